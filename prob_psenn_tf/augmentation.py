@@ -1,0 +1,85 @@
+"""Elastic deformation (Simard et al., 2003) inside the TensorFlow graph."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf import checks
+
+
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class ElasticDeformation(keras.layers.Layer):
+    """Moves the pixels of each training image along a smooth random field of its own.
+
+    Takes and returns [B, H, W, C] images in which black is 0. Outside training it does nothing.
+
+    Args:
+        sigma: The width, in pixels, of the Gaussian that blurs the U(-1, 1) noise.
+        alpha: The factor from blurred noise to displacement in pixels.
+        seed: Seeds the noise.
+
+    Example:
+        model = ProbPSENN(encoder, decoder, 10, augmentation=ElasticDeformation())
+    """
+
+    def __init__(
+        self, sigma: float = 4.0, alpha: float = 20.0, seed: int | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        checks.at_least(0.1, sigma=sigma)
+        checks.at_least(0, alpha=alpha)
+        self.sigma, self.alpha, self.seed = sigma, alpha, seed
+        self.seed_generator = keras.random.SeedGenerator(seed)
+        self.built = True
+
+    def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if not training:
+            return images
+        shape = (2, tf.shape(images)[0], *images.shape[1:3])
+        noise = keras.random.uniform(shape, -1, 1, seed=self.seed_generator)
+        return deform(tf.cast(images, noise.dtype), noise, self.sigma, self.alpha)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "sigma": self.sigma, "alpha": self.alpha, "seed": self.seed}
+
+
+def deform(images: tf.Tensor, noise: tf.Tensor, sigma: float, alpha: float) -> tf.Tensor:
+    """Deforms [B, H, W, C] images by [2, B, H, W] noise: one field for rows, one for columns."""
+    _, height, width, _ = images.shape
+    across = tf.tensordot(noise, alpha * _blur_matrix(width, sigma), [[3], [0]])  # [2, B, H, W]
+    down, right = tf.unstack(tf.matmul(_blur_matrix(height, sigma), across), num=2)
+    rows = down + np.arange(height, dtype=np.float32)[:, None]
+    columns = right + np.arange(width, dtype=np.float32)
+    return _sample_bilinear(images, rows, columns)
+
+
+def _blur_matrix(size: int, sigma: float) -> np.ndarray:
+    """The symmetric matrix of a Gaussian blur, cut off at 4 sigma, with zeros outside the image."""
+    radius = int(4 * sigma + 0.5)
+    offsets = np.subtract.outer(np.arange(size), np.arange(size))
+    total = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2).sum()
+    kernel = np.exp(-0.5 * (offsets / sigma) ** 2) * (np.abs(offsets) <= radius) / total
+    return kernel.astype(np.float32)
+
+
+def _sample_bilinear(images: tf.Tensor, rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+    """Reads each image at its [H, W] fractional positions. Outside, it is black."""
+    _, height, width, channels = images.shape
+    padded = tf.pad(images, [[0, 0], [1, 2], [1, 2], [0, 0]])
+    pixels = tf.reshape(padded, (-1, channels))
+    stride = width + 3
+
+    rows = tf.clip_by_value(rows + 1, 0, height + 1)
+    columns = tf.clip_by_value(columns + 1, 0, width + 1)
+    top, left = tf.floor(rows), tf.floor(columns)
+    starts = tf.range(tf.shape(images)[0])[:, None, None] * ((height + 3) * stride)
+    corner = starts + tf.cast(top * stride + left, tf.int32)  # [B, H, W]
+
+    def between(offset: int) -> tf.Tensor:
+        first, second = tf.gather(pixels, corner + offset), tf.gather(pixels, corner + (offset + 1))
+        return first + (columns - left)[..., None] * (second - first)
+
+    upper, lower = between(0), between(stride)
+    return upper + (rows - top)[..., None] * (lower - upper)

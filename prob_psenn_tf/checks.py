@@ -1,0 +1,15 @@
+"""Argument checks that say what was expected and what was received."""
+
+from collections.abc import Collection
+
+
+def at_least(minimum: float, **arguments: float) -> None:
+    for name, value in arguments.items():
+        if not value >= minimum:
+            raise ValueError(f"Expected `{name}` to be at least {minimum}. Received: {value!r}.")
+
+
+def one_of(choices: Collection[object], **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value not in choices:
+            raise ValueError(f"Expected `{name}` to be one of {choices}. Received: {value!r}.")

@@ -1,0 +1,193 @@
+"""What Prob-PSENN and its baselines share: pixels, class names, the training step and saving."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf import checks
+
+FORMAT_VERSION = 1
+
+Terms = dict[str, tf.Tensor]
+
+
+class Classifier(keras.Model):
+    """A Keras model from images to class probabilities, whose loss is a weighted sum of terms.
+
+    A subclass writes `build_parts`, `probabilities` and `forward`.
+
+    Args:
+        num_classes: The number of classes, c.
+        term_weights: The weight of each term that `forward` returns, by the name it is logged as.
+            The subclass takes each as an argument `NAME_weight`.
+        class_names: One name per class. Defaults to "0", "1", ...
+        value_range: The values of black and white in the images that go in and come out. `None`
+            passes inputs to the networks as they are.
+        augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
+    """
+
+    network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
+    """Black and white, as the networks inside the model see them."""
+
+    def __init__(
+        self,
+        num_classes: int,
+        term_weights: Mapping[str, float],
+        *,
+        class_names: Sequence[str] | None = None,
+        value_range: Sequence[float] | None = (0, 255),
+        augmentation: keras.Layer | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        checks.at_least(2, num_classes=num_classes)
+        checks.at_least(0, **{f"{name}_weight": value for name, value in term_weights.items()})
+        names = tuple(map(str, range(num_classes) if class_names is None else class_names))
+        if len(names) != num_classes:
+            raise ValueError(f"Expected {num_classes} class names. Received: {len(names)}.")
+        if value_range is not None and (len(value_range) != 2 or value_range[0] >= value_range[1]):
+            raise ValueError(f"Expected `value_range` as (black, white). Received: {value_range}.")
+        self.num_classes = int(num_classes)
+        self.class_names = names
+        self.value_range = None if value_range is None else tuple(map(float, value_range))
+        self.augmentation = augmentation
+        self.term_weights = dict(term_weights)
+        self.term_trackers = [keras.metrics.Mean(name=name) for name in term_weights]
+
+    def build_parts(self, blank: tf.Tensor) -> None:
+        """Creates the weights, given a batch of one blank example."""
+        raise NotImplementedError
+
+    def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
+        """Returns [B, c] class probabilities for inputs in the network's range."""
+        raise NotImplementedError
+
+    def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
+        """Returns the [B, c] probabilities and each unweighted loss term, per example: [B]."""
+        raise NotImplementedError
+
+    def build(self, input_shape: Sequence[int | None]) -> None:
+        self.example_shape = tuple(input_shape[1:])
+        with tf.init_scope():
+            self.build_parts(tf.zeros((1, *self.example_shape)))
+
+    def build_like(self, network: keras.Layer) -> None:
+        """Builds now if `network` knows its input shape; otherwise the first batch will."""
+        shape = getattr(network, "input_shape", None)
+        if shape is not None and None not in shape[1:]:
+            self.build((None, *shape[1:]))
+
+    def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return self.probabilities(self.to_network(images), training)
+
+    def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
+        """Maps a batch from `value_range` to `network_range`. A lone channel axis is optional."""
+        x = tf.cast(images, tf.float32)
+        if not self.built:
+            self.build(tuple(x.shape))
+        expected = self.example_shape
+        shapes = (expected, (*expected, 1), expected[:-1] if expected[-1] == 1 else expected)
+        if not any(x.shape[1:].is_compatible_with(shape) for shape in shapes):
+            raise ValueError(
+                f"Expected a batch of inputs of shape {expected}. Received shape {tuple(x.shape)}."
+            )
+        x = tf.reshape(x, (-1, *expected))
+        source = self.value_range or self.network_range
+        if augment and self.augmentation is not None:
+            x, source = self.augmentation(_rescale(x, source, (0, 1)), training=True), (0, 1)
+        return _rescale(x, source, self.network_range)
+
+    def from_network(self, x: tf.Tensor) -> np.ndarray:
+        """Maps a decoder's output back to `value_range`."""
+        if self.value_range is None:
+            return np.asarray(x)
+        return np.clip(_rescale(x, self.network_range, self.value_range), *self.value_range)
+
+    def loss_terms(self, images: Any, labels: Any) -> Terms:
+        """Returns each unweighted loss term, per example, as `evaluate` computes it."""
+        return self.forward(self.to_network(images), class_indices(labels), training=False)[1]
+
+    def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
+        """As `keras.Model.compile`, but the loss is built in and accuracy is the default metric."""
+        if loss is not None:
+            raise ValueError(f"{type(self).__name__} has its own loss. Compile it without `loss`.")
+        super().compile(optimizer=optimizer, **{"metrics": ["accuracy"], **kwargs})
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras restores the optimizer of a model with its own `compile` only through this."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        if self.built:
+            self.optimizer.build(self.trainable_variables)
+
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        with tf.GradientTape() as tape:
+            loss, logs = self._measure(data, training=True)
+            loss = self.optimizer.scale_loss(loss / self.distribute_strategy.num_replicas_in_sync)
+        weights = self.trainable_weights
+        self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+        return logs
+
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        return self._measure(data, training=False)[1]
+
+    def _measure(self, data: Any, training: bool) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
+        images, labels, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        x = self.to_network(images, augment=training)
+        self._clear_losses()  # Left by the networks' last call; `__call__` would clear them.
+        probabilities, terms = self.forward(x, class_indices(labels), training)
+
+        weight = 1.0 if sample_weight is None else tf.cast(tf.reshape(sample_weight, [-1]), x.dtype)
+        means = {name: tf.reduce_mean(weight * term) for name, term in terms.items()}
+        weighted = [self.term_weights[name] * mean for name, mean in means.items()]
+        means["loss"] = tf.add_n(weighted + [tf.reduce_sum(extra) for extra in self.losses])
+        for metric in self.metrics:
+            if metric.name in means:
+                metric.update_state(means[metric.name], sample_weight=tf.shape(x)[0])
+        return means["loss"], self.compute_metrics(images, labels, probabilities, sample_weight)
+
+    def export(self, filepath: Any, *args: Any, **kwargs: Any) -> Any:
+        """As `keras.Model.export`. The result serves float32 batches of any size."""
+        kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.example_shape))])
+        return super().export(filepath, *args, **kwargs)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "trainable": self.trainable,
+            "num_classes": self.num_classes,
+            "class_names": list(self.class_names),
+            "value_range": self.value_range and list(self.value_range),
+            "augmentation": keras.saving.serialize_keras_object(self.augmentation),
+            **{f"{name}_weight": weight for name, weight in self.term_weights.items()},
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        arguments = dict(config)
+        version = arguments.pop("format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This model was saved in format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade prob-psenn-tf."
+            )
+        for name, value in arguments.items():
+            if isinstance(value, dict):
+                arguments[name] = keras.saving.deserialize_keras_object(value)
+        return cls(**arguments)
+
+
+def class_indices(labels: Any) -> tf.Tensor:
+    """Returns [B] class indices for labels of shape [B], [B, 1] or one-hot [B, c]."""
+    labels = tf.convert_to_tensor(labels)
+    if labels.shape.rank == 2 and labels.shape[1] != 1:
+        labels = tf.argmax(labels, axis=1)
+    return tf.cast(tf.reshape(labels, [-1]), tf.int32)
+
+
+def _rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:
+    scale = (target[1] - target[0]) / (source[1] - source[0])
+    return x * scale + (target[0] - source[0] * scale)

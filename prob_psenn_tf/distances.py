@@ -1,0 +1,23 @@
+"""The distance phi between encoded inputs and prototypes."""
+
+import tensorflow as tf
+
+
+def squared(z: tf.Tensor, prototypes: tf.Tensor) -> tf.Tensor:
+    """Squared Euclidean distances from [B, l] points to [..., l] prototypes: [B, ...]."""
+    r = tf.reshape(prototypes, (-1, prototypes.shape[-1]))  # [m, l]
+    # |z - r|^2 expanded, so that the work is one matrix product and no [B, m, l] tensor exists.
+    d = (
+        tf.reduce_sum(tf.square(z), axis=1, keepdims=True)
+        - 2 * tf.matmul(z, r, transpose_b=True)
+        + tf.reduce_sum(tf.square(r), axis=1)
+    )
+    return tf.reshape(tf.maximum(d, 0), (-1, *prototypes.shape[:-1]))
+
+
+def euclidean(z: tf.Tensor, prototypes: tf.Tensor) -> tf.Tensor:
+    """The root of `squared`, floored so that its gradient is finite on a prototype."""
+    return tf.sqrt(tf.maximum(squared(z, prototypes), 1e-12))
+
+
+BY_NAME = {"squared": squared, "euclidean": euclidean}
