@@ -1,0 +1,1 @@
+"""Turns stored runs into tables, figures and pages."""

@@ -1,0 +1,1 @@
+"""Configures, trains, stores and sweeps runs."""

@@ -1,0 +1,27 @@
+"""Loads the dataset that a config names."""
+
+import re
+from typing import TYPE_CHECKING
+
+from experiments.runs import runtime
+from experiments.runs.config import Config
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.data import Dataset
+
+
+def load(config: Config, data_dir: str | None) -> "Dataset":
+    size = None if config.image_size is None else _parse_size(config.image_size)
+    runtime.start()
+    from prob_psenn_tf import load_dataset
+
+    return load_dataset(
+        config.dataset, data_dir=data_dir, image_size=size, channels=config.channels
+    )
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)(?:[x,](\d+))?", text)
+    if not match:
+        raise ValueError(f"--image_size must look like 64 or 48x64 (height x width), not {text!r}.")
+    return int(match[1]), int(match[2] or match[1])

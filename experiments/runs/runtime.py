@@ -1,0 +1,53 @@
+"""Starts TensorFlow quietly, with the settings that make these small models fast on a CPU."""
+
+import contextlib
+import ctypes
+import os
+import platform
+import sys
+from collections.abc import Iterator
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+
+
+def start(threads: int = 0) -> None:
+    """Call before anything imports TensorFlow. `threads=0` leaves it one per core."""
+    if "tensorflow" in sys.modules:
+        return
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if platform.machine() == "x86_64":
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+    _keep_freed_memory()
+    with _without_stderr():  # oneDNN announces itself whatever the log level.
+        import tensorflow as tf
+
+    tf.get_logger().setLevel("ERROR")
+    tf.config.threading.set_intra_op_parallelism_threads(threads)
+    tf.config.threading.set_inter_op_parallelism_threads(threads)
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _keep_freed_memory() -> None:
+    """Stops glibc from returning each step's tensors to the system, to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+@contextlib.contextmanager
+def _without_stderr() -> Iterator[None]:
+    with open(os.dup(2), "wb") as original, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)

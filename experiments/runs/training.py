@@ -1,0 +1,147 @@
+"""Trains one run, from its checkpoint if it has one, and stores the result."""
+
+import dataclasses
+import math
+import sys
+import time
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from experiments.runs import checkpoint, environment, files, models, store
+from experiments.runs.adam import FusedAdam
+from experiments.runs.config import Config
+from prob_psenn_tf.batching import in_batches
+from prob_psenn_tf.classifier import Classifier
+from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.data.dataset import Split
+
+
+def train(run: store.Run, data: Dataset) -> None:
+    """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
+    if data.fingerprint() != run.fingerprint:
+        raise ValueError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
+    files.remove_partial(run.folder)
+    provenance = {"command": environment.command(run.config), **environment.describe()}
+    trained = compiled_model(run.config, data)
+    progress = _fit(run, trained, data)
+
+    model = models.build(run.config, data)  # Not compiled, so the file holds no optimizer state.
+    model.set_weights(trained.get_weights())
+    if hasattr(model, "fit_reference"):
+        model.fit_reference(data.train.images, data.train.labels)
+    with files.atomic(run.folder / store.MODEL) as temporary:
+        model.save(temporary)
+
+    outputs = test_outputs(model, data.test)
+    content = {
+        "identity": run.identity,
+        "recipe": run.config.recipe,
+        "config": run.config.as_dict(),
+        "fingerprint": run.fingerprint,
+        "metrics": {
+            "test_accuracy": 100 * float(outputs["correct"].mean()),
+            "validation_accuracy": round(100 * progress.history["val_accuracy"][-1], 4),
+            "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
+            "training_seconds": round(progress.seconds, 1),
+        },
+        "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},
+        "history": progress.history,
+    }
+    store.write_record(run.folder, content, outputs)
+    (run.folder / store.CHECKPOINT).unlink()
+
+
+def compiled_model(config: Config, data: Dataset) -> Classifier:
+    keras.utils.set_random_seed(config.seed)
+    model = models.build(config, data)
+    model.compile(FusedAdam(config.learning_rate))
+    model.optimizer.build(model.trainable_variables)
+    return model
+
+
+def test_outputs(model: Classifier, split: Split) -> dict[str, np.ndarray]:
+    """What the model says about each example."""
+    probabilities = in_batches(model, split.images)
+    outputs = {
+        "labels": split.labels,
+        "probabilities": probabilities,
+        "correct": probabilities.argmax(axis=1) == split.labels,
+    }
+    if hasattr(model, "uncertainty"):
+        outputs |= dataclasses.asdict(model.uncertainty(split.images))
+    return outputs
+
+
+def batched(arrays: list[tf.Tensor], order: np.ndarray, batch_size: int) -> tf.data.Dataset:
+    """The rows of `arrays`, in batches, in the given order."""
+    options = tf.data.Options()
+    options.autotune.enabled = False  # On one core, its thread stalls the end of each epoch.
+    indices = tf.data.Dataset.from_tensor_slices(order).batch(batch_size)
+    rows = indices.map(lambda batch: tuple(tf.gather(array, batch) for array in arrays))
+    return rows.with_options(options)
+
+
+def _fit(run: store.Run, model: Classifier, data: Dataset) -> checkpoint.Progress:
+    config = run.config
+    weights = np.ones(len(data.class_names), np.float32)
+    if config.class_weight == "balanced":
+        weights *= len(data.train) / (len(weights) * np.bincount(data.train.labels))
+    with tf.device("CPU"):
+        train = list(map(tf.constant, (*_arrays(data.train), weights[data.train.labels])))
+        held_out = list(map(tf.constant, _arrays(data.validation)))
+    validation = batched(held_out, np.arange(len(data.validation)), config.batch_size)
+
+    progress = checkpoint.restore(run, model)
+    if progress.epochs:
+        print(f"Resuming after epoch {progress.epochs}.", file=sys.stderr)
+    for epoch in range(progress.epochs, config.epochs):
+        started = time.monotonic()
+        # The order depends on nothing but the seed and the epoch, so a resumed run repeats it.
+        order = np.random.RandomState([config.seed, epoch]).permutation(len(data.train))
+        history = model.fit(
+            batched(train, order, config.batch_size),
+            validation_data=validation,
+            initial_epoch=epoch,
+            epochs=epoch + 1,
+            callbacks=[_StopIfNotFinite()],
+            shuffle=False,
+            verbose=0,
+        ).history
+        logs = {name: values[0] for name, values in history.items()}
+        progress = progress.after_epoch(logs, time.monotonic() - started)
+        checkpoint.save(run, model, progress)
+        _report(config, progress, logs)
+    return progress
+
+
+def _arrays(split: Split) -> tuple[np.ndarray, np.ndarray]:
+    return split.images, split.labels
+
+
+def _report(config: Config, progress: checkpoint.Progress, logs: dict[str, float]) -> None:
+    shown = (name for name in logs if name == "val_accuracy" or not name.startswith("val_"))
+    values = "  ".join(f"{name} {logs[name]:.4g}" for name in shown)
+    minutes = progress.seconds / progress.epochs * (config.epochs - progress.epochs) / 60
+    line = f"Epoch {progress.epochs}/{config.epochs}  {values}  ({minutes:.1f} min left)"
+    print(line, file=sys.stderr, flush=True)
+
+
+class _StopIfNotFinite(keras.callbacks.Callback):
+    """Checks after each step: one step later, the weights have spread a NaN to every term."""
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.epoch = epoch
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        if not math.isfinite(logs["loss"]):
+            terms = [name for name in self.model.term_weights if not math.isfinite(logs[name])]
+            raise FloatingPointError(
+                f"The loss is not finite in epoch {self.epoch + 1}, step {batch + 1}: "
+                f"{', '.join(terms) or 'the weighted sum of its terms'}. "
+                "Lower --learning_rate or the loss weights."
+            )
+
+    on_test_batch_end = on_train_batch_end

@@ -1,0 +1,79 @@
+"""Trains one model, and writes model.keras and result.json.
+
+  prob-psenn train --dataset=mnist --autoencoder=mlp --latent_dim=5 --workdir=my_run
+
+An interrupted run carries on when the same command is given again.
+"""
+
+import sys
+from pathlib import Path
+
+import filelock
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.runs import datasets, environment, runtime, store
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    shared_flags.define_config()
+    shared_flags.define_data_dir()
+    flags.DEFINE_string(
+        "workdir", None, "The run's folder. Default: one in workdir/runs, where sweeps find it."
+    )
+    flags.DEFINE_boolean("overwrite", False, "Replace the run that the folder holds.")
+    flags.DEFINE_alias("rerun", "overwrite")
+    flags.DEFINE_integer(
+        "threads", 1, "CPU threads; 0 for all. The count affects rounding.", lower_bound=0
+    )
+
+
+def main(_: list[str]) -> None:
+    config = shared_flags.config_from_flags()
+    runtime.start(FLAGS.threads)
+    data = datasets.load(config, FLAGS.data_dir)
+    run = store.run_in(Path("workdir"), config, data.fingerprint())
+    if FLAGS.workdir:
+        run = store.Run(config, run.fingerprint, Path(FLAGS.workdir).expanduser())
+
+    try:
+        with run.lock().acquire(blocking=False):
+            if FLAGS.overwrite:
+                store.set_aside(run.folder)
+            if not _is_finished(run):
+                from experiments.runs import training
+
+                training.train(run, data)
+    except filelock.Timeout:
+        raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
+
+    record = store.read_record(run.folder)
+    assert record is not None
+    print(f"Validation accuracy: {record.metrics['validation_accuracy']:.2f}%")
+    print(f"Test accuracy: {record.metrics['test_accuracy']:.2f}%")
+    print(f"Saved in {run.folder}")
+
+
+def _is_finished(run: store.Run) -> bool:
+    """Whether the folder holds this run's result. It is an error for it to hold another's."""
+    fix = "Choose another --workdir, or pass --overwrite."
+    try:
+        record = store.read_record(run.folder)
+    except store.DamagedRecordError as error:
+        raise ValueError(f"{error} {fix}") from None
+    owner = record.content["identity"] if record else store.progress(run.folder)[0]
+    if owner != run.identity and (owner or (run.folder / store.MODEL).exists()):
+        raise ValueError(f"{run.folder} holds a run with other settings or data. {fix}")
+    if record:
+        same_code = record.environment["source"] == environment.source_digest()
+        how = "" if same_code else " by other source code"
+        print(f"This run was already trained{how}. --rerun trains it again.", file=sys.stderr)
+    return record is not None
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)
