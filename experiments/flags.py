@@ -2,12 +2,12 @@
 
 import dataclasses
 import typing
-from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from absl import flags
 
-from experiments.runs import config
+from experiments.runs import cluster, config, sweeping
 
 FLAGS = flags.FLAGS
 
@@ -22,6 +22,42 @@ def define_data_dir() -> None:
     )
 
 
+def define_sweep() -> None:
+    """The flags of every binary that trains many runs."""
+    define_data_dir()
+    flags.DEFINE_string("workdir", "workdir", "Where runs, tables and figures are kept.")
+    flags.DEFINE_integer("workers", None, "Runs at a time. Default: one per core.", lower_bound=1)
+    flags.DEFINE_boolean("rerun", False, "Train finished runs again.")
+    flags.DEFINE_enum(
+        "executor",
+        "local",
+        ["local", "slurm", "submitit_local"],
+        "Where to train. submitit_local tries the Slurm code here, with all runs at once.",
+    )
+    usual = cluster.Resources()
+    flags.DEFINE_string("slurm_partition", None, "The partition to submit to.")
+    flags.DEFINE_integer("slurm_gpus", usual.gpus, "GPUs per job.", lower_bound=0)
+    flags.DEFINE_integer("slurm_minutes", usual.minutes, "Time limit per job.", lower_bound=1)
+    flags.DEFINE_integer("slurm_memory_gb", usual.memory_gb, "Memory per job.", lower_bound=1)
+
+
+def sweep_options() -> sweeping.Options:
+    resources = cluster.Resources(
+        cluster=FLAGS.executor.removeprefix("submitit_"),
+        partition=FLAGS.slurm_partition,
+        gpus=FLAGS.slurm_gpus,
+        minutes=FLAGS.slurm_minutes,
+        memory_gb=FLAGS.slurm_memory_gb,
+    )
+    return sweeping.Options(
+        workdir=Path(FLAGS.workdir).expanduser(),
+        data_dir=FLAGS.data_dir,
+        workers=FLAGS.workers,
+        rerun=FLAGS.rerun,
+        resources=None if FLAGS.executor == "local" else resources,
+    )
+
+
 def define_config() -> None:
     """One flag for each field of any model's config."""
     flags.DEFINE_enum("model", "prob_psenn", list(config.MODELS), "The model to train.")
@@ -31,10 +67,10 @@ def define_config() -> None:
         define(name, None, _help(field))
 
 
-def config_from_flags(overrides: Mapping[str, Any] | None = None) -> config.Config:
+def settings() -> dict[str, Any]:
+    """The model, and the config fields that its preset or the command line sets."""
     given = {name: parse(name, str(FLAGS[name].value)) for name in FIELDS if FLAGS[name].present}
-    settings = {"model": FLAGS.model, **_PRESETS[FLAGS.preset], **given, **(overrides or {})}
-    return config.from_dict(settings)
+    return {"model": FLAGS.model, **_PRESETS[FLAGS.preset], **given}
 
 
 def parse(name: str, text: str) -> Any:

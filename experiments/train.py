@@ -14,6 +14,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.runs import datasets, environment, runtime, store
+from experiments.runs.config import from_dict
 
 FLAGS = flags.FLAGS
 
@@ -32,7 +33,7 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    config = shared_flags.config_from_flags()
+    config = from_dict(shared_flags.settings())
     runtime.start(FLAGS.threads)
     data = datasets.load(config, FLAGS.data_dir)
     run = store.run_in(Path("workdir"), config, data.fingerprint())

@@ -43,6 +43,13 @@ class Run:
         self.folder.mkdir(parents=True, exist_ok=True)
         return filelock.FileLock(self.folder / ".lock")
 
+    def is_locked(self) -> bool:
+        try:
+            with self.lock().acquire(blocking=False):
+                return False
+        except OSError as error:  # Any other trouble is for the run's worker to report.
+            return isinstance(error, filelock.Timeout)
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Record:

@@ -24,8 +24,18 @@ BENCHMARKS = {
     "mnist": Benchmark("mnist", tuple(string.digits), "https://github.com/cvdfoundation/mnist"),
     "fashion_mnist": Benchmark(
         "fashion_mnist",
-        ("T-shirt/top", "Trouser", "Pullover", "Dress", "Coat")
-        + ("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
+        (
+            "T-shirt/top",
+            "Trouser",
+            "Pullover",
+            "Dress",
+            "Coat",
+            "Sandal",
+            "Shirt",
+            "Sneaker",
+            "Bag",
+            "Ankle boot",
+        ),
         "https://github.com/zalandoresearch/fashion-mnist",
     ),
     "kmnist": Benchmark(

@@ -1,0 +1,37 @@
+"""`prob-psenn VERB`, which is `python -m experiments.VERB`."""
+
+import runpy
+import sys
+
+VERBS = {
+    "train": "train one model",
+    "predict": "classify image files, with uncertainties",
+    "explain": "draw the explanation of one image",
+    "evaluate": "write an HTML report on a trained model",
+    "table1": "the paper's Table 1: accuracy",
+    "table2": "the paper's Table 2: accuracy after discarding by U_E",
+    "table3": "the paper's Table 3: the share discarded",
+    "table4": "the paper's Table 4: PSENN's errors by U_E",
+    "figures": "the paper's figures",
+    "sweep": "vary config fields over seeds",
+    "compare": "Prob-PSENN, PSENN, SENN and a black box in one table",
+    "attributions": "SENN's explanations beside LIME, SHAP and LRP",
+    "benchmark": "measure speed against baselines",
+    "results": "rebuild the published tables from their records",
+}
+
+
+def main() -> None:
+    verb = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if verb in VERBS:
+        del sys.argv[1]
+        runpy.run_module(f"experiments.{verb}", run_name="__main__", alter_sys=True)
+    elif verb in ("--help", "-h", "help"):
+        print("Usage: prob-psenn VERB [--flags]. `prob-psenn VERB --help` lists the flags.\n")
+        print(*(f"  {name:<14}{about}" for name, about in VERBS.items()), sep="\n")
+    else:
+        sys.exit(f"Error: unknown verb {verb!r}. Choose from {', '.join(VERBS)}.")
+
+
+if __name__ == "__main__":
+    main()

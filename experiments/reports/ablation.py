@@ -1,0 +1,66 @@
+"""The table of a sweep over config fields."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from experiments.reports.formats import Summary, Table, count, dataset_title
+from experiments.runs.config import Config, from_dict
+from experiments.runs.store import Record
+
+_COLUMNS = {
+    "validation_accuracy": "Validation accuracy (%)",
+    "test_accuracy": "Test accuracy (%)",
+    "faithfulness": "Faithfulness",
+    "stability_input": "Instability, over inputs",
+    "stability_concept": "Instability, over concepts",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Grid:
+    """Every combination of the values in `vary`, on top of `settings`, for `seeds` seeds."""
+
+    settings: Mapping[str, Any]
+    vary: Mapping[str, Sequence[Any]]
+    seeds: int = 1
+
+    def points(self) -> list[dict[str, Any]]:
+        combinations = itertools.product(*self.vary.values())
+        return [dict(zip(self.vary, values, strict=True)) for values in combinations]
+
+    def config(self, point: Mapping[str, Any], repeat: int) -> Config:
+        config = from_dict({**self.settings, **point})
+        return dataclasses.replace(config, seed=config.seed + repeat)
+
+    def configs(self) -> list[Config]:
+        return [self.config(p, repeat) for repeat in range(self.seeds) for p in self.points()]
+
+
+def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> Table:
+    groups = [
+        [records[c].metrics for r in range(grid.seeds) if (c := grid.config(point, r)) in records]
+        for point in grid.points()
+    ]
+    measured = {metric for group in groups for metrics in group for metric in metrics}
+    columns = [metric for metric in _COLUMNS if metric in measured or metric.endswith("accuracy")]
+
+    rows, data = [], []
+    for point, group in zip(grid.points(), groups, strict=True):
+        values = {field: "none" if value is None else value for field, value in point.items()}
+        summaries = {metric: Summary.of(run.get(metric) for run in group) for metric in columns}
+        rows.append([*map(str, values.values()), *map(str, summaries.values())])
+        for metric, summary in summaries.items():
+            data.append(values | {"metric": metric} | dataclasses.asdict(summary))
+
+    first = grid.configs()[0]
+    fixed = {"model": first.model, "dataset": dataset_title(first.dataset), "epochs": first.epochs}
+    fixed |= {field: value for field, value in first.changes().items() if field != "dataset"}
+    shared = ", ".join(f"{field}={v}" for field, v in fixed.items() if field not in grid.vary)
+    note = (
+        f"{shared}. Mean ± standard deviation over n of {count(grid.seeds, 'seed')}. "
+        "Choose settings by validation accuracy, not by test accuracy."
+    )
+    header = [*grid.vary, *(_COLUMNS[metric] for metric in columns)]
+    return Table(name, f"Sweep over {', '.join(grid.vary) or 'seeds'}", header, rows, data, [note])

@@ -1,0 +1,84 @@
+"""The paper's protocol: the rows of its tables, their configs and their published figures."""
+
+import csv
+import dataclasses
+import functools
+from importlib import resources
+from typing import NamedTuple
+
+from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
+
+DATASETS = ("mnist", "fashion_mnist", "kmnist")
+SEEDS = 10
+
+CONFIGURATIONS: dict[str, Config] = {
+    **{f"psenn_m{m}": PSENNConfig(num_prototypes=m) for m in (10, 15, 20, 30, 40, 50)},
+    "prob_psenn_l5_mlp": ProbPSENNConfig(autoencoder="mlp", latent_dim=5),
+    "prob_psenn_l10_mlp": ProbPSENNConfig(autoencoder="mlp"),
+    "prob_psenn_l10_cnn": ProbPSENNConfig(),
+    "prob_psenn_l10_mlp_aug": ProbPSENNConfig(autoencoder="mlp", augment=True),
+    "prob_psenn_l10_cnn_aug": ProbPSENNConfig(augment=True),
+}
+
+BASELINE = "psenn_m15"
+"""The PSENN of Table 4. The paper names no m, and 15 is Li et al.'s default."""
+
+
+class Row(NamedTuple):
+    table: int
+    configuration: str
+    alpha: float | None
+    metric: str
+
+
+@functools.cache
+def published() -> dict[tuple[Row, str], tuple[float, float]]:
+    """The mean and standard deviation in the paper, by row and dataset."""
+    text = resources.files(__package__).joinpath("paper_tables.csv").read_text()
+    cells = {}
+    for line in csv.DictReader(text.splitlines()):
+        alpha = float(line["alpha"]) if line["alpha"] else None
+        row = Row(int(line["table"]), line["configuration"], alpha, line["metric"])
+        cells[row, line["dataset"]] = float(line["paper_mean"]), float(line["paper_std"])
+    return cells
+
+
+@dataclasses.dataclass(frozen=True)
+class Protocol:
+    """The part of the grid to run. The defaults are all of it."""
+
+    datasets: tuple[str, ...] = DATASETS
+    configurations: tuple[str, ...] = tuple(CONFIGURATIONS)
+    seeds: int = SEEDS
+    epochs: int | None = None
+    psenn_epochs: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.datasets:
+            raise ValueError("--datasets is empty. Name at least one.")
+        for name in set(self.configurations) - set(CONFIGURATIONS):
+            raise ValueError(f"No row is named {name!r}. Choose from {', '.join(CONFIGURATIONS)}.")
+
+    def rows(self, table: int) -> list[Row]:
+        every = list(dict.fromkeys(row for row, _ in published() if row.table == table))
+        rows = [row for row in every if row.configuration in self.configurations]
+        if not rows:
+            names = ", ".join(dict.fromkeys(row.configuration for row in every))
+            raise ValueError(f"--configurations names no row of Table {table}, which has {names}.")
+        return rows
+
+    def config(self, configuration: str, dataset: str, seed: int = 0) -> Config:
+        config = CONFIGURATIONS[configuration]
+        own = self.psenn_epochs if isinstance(config, PSENNConfig) else None
+        epochs = own or self.epochs or config.epochs
+        return dataclasses.replace(config, dataset=dataset, seed=seed, epochs=epochs)
+
+    def configs(self, table: int) -> list[Config]:
+        """The table's runs, seed by seed, so that every cell gets a first figure early."""
+        names = dict.fromkeys(row.configuration for row in self.rows(table))
+        return [
+            self.config(name, dataset, seed)
+            for seed in range(self.seeds)
+            for name in [*names, *([BASELINE] if table == 4 else [])]
+            for dataset in self.datasets
+        ]

@@ -1,0 +1,99 @@
+"""Trains runs as a Slurm job array, through submitit."""
+
+import dataclasses
+import getpass
+import subprocess
+import time
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from experiments.runs import environment, store, worker
+from experiments.runs.processes import Ticks
+
+
+@dataclasses.dataclass(frozen=True)
+class Resources:
+    """What each job asks for. With `cluster="local"`, submitit starts them all on this machine."""
+
+    cluster: str = "slurm"
+    partition: str | None = None
+    gpus: int = 0
+    minutes: int = 120
+    memory_gb: int = 4
+
+
+class _Job:
+    def __call__(self, run: store.Run) -> None:
+        worker.work(run, wait=True)
+
+    def checkpoint(self, run: store.Run) -> Any:
+        """Makes submitit requeue the job when time runs out. It resumes from its last epoch."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, run)
+
+
+def execute(
+    runs: Sequence[store.Run], resources: Resources, workers: int | None, folder: Path
+) -> Ticks:
+    """Submits the runs and yields until all have ended. Closing it cancels what is left."""
+    jobs = dict(zip(runs, _submit(runs, resources, workers, folder), strict=True))
+    try:
+        while jobs:
+            time.sleep(5 if resources.cluster == "slurm" else 0.5)
+            alive = _alive(list(jobs.values()), resources.cluster)
+            ended = [run for run, job in jobs.items() if job.job_id not in alive]
+            yield [(run, _failure(run, jobs.pop(run))) for run in ended]
+    finally:
+        for job in jobs.values():
+            job.cancel(check=False)
+
+
+def _submit(
+    runs: Sequence[store.Run], resources: Resources, workers: int | None, folder: Path
+) -> list[Any]:
+    try:
+        import submitit
+    except ImportError:
+        raise ValueError("This executor needs submitit: pip install '.[slurm]'.") from None
+    try:
+        executor = submitit.AutoExecutor(folder, resources.cluster, slurm_max_num_timeout=100)
+        executor.update_parameters(
+            name="prob-psenn",
+            timeout_min=resources.minutes,
+            cpus_per_task=1,
+            mem_gb=resources.memory_gb,
+            slurm_array_parallelism=workers or len(runs),
+            slurm_signal_delay_s=20,
+            slurm_setup=[f'export PYTHONPATH="{environment.ROOT}:$PYTHONPATH"'],
+            **({"slurm_partition": resources.partition} if resources.partition else {}),
+            **({"slurm_gres": f"gpu:{resources.gpus}"} if resources.gpus else {}),
+        )
+        return list(executor.map_array(_Job(), runs))
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        raise ValueError(
+            f"Could not submit the jobs: {cause} Check the --slurm_* flags, and that this is a "
+            "node where sbatch works."
+        ) from None
+
+
+def _alive(jobs: Sequence[Any], cluster: str) -> set[str]:
+    """The ids of the jobs that are waiting or running."""
+    if cluster != "slurm":
+        return {job.job_id for job in jobs if not job.done()}
+    # submitit would ask sacct, which never answers on a cluster without accounting.
+    squeue = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
+    answer = subprocess.run(squeue, capture_output=True, text=True)
+    if answer.returncode:
+        warnings.warn(f"squeue failed; still waiting. {answer.stderr.strip()}", stacklevel=1)
+        return {job.job_id for job in jobs}
+    return set(answer.stdout.split())
+
+
+def _failure(run: store.Run, job: Any) -> str | None:
+    if run.folder.exists() and store.RECORD in (path.name for path in run.folder.iterdir()):
+        return None  # Listed, since a network file system may remember that the file was absent.
+    return f"job {job.job_id} ended without a result. Log: {job.paths.stderr}"

@@ -1,0 +1,55 @@
+"""Varies config fields over seeds, for ablations.
+
+  prob-psenn sweep --dataset=mnist --vary=latent_dim=2,5,10 --vary=covariance=diag,full
+
+Trains every combination, and writes tables/sweep.md, .csv and .tex in the workdir.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from absl import flags
+
+from experiments import cli, tabulating
+from experiments import flags as shared_flags
+from experiments.reports import ablation
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    flags.DEFINE_multi_string("vary", [], "FIELD=A,B,C: any flag of the model, or model itself.")
+    flags.DEFINE_integer("seeds", 3, "How many seeds, from --seed.", lower_bound=1)
+    shared_flags.define_config()
+    shared_flags.define_sweep()
+
+
+def main(_: list[str]) -> None:
+    grid = ablation.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds)
+    tabulating.sweep_into_table(
+        grid.configs(),
+        shared_flags.sweep_options(),
+        lambda records: ablation.build(grid, records),
+        advice="To run less, lower --seeds or --epochs.",
+    )
+
+
+def _parse(specifications: Sequence[str]) -> dict[str, list[Any]]:
+    vary: dict[str, list[Any]] = {}
+    for specification in specifications:
+        field, _, texts = specification.partition("=")
+        if field not in (*shared_flags.FIELDS, "model") or not texts or field in vary:
+            raise ValueError(
+                f"Cannot use --vary={specification}. Write --vary=FIELD=A,B,C once per field: "
+                f"model, {', '.join(shared_flags.FIELDS)}."
+            )
+        values = (text.strip() for text in texts.split(","))
+        vary[field] = list(
+            dict.fromkeys(v if field == "model" else shared_flags.parse(field, v) for v in values)
+        )
+    return vary
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)

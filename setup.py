@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="prob-psenn-tf",
+    version="0.1.0",
+    description="Prob-PSENN: uncertainty-aware explanations from sampled prototypes, in TensorFlow",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["prob_psenn_tf*", "baselines*", "experiments*"]),
+    package_data={"": ["py.typed", "*.csv", "*.html"]},
+    entry_points={"console_scripts": ["prob-psenn = experiments.__main__:main"]},
+    install_requires=[
+        "absl-py>=2.1",
+        "filelock>=3.13",
+        "importlib_resources",  # TFDS needs it to prepare a dataset, and does not declare it.
+        "jinja2>=3.1",
+        "keras>=3.16",
+        "matplotlib>=3.9",
+        "numpy>=2.2",
+        "pillow>=11",
+        "scikit-learn>=1.5",
+        "scipy>=1.13",
+        "setuptools",  # TFP imports distutils, which Python 3.12 dropped.
+        "tabulate>=0.9",
+        "tensorflow>=2.22",
+        "tensorflow-datasets>=4.9.10",
+        "tensorflow-probability[tf]>=0.25",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "gpu": ["tensorflow[and-cuda]"],
+        "slurm": ["submitit>=1.5"],
+        "attributions": ["lime>=0.2", "shap>=0.46"],
+        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"],
+    },
+)
