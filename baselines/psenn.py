@@ -7,10 +7,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from baselines.explanations import PointExplanation
 from prob_psenn_tf import autoencoders, checks, distances
 from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
 from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.classifier import Terms
+from prob_psenn_tf.explanation import Prototype
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
@@ -97,6 +99,13 @@ class PSENN(AutoencodingClassifier):
         """Returns the [m, H, W, C] prototypes, and the [m] classes that the model gives them."""
         images = self.decode(self.prototypes)
         return images, in_batches(self, images).argmax(axis=1)
+
+    def explain(self, image: Any) -> PointExplanation:
+        """Explains the prediction for one image: an array, or the path of a file."""
+        batch = self._batch_of_one(image)
+        d, (images, labels) = self.distances(batch)[0], self.decoded_prototypes()
+        nearest = (Prototype(images[j], int(labels[j]), float(d[j]), int(j)) for j in d.argsort())
+        return PointExplanation(**self._answer(batch), prototypes=tuple(nearest))
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "num_prototypes": self.num_prototypes}

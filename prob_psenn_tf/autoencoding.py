@@ -44,6 +44,16 @@ class AutoencodingClassifier(Classifier):
     def _encode(self, images: Any) -> tf.Tensor:
         return self.encoder(self.to_network(images), training=False)
 
+    def _answer(self, batch: np.ndarray) -> dict[str, Any]:
+        """The fields of an `Answer`, for a batch of one."""
+        return {
+            "image": batch.reshape(self.example_shape),
+            "reconstruction": self.decode(self.encode(batch)[0]),
+            "probabilities": self(batch)[0].numpy(),
+            "class_names": tuple(self.class_names),
+            "value_range": self.value_range and tuple(self.value_range),
+        }
+
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),

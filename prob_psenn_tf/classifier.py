@@ -1,5 +1,6 @@
 """What Prob-PSENN and its baselines share: pixels, class names, the training step and saving."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks
+from prob_psenn_tf.data import images as image_files
 
 FORMAT_VERSION = 1
 
@@ -105,6 +107,22 @@ class Classifier(keras.Model):
         if self.value_range is None:
             return np.asarray(x)
         return np.clip(_rescale(x, self.network_range, self.value_range), *self.value_range)
+
+    def read_image(self, path: str | os.PathLike[str]) -> np.ndarray:
+        """Loads a file as `load_dataset` would, at this model's size, channels and value range."""
+        height, width, channels = (*self.example_shape, 1, 1)[:3]
+        pixels = image_files.read(path, (height, width), channels).astype(np.float32)
+        scaled = _rescale(pixels, (0, 255), self.value_range or self.network_range)
+        return np.reshape(scaled, self.example_shape)
+
+    def _batch_of_one(self, image: Any) -> np.ndarray:
+        pixels = self.read_image(image) if isinstance(image, str | os.PathLike) else np.array(image)
+        if pixels.squeeze().shape != np.empty(self.example_shape).squeeze().shape:
+            raise ValueError(
+                f"Expected one input of shape {tuple(self.example_shape)}, or the path of an "
+                f"image. Received shape {pixels.shape}."
+            )
+        return pixels.reshape(1, *self.example_shape)
 
     def loss_terms(self, images: Any, labels: Any) -> Terms:
         """Returns each unweighted loss term, per example, as `evaluate` computes it."""

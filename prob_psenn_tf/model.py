@@ -1,5 +1,6 @@
 """Prob-PSENN: encode, measure the distances to sampled prototypes, take a softmax."""
 
+import dataclasses
 from typing import Any
 
 import keras
@@ -10,6 +11,7 @@ from prob_psenn_tf import checks, distances
 from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
 from prob_psenn_tf.batching import batches, in_batches
 from prob_psenn_tf.classifier import Terms, class_indices
+from prob_psenn_tf.explanation import Explanation, choose_prototypes
 from prob_psenn_tf.prototypes import GaussianPrototypes, check_layer, draw
 from prob_psenn_tf.reference import Reference
 from prob_psenn_tf.uncertainty import Uncertainty, from_distances, mean_distances
@@ -164,6 +166,23 @@ class ProbPSENN(AutoencodingClassifier):
         phi, r = distances.BY_NAME[self.distance], self.prototype_sets()
         d = (phi(tf.cast(z, r.dtype), r).numpy() for z in code_batches)
         return from_distances(d, reference)
+
+    def explain(self, image: Any) -> Explanation:
+        """Explains the prediction for one image: an array, or the path of a file."""
+        batch = self._batch_of_one(image)
+        answer, sets = self._answer(batch), self.prototype_sets()
+        d = self.distances(batch)[0]
+        return Explanation(
+            **answer,
+            **choose_prototypes(d, answer["probabilities"], lambda n, i: self.decode(sets[n, i])),
+            distances=d,
+            uncertainty=Uncertainty(*(u[0] for u in dataclasses.astuple(self.uncertainty(batch)))),
+        )
+
+    def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes."""
+        images = self.decode(tf.reshape(self.prototype_sets(), (-1, self.latent_dim)))
+        return images, np.tile(np.arange(self.num_classes), self.inference_samples)
 
     def _noise(self, count: int, seed: Any) -> tf.Tensor:
         return draw(self.prototypes.distribution(), count, seed)

@@ -1,10 +1,17 @@
 """Loads the paper's benchmarks and users' own images as the same kind of `Dataset`."""
 
 import os
+import warnings
 from pathlib import Path
 
+import numpy as np
+
+from prob_psenn_tf import checks
+from prob_psenn_tf.data import arrays, folders, images
 from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
-from prob_psenn_tf.data.dataset import Dataset
+from prob_psenn_tf.data.dataset import Dataset, Split, contents
+
+NAMES = (*BENCHMARKS, "digits")
 
 
 def load_dataset(
@@ -14,9 +21,48 @@ def load_dataset(
     image_size: int | tuple[int, int] | None = None,
     channels: int | None = None,
 ) -> Dataset:
-    data_dir = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
-    if source == "digits":
-        return load_digits()
-    if source in BENCHMARKS:
-        return load_benchmark(str(source), Path(data_dir).expanduser() if data_dir else None)
-    raise ValueError(f"Unknown dataset {source!r}.")
+    """Returns `.train`, `.validation` and `.test`, each with `.images` and `.labels`.
+
+    Images are uint8, [n, H, W, C]; labels index `.class_names`. Splits that the source lacks are
+    stratified, and depend only on the images' content.
+
+    Args:
+        source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits", or the path of a folder of
+            class folders or of an .npz file (docs/own-images.md).
+        data_dir: A folder of `NAME/` folders of IDX files; by default `$PROB_PSENN_DATA_DIR`. A
+            benchmark that is not there is downloaded through tensorflow-datasets.
+        image_size: A side or (height, width) to stretch the images to. By default their commonest
+            size, shrunk to at most 64 a side.
+        channels: 1 or 3. By default 3 if any image has colour.
+    """
+    checks.one_of((None, 1, 3), channels=channels)
+    if source in NAMES:
+        data_dir = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
+        folder = Path(data_dir).expanduser() if data_dir else None
+        data = load_digits() if source == "digits" else load_benchmark(str(source), folder)
+        return _resized(data, image_size, channels or 1)
+
+    path = Path(source).expanduser()
+    if not source or not path.exists():
+        raise FileNotFoundError(
+            f"There is no dataset {str(source)!r}. Give the path of a folder or an .npz file, or "
+            f"one of {', '.join(NAMES)}."
+        )
+    data = (folders.load_folder if path.is_dir() else arrays.load_npz)(path, image_size, channels)
+    if leaked := np.isin(contents(data.test.images), contents(data.train.images)).sum():
+        warnings.warn(
+            f"{leaked} of the {len(data.test)} test images also occur in training, which flatters "
+            "the test accuracy. Remove the duplicates.",
+            stacklevel=2,
+        )
+    return data
+
+
+def _resized(data: Dataset, image_size: int | images.Size | None, channels: int) -> Dataset:
+    size = images.working_size(image_size, [data.train.images.shape[1:3]])
+    splits = (data.train, data.validation, data.test)
+    images.check_dataset_size(sum(map(len, splits)), size, channels)
+    train, validation, test = (
+        Split(arrays.resize(s.images, size, channels), s.labels) for s in splits
+    )
+    return Dataset(train, validation, test, data.class_names)

@@ -1,0 +1,67 @@
+"""Measures of calibration, abstention, novelty detection and prototype quality. All are shares."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+
+def negative_log_likelihood(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    """In nats. A probability is taken to be at least 1e-12, so that one zero is not infinite."""
+    own = probabilities[np.arange(len(labels)), labels].astype(np.float64)
+    return float(-np.log(np.maximum(own, 1e-12)).mean())
+
+
+def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int = 15) -> float:
+    """The expected calibration error of the top class, over bins of equal width."""
+    confidence = probabilities.max(axis=1).astype(np.float64)
+    gap = (probabilities.argmax(axis=1) == labels) - confidence
+    index = np.clip(np.ceil(confidence * bins).astype(int), 1, bins)
+    return float(np.abs(np.bincount(index, weights=gap)).sum() / len(labels))
+
+
+def confusion_matrix(labels: np.ndarray, predicted: np.ndarray, num_classes: int) -> np.ndarray:
+    """Counts by true class (rows) and predicted class (columns)."""
+    counts = np.bincount(labels * num_classes + predicted, minlength=num_classes**2)
+    return counts.reshape(num_classes, num_classes)
+
+
+def recall(confusion: np.ndarray) -> np.ndarray:
+    """By class; NaN for a class with no examples. Its `nanmean` is the balanced accuracy."""
+    totals = confusion.sum(axis=1)
+    return np.diag(confusion) / np.where(totals, totals, np.nan)
+
+
+def accuracy_by_coverage(uncertainty: np.ndarray, correct: np.ndarray) -> np.ndarray:
+    """The accuracy on the k least uncertain inputs, for k = 1 ... B.
+
+    Inputs with equal uncertainty count with their mean, as if taken in random order.
+    """
+    _, group, sizes = np.unique(uncertainty, return_inverse=True, return_counts=True)
+    expected = np.repeat(np.bincount(group, weights=correct) / sizes, sizes)
+    return np.cumsum(expected) / np.arange(1, len(correct) + 1)
+
+
+def false_positive_rate(familiar: np.ndarray, foreign: np.ndarray, recall: float = 0.95) -> float:
+    """The share of foreign inputs let in by the lowest threshold that lets in `recall` familiar."""
+    return float((foreign <= np.quantile(familiar, recall, method="inverted_cdf")).mean())
+
+
+def auroc(familiar: np.ndarray, foreign: np.ndarray) -> float:
+    """The chance that a foreign input scores higher than a familiar one; ties count half."""
+    ordered = np.sort(familiar)
+    below = np.searchsorted(ordered, foreign, "left") + np.searchsorted(ordered, foreign, "right")
+    return float(below.mean() / (2 * len(familiar)))
+
+
+def nearest_prototype_distance(
+    images: np.ndarray, labels: np.ndarray, prototypes: np.ndarray, prototype_labels: np.ndarray
+) -> np.ndarray:
+    """From each 0-255 image to the nearest prototype of its class, in root-mean-square pixels.
+
+    The unit is the step from black to white. A class without prototypes gives NaN.
+    """
+    result = np.full(len(images), np.nan)
+    for label in np.intersect1d(labels, prototype_labels):
+        pair = images[labels == label], prototypes[prototype_labels == label]
+        x, r = (part.reshape(len(part), -1) / 255 for part in pair)
+        result[labels == label] = cdist(x, r).min(axis=1) / np.sqrt(x.shape[1])
+    return result

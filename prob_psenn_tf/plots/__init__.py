@@ -1,0 +1,1 @@
+"""Draws arrays and explanations as matplotlib Figures, in one style."""

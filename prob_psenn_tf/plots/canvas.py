@@ -1,0 +1,95 @@
+"""A page as wide as a paper's text, on which things are placed in inches from the top left."""
+
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib.figure
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from prob_psenn_tf.plots import style
+
+WIDTH, MARGIN = 7.0, 0.1
+
+
+class Figure(matplotlib.figure.Figure):
+    """A matplotlib Figure that saves in our style and shows in a notebook without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with style.context():
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=140)
+        return buffer.getvalue()
+
+
+class Canvas:
+    """Each `y` counts from the top of the current panel. The page grows with `advance`."""
+
+    def __init__(self) -> None:
+        self.figure = Figure(figsize=(WIDTH, 1), dpi=200)
+        self._top = MARGIN
+        self._placed: list[tuple[Axes, tuple[float, float, float, float]]] = []
+
+    def axes(self, x: float, y: float, width: float, height: float) -> Axes:
+        axes = self.figure.add_axes((0, 0, 1, 1))
+        self._placed.append((axes, (x, self._top + y, width, height)))
+        return axes
+
+    def text(self, x: float, y: float, text: str, **options: Any) -> None:
+        corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)
+        self.figure.text(x, -self._top - y, text, transform=corner, **{"va": "top", **options})
+
+    def heading(self, text: str, note: str = "") -> None:
+        self.text(MARGIN, 0, text, weight="bold", size=9)
+        self.text(WIDTH - MARGIN, 0.01, note, ha="right", color=style.MUTED)
+        self.advance(0.22)
+
+    def picture(
+        self,
+        x: float,
+        y: float,
+        side: float,
+        image: np.ndarray,
+        value_range: Sequence[float] | None = (0, 255),
+        frame: str | None = None,
+    ) -> Axes:
+        """Shows an [H, W] or [H, W, C] image within a square."""
+        axes = self.axes(x, y, side, side)
+        show(axes, image, value_range)
+        for spine in axes.spines.values():
+            spine.set(visible=True, color=frame or style.MUTED, linewidth=1.6 if frame else 0.4)
+        return axes
+
+    def advance(self, height: float) -> None:
+        """Ends a panel of this height."""
+        self._top += height
+
+    def finish(self) -> Figure:
+        total = self._top + MARGIN
+        self.figure.set_size_inches(WIDTH, total)
+        for axes, (x, y, width, height) in self._placed:
+            axes.set_position((x / WIDTH, 1 - (y + height) / total, width / WIDTH, height / total))
+        return self.figure
+
+
+def stacked(*panels: Callable[[Canvas], object]) -> Figure:
+    """Draws the panels one below the other."""
+    with style.context():
+        canvas = Canvas()
+        for index, draw in enumerate(panels):
+            canvas.advance(0.2 if index else 0)
+            draw(canvas)
+        return canvas.finish()
+
+
+def show(axes: Axes, image: np.ndarray, value_range: Sequence[float] | None) -> None:
+    black, white = value_range or (-1, 1)
+    pixels = np.atleast_3d(np.clip((image.astype(float) - black) / (white - black), 0, 1))
+    pixels = pixels if pixels.shape[-1] == 3 else pixels.mean(axis=-1)
+    axes.imshow(pixels, cmap="gray", vmin=0, vmax=1)
+    axes.set(xticks=[], yticks=[])
