@@ -2,5 +2,6 @@
 
 from baselines.black_box import BlackBox
 from baselines.psenn import PSENN
+from baselines.senn import SENN
 
-__all__ = ["PSENN", "BlackBox"]
+__all__ = ["PSENN", "SENN", "BlackBox"]

@@ -13,8 +13,10 @@ _COLUMNS = {
     "validation_accuracy": "Validation accuracy (%)",
     "test_accuracy": "Test accuracy (%)",
     "faithfulness": "Faithfulness",
-    "stability_input": "Instability, over inputs",
-    "stability_concept": "Instability, over concepts",
+    "contribution_faithfulness": "Faithfulness of contributions",
+    "input_instability": "Instability over inputs",
+    "concept_instability": "Instability over concepts",
+    "relative_instability": "Relative instability",
 }
 
 

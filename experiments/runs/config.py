@@ -109,12 +109,26 @@ class PSENNConfig(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class SENNConfig(Config):
+    model = "senn"
+
+    epochs: int = _inherited(Config, "epochs", 10)
+    num_concepts: int = _setting(5, "Learned concepts, k.", minimum=1)
+    robustness_weight: float = _setting(0.01, "Weight of the robustness penalty.", minimum=0)
+    rec_weight: float = _inherited(ProbPSENNConfig, "rec_weight", 1.0)
+    sparsity_weight: float = _setting(1e-4, "Weight of the concepts' L1 norm.", minimum=0)
+    penalty_examples: int | None = _setting(
+        8, "Examples of each batch that the penalty is taken on; none for all.", minimum=1
+    )
+
+
+@dataclasses.dataclass(frozen=True)
 class BlackBoxConfig(EncoderConfig):
     model = "black_box"
 
 
 MODELS: dict[str, type[Config]] = {
-    config.model: config for config in (ProbPSENNConfig, PSENNConfig, BlackBoxConfig)
+    config.model: config for config in (ProbPSENNConfig, PSENNConfig, SENNConfig, BlackBoxConfig)
 }
 
 

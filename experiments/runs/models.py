@@ -14,6 +14,7 @@ from experiments.runs.config import (
     EncoderConfig,
     ProbPSENNConfig,
     PSENNConfig,
+    SENNConfig,
 )
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
@@ -33,6 +34,13 @@ def _prob_psenn(config: ProbPSENNConfig, data: Dataset) -> Classifier:
 def _psenn(config: PSENNConfig, data: Dataset) -> Classifier:
     autoencoder = baselines.PSENN.autoencoder(data.image_shape)
     return baselines.PSENN(*autoencoder, **_arguments(config, data))
+
+
+@build.register
+def _senn(config: SENNConfig, data: Dataset) -> Classifier:
+    arguments = _arguments(config, data)
+    sizes = len(data.class_names), arguments.pop("num_concepts")
+    return baselines.SENN(*baselines.SENN.networks(data.image_shape, *sizes), **arguments)
 
 
 @build.register

@@ -18,6 +18,9 @@ from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Split
 
+_EXPLAINED = 500
+"""How many validation images a model that can measure its explanations does so on."""
+
 
 def train(run: store.Run, data: Dataset) -> None:
     """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
@@ -36,6 +39,7 @@ def train(run: store.Run, data: Dataset) -> None:
         model.save(temporary)
 
     outputs = test_outputs(model, data.test)
+    measure = getattr(model, "explanation_quality", lambda images: {})
     content = {
         "identity": run.identity,
         "recipe": run.config.recipe,
@@ -46,6 +50,7 @@ def train(run: store.Run, data: Dataset) -> None:
             "validation_accuracy": round(100 * progress.history["val_accuracy"][-1], 4),
             "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
             "training_seconds": round(progress.seconds, 1),
+            **measure(data.validation.images[:_EXPLAINED]),
         },
         "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},
         "history": progress.history,

@@ -1,0 +1,191 @@
+"""SENN: the self-explaining neural network of Alvarez-Melis and Jaakkola (NeurIPS 2018)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
+
+from baselines import explanation_quality
+from baselines.explanations import ConceptExplanation
+from prob_psenn_tf import checks
+from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
+from prob_psenn_tf.batching import batches, in_batches
+from prob_psenn_tf.classifier import Terms
+from prob_psenn_tf.reference import Reference
+
+GROUNDING_IMAGES = 9
+
+
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class SENN(AutoencodingClassifier):
+    """Logits f(x) = sum over k of theta_k(x) h_k(x): a linear model whose weights depend on x.
+
+    Args:
+        encoder: h, from images in [-1, 1] to [B, k] concepts. `None` makes the raw features of a
+            table the concepts; pass `value_range=None` with it to leave them unscaled.
+        decoder: From concepts back to images, or `None` with no encoder.
+        relevance: theta, from inputs to [B, k, c]. It must treat a batch's examples separately,
+            so no batch normalisation.
+        num_classes: c.
+        nll_weight: Weight of the cross-entropy.
+        robustness_weight: lambda, the weight of |grad_x f - theta^T J_x h|, taken on the logits.
+        rec_weight: Weight of the squared reconstruction error, averaged over pixels.
+        sparsity_weight: Weight of the concepts' L1 norm.
+        penalty_examples: Take the penalty on only this many examples of a batch. Each one's
+            penalty stays exact and the mean unbiased; it costs about eight times the rest.
+        concept_names: One per concept, for explanations.
+        **kwargs: `class_names`, `value_range` and `augmentation`, as for `ProbPSENN`.
+
+    Example:
+        model = SENN(*SENN.networks((28, 28, 1), num_classes=10), num_classes=10)
+        model.compile(optimizer=keras.optimizers.Adam(1e-3))
+        model.fit(images, labels, epochs=10, batch_size=128)
+        model.fit_reference(images)
+    """
+
+    def __init__(
+        self,
+        encoder: keras.Model | None,
+        decoder: keras.Model | None,
+        relevance: keras.Model,
+        num_classes: int,
+        *,
+        nll_weight: float = 1.0,
+        robustness_weight: float = 0.01,
+        rec_weight: float = 1.0,
+        sparsity_weight: float = 1e-4,
+        penalty_examples: int | None = None,
+        concept_names: Sequence[str] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if (encoder is None) != (decoder is None):
+            raise ValueError("Expected both an encoder and a decoder, or neither.")
+        term_weights = {"nll": nll_weight, "robustness": robustness_weight}
+        if encoder is None:
+            encoder, decoder = layers.Identity(name="encoder"), layers.Identity(name="decoder")
+        if not isinstance(encoder, layers.Identity):
+            term_weights |= {"rec": rec_weight, "sparsity": sparsity_weight}
+        super().__init__(encoder, decoder, num_classes, term_weights, **kwargs)
+        if penalty_examples is not None:
+            checks.at_least(1, penalty_examples=penalty_examples)
+        self.relevance, self.penalty_examples = relevance, penalty_examples
+        self.concept_names = None if concept_names is None else tuple(map(str, concept_names))
+        self.learns_concepts = "rec" in term_weights
+        self.reference = Reference()
+        self.build_like(relevance)
+
+    @staticmethod
+    def networks(
+        image_shape: Sequence[int], num_classes: int, num_concepts: int = 5
+    ) -> tuple[keras.Model, keras.Model, keras.Model]:
+        """Returns an encoder, a decoder and a relevance network, after the authors' for MNIST.
+
+        The concepts pass through a softplus, so that a positive relevance speaks for a class.
+        """
+        checks.at_least(1, num_concepts=num_concepts)
+        shape, k = tuple(image_shape), num_concepts
+        padding = "valid" if min(shape[:2]) >= 16 else "same"
+
+        def features(*filters: int) -> list[keras.Layer]:
+            stack = [keras.Input(shape)]
+            for count in filters:
+                stack += [layers.Conv2D(count, 5, padding=padding)]
+                stack += [layers.MaxPooling2D(2, padding=padding), layers.ReLU()]
+            return [*stack, layers.Flatten()]
+
+        encoder = [*features(10, k), layers.Dense(k, "softplus")]
+        decoder = [keras.Input((k,)), layers.Dense(128, "relu")]
+        decoder += [layers.Dense(math.prod(shape), "tanh"), layers.Reshape(shape)]
+        relevance = [*features(10, 20), layers.Dropout(0.5), layers.Dense(k * num_classes, "tanh")]
+        return (
+            keras.Sequential(encoder, name="encoder"),
+            keras.Sequential(decoder, name="decoder"),
+            keras.Sequential([*relevance, layers.Reshape((k, num_classes))], name="relevance"),
+        )
+
+    def build_parts(self, blank: tf.Tensor) -> None:
+        super().build_parts(blank)
+        expected, received = (self.latent_dim, self.num_classes), self.relevance(blank).shape[1:]
+        if received != expected:
+            raise ValueError(f"Expected relevances of shape {expected}. Received: {received}.")
+        noun = "concept" if self.learns_concepts else "feature"
+        names = self.concept_names or [f"{noun} {k + 1}" for k in range(self.latent_dim)]
+        if len(names) != self.latent_dim:
+            raise ValueError(f"Expected {self.latent_dim} concept names. Received: {len(names)}.")
+        self.concept_names = tuple(names)
+
+    def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
+        h, theta = self.encoder(x, training=training), self.relevance(x, training=training)
+        return tf.nn.softmax(tf.einsum("bk,bkc->bc", h, theta))
+
+    def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
+        h = self.encoder(x, training=training)  # [B, k]
+        logits = tf.einsum("bk,bkc->bc", h, self.relevance(x, training=training))
+        terms = {"nll": tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)}
+        # Scaled up and padded with zeros, the first examples stand for the whole shuffled batch.
+        penalty = self._penalty(x[: self.penalty_examples], h[: self.penalty_examples])
+        size, used = tf.shape(x)[0], tf.shape(penalty)[0]
+        terms["robustness"] = tf.pad(penalty * tf.cast(size / used, x.dtype), [[0, size - used]])
+        if self.learns_concepts:
+            terms["rec"] = squared_error(x, self.decoder(h, training=training), "mean")
+            terms["sparsity"] = tf.reduce_sum(tf.abs(h), axis=1)
+        return tf.nn.softmax(logits), terms
+
+    def _penalty(self, x: tf.Tensor, h: tf.Tensor) -> tf.Tensor:
+        """The Frobenius norm of grad_x f - theta^T J_x h, per example, without dropout: [B].
+
+        By the product rule, class j's row is the sum over k of h_k grad_x theta_kj. So the exact
+        penalty takes one backward pass per class, through the relevance network alone.
+        """
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            theta = self.relevance(x, training=False)  # [B, k, c]
+        total = tf.zeros_like(h[:, 0])
+        for only_j in np.eye(self.num_classes, dtype=np.float32):
+            row = tape.gradient(theta, x, h[:, :, None] * only_j, unconnected_gradients="zero")
+            total += tf.reduce_sum(tf.square(row), axis=list(range(1, x.shape.rank)))
+        return tf.sqrt(tf.maximum(total, 1e-24))  # Floored, for a finite gradient at zero.
+
+    def relevances(self, images: Any) -> np.ndarray:
+        """Returns theta(x): [B, k, c]. `encode` returns the concepts h(x)."""
+        return in_batches(lambda x: self.relevance(self.to_network(x), training=False), images)
+
+    def fit_reference(self, images: Any, labels: Any = None) -> None:
+        """Grounds each concept in the training images that activate it most. Needs no labels."""
+        kept = np.empty((0, *self.example_shape), np.float32)
+        kept_h = np.empty((0, self.latent_dim))
+        for x, _ in batches(images):
+            kept = np.concatenate([kept, np.reshape(x, (-1, *self.example_shape))])
+            kept_h = np.concatenate([kept_h, self.encode(x)])
+            top = np.argsort(-kept_h, axis=0, kind="stable")[:GROUNDING_IMAGES]  # [n, k]
+            grounding, still_wanted = kept[top.T], np.unique(top)
+            kept, kept_h = kept[still_wanted], kept_h[still_wanted]
+        self.reference.store(self.weights, grounding=grounding)
+
+    def explain(self, image: Any) -> ConceptExplanation:
+        """Explains the prediction for one input. Learned concepts need `fit_reference`."""
+        batch = self._batch_of_one(image)
+        stored = self.reference.read(self.weights) if self.learns_concepts else {}
+        return ConceptExplanation(
+            **self._answer(batch),
+            concepts=self.encode(batch)[0],
+            relevances=self.relevances(batch)[0],
+            concept_names=tuple(self.concept_names or ()),
+            grounding=stored.get("grounding"),
+        )
+
+    def explanation_quality(self, images: np.ndarray) -> dict[str, float]:
+        """Returns the mean faithfulness and instability over `images` (docs/comparison.md)."""
+        return explanation_quality.of_senn(self, images)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "relevance": keras.saving.serialize_keras_object(self.relevance),
+            "penalty_examples": self.penalty_examples,
+            "concept_names": self.concept_names and list(self.concept_names),
+        }
