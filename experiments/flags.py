@@ -22,6 +22,10 @@ def define_data_dir() -> None:
     )
 
 
+def define_checkpoint() -> None:
+    flags.DEFINE_string("checkpoint", None, "A run folder, or a .keras file.", required=True)
+
+
 def define_sweep() -> None:
     """The flags of every binary that trains many runs."""
     define_data_dir()

@@ -13,6 +13,7 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
+from experiments.reports import splits
 from experiments.runs import datasets, environment, runtime, store
 from experiments.runs.config import from_dict
 
@@ -47,6 +48,7 @@ def main(_: list[str]) -> None:
             if not _is_finished(run):
                 from experiments.runs import training
 
+                print(splits.describe(data), end="\n\n", flush=True)
                 training.train(run, data)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None

@@ -108,12 +108,23 @@ class Classifier(keras.Model):
             return np.asarray(x)
         return np.clip(_rescale(x, self.network_range, self.value_range), *self.value_range)
 
+    @property
+    def image_shape(self) -> tuple[int, int, int]:
+        """(height, width, channels), also for an encoder that takes no channel axis."""
+        if len(self.example_shape) not in (2, 3):
+            raise ValueError(f"This model takes inputs of shape {self.example_shape}, not images.")
+        height, width, channels = (*self.example_shape, 1)[:3]
+        return height, width, channels
+
+    def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
+        """Maps values from 0-255, as `load_dataset` gives them, to `value_range`."""
+        target = tuple(self.value_range or self.network_range)
+        return pixels if target == (0, 255) else _rescale(np.float32(pixels), (0, 255), target)
+
     def read_image(self, path: str | os.PathLike[str]) -> np.ndarray:
         """Loads a file as `load_dataset` would, at this model's size, channels and value range."""
-        height, width, channels = (*self.example_shape, 1, 1)[:3]
-        pixels = image_files.read(path, (height, width), channels).astype(np.float32)
-        scaled = _rescale(pixels, (0, 255), self.value_range or self.network_range)
-        return np.reshape(scaled, self.example_shape)
+        height, width, channels = self.image_shape
+        return self.from_pixels(image_files.read(path, (height, width), channels))
 
     def _batch_of_one(self, image: Any) -> np.ndarray:
         pixels = self.read_image(image) if isinstance(image, str | os.PathLike) else np.array(image)

@@ -8,6 +8,10 @@ import keras
 import numpy as np
 
 
+class NoReferenceError(RuntimeError, ValueError):
+    """`fit_reference` has not been called since the weights last changed."""
+
+
 class Reference(keras.layers.Layer):
     """Named arrays of any size. It is a layer so that Keras saves them with the weights."""
 
@@ -23,9 +27,11 @@ class Reference(keras.layers.Layer):
         """Returns what was stored, unless `weights` have changed since, by whatever means."""
         fix = "Call `model.fit_reference(train_images, train_labels)` after training."
         if not self.arrays:
-            raise RuntimeError(f"The model has no reference images to compare with. {fix}")
+            raise NoReferenceError(f"The model has no reference images to compare with. {fix}")
         if self.arrays["checksum"][0] != _checksum(weights):
-            raise RuntimeError(f"The weights have changed since the reference was fitted. {fix}")
+            raise NoReferenceError(
+                f"The weights have changed since the reference was fitted. {fix}"
+            )
         return self.arrays
 
     def save_own_variables(self, store: Any) -> None:

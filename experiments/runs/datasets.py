@@ -7,6 +7,7 @@ from experiments.runs import runtime
 from experiments.runs.config import Config
 
 if TYPE_CHECKING:
+    from prob_psenn_tf.classifier import Classifier
     from prob_psenn_tf.data import Dataset
 
 
@@ -18,6 +19,12 @@ def load(config: Config, data_dir: str | None) -> "Dataset":
     return load_dataset(
         config.dataset, data_dir=data_dir, image_size=size, channels=config.channels
     )
+
+
+def load_for(model: "Classifier", name: str, data_dir: str | None) -> "Dataset":
+    """A dataset at the size and channels that a trained model takes."""
+    height, width, channels = model.image_shape
+    return load(Config(name, f"{height}x{width}", channels), data_dir)
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """Trains one run, from its checkpoint if it has one, and stores the result."""
 
-import dataclasses
 import math
 import sys
 import time
@@ -13,10 +12,10 @@ import tensorflow as tf
 from experiments.runs import checkpoint, environment, files, models, store
 from experiments.runs.adam import FusedAdam
 from experiments.runs.config import Config
-from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Split
+from prob_psenn_tf.outputs import probabilities_and_uncertainties
 
 _EXPLAINED = 500
 """How many validation images a model that can measure its explanations does so on."""
@@ -38,7 +37,7 @@ def train(run: store.Run, data: Dataset) -> None:
     with files.atomic(run.folder / store.MODEL) as temporary:
         model.save(temporary)
 
-    outputs = test_outputs(model, data.test)
+    outputs = _outputs(model, data.test)
     measure = getattr(model, "explanation_quality", lambda images: {})
     content = {
         "identity": run.identity,
@@ -67,17 +66,15 @@ def compiled_model(config: Config, data: Dataset) -> Classifier:
     return model
 
 
-def test_outputs(model: Classifier, split: Split) -> dict[str, np.ndarray]:
+def _outputs(model: Classifier, split: Split) -> dict[str, np.ndarray]:
     """What the model says about each example."""
-    probabilities = in_batches(model, split.images)
-    outputs = {
+    probabilities, uncertainties = probabilities_and_uncertainties(model, split.images)
+    correct = probabilities.argmax(axis=1) == split.labels
+    return {
         "labels": split.labels,
         "probabilities": probabilities,
-        "correct": probabilities.argmax(axis=1) == split.labels,
-    }
-    if hasattr(model, "uncertainty"):
-        outputs |= dataclasses.asdict(model.uncertainty(split.images))
-    return outputs
+        "correct": correct,
+    } | uncertainties
 
 
 def batched(arrays: list[tf.Tensor], order: np.ndarray, batch_size: int) -> tf.data.Dataset:

@@ -1,0 +1,73 @@
+"""Measures a trained model on a dataset, and writes one self-contained HTML page.
+
+prob-psenn evaluate --checkpoint=my_run --dataset=my_images --output=report.html
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.runs import datasets, files, store
+from experiments.runs.loading import load_model
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.classifier import Classifier
+    from prob_psenn_tf.data import Dataset
+
+FLAGS = flags.FLAGS
+
+_SPLITS = ("train", "validation", "test")
+
+
+def define_flags() -> None:
+    shared_flags.define_checkpoint()
+    flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
+    flags.DEFINE_enum("split", "test", [*_SPLITS, "all"], "Use all for a folder of new images.")
+    flags.DEFINE_string("output", "report.html", "The page.")
+    shared_flags.define_data_dir()
+
+
+def main(_: list[str]) -> None:
+    checkpoint, output = Path(FLAGS.checkpoint).expanduser(), Path(FLAGS.output).expanduser()
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--output must end in .html, not {output.name!r}.")
+    model = load_model(checkpoint)
+    folder = checkpoint.parent if checkpoint.name == store.MODEL else checkpoint
+    record = store.read_record(folder) if folder.is_dir() else None
+    name = FLAGS.dataset or (record and record.config.dataset)
+    if not name:
+        raise ValueError("This model has no record of its dataset. Pass --dataset.")
+    images, labels = _examples(model, datasets.load_for(model, name, FLAGS.data_dir))
+
+    from experiments.reports import page
+
+    report = page.evaluate(model, images, labels, f"{name} ({FLAGS.split} images)", record)
+    files.write_text(output, page.render(report))
+    print(*(f"{label}: {value}" for label, value in report.headline.items()), sep="\n")
+    print(f"Report in {output}")
+
+
+def _examples(model: "Classifier", data: "Dataset") -> tuple[np.ndarray, np.ndarray]:
+    """The chosen images, with the labels that the model has for their classes' names."""
+    known = list(model.class_names)
+    if set(data.class_names) <= set(known):
+        label_of = np.array([known.index(name) for name in data.class_names])
+    elif known == [str(label) for label in range(len(data.class_names))]:  # It was given no names.
+        label_of, model.class_names = np.arange(len(known)), data.class_names
+    else:
+        unknown = next(name for name in data.class_names if name not in known)
+        raise ValueError(
+            f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
+        )
+    splits = [getattr(data, name) for name in _SPLITS if FLAGS.split in (name, "all")]
+    images = np.concatenate([split.images for split in splits])
+    return model.from_pixels(images), label_of[np.concatenate([split.labels for split in splits])]
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)

@@ -1,0 +1,95 @@
+"""Classifies image files, and prints CSV: file, label, probability and the five uncertainties.
+
+  prob-psenn predict --checkpoint=my_run photo.jpg more_photos/ > predictions.csv
+
+A file that cannot be read is named on standard error, and the others are still classified.
+"""
+
+import csv
+import dataclasses
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.reports.formats import csv_row
+from experiments.runs.loading import load_model
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.classifier import Classifier
+
+FLAGS = flags.FLAGS
+
+_BATCH_SIZE = 64
+
+
+def main(arguments: list[str]) -> int:
+    paths = [Path(argument) for argument in arguments]
+    if not paths:
+        raise ValueError("Name the image files or folders to classify.")
+    for path in paths:
+        if not path.exists():
+            raise FileNotFoundError(f"There is no {path}. Check the path.")
+    model = load_model(FLAGS.checkpoint)
+    from prob_psenn_tf.uncertainty import Uncertainty
+
+    columns = ["file", "label", "probability", *(f.name for f in dataclasses.fields(Uncertainty))]
+    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    writer.writeheader()
+    errors: list[Exception] = []
+    for files, images in _batches(model, paths, errors):
+        rows = _classify(model, files, images)
+        writer.writerows(dict(zip(row, csv_row(row.values()), strict=True)) for row in rows)
+        sys.stdout.flush()
+    return 1 if errors else 0
+
+
+def _batches(
+    model: "Classifier", paths: Sequence[Path], errors: list[Exception]
+) -> Iterator[tuple[list[Path], np.ndarray]]:
+    """Yields the readable images a batch at a time. Reports the others, and adds to `errors`."""
+    from prob_psenn_tf.data.folders import image_files
+
+    def report(error: Exception) -> None:
+        errors.append(error)
+        print(f"Error: {error}", file=sys.stderr)
+
+    files: list[Path] = []
+    images: list[np.ndarray] = []
+    for path in paths:
+        file = None
+        for file in image_files(path) if path.is_dir() else [path]:
+            try:
+                images.append(model.read_image(file))
+                files.append(file)
+            except (ValueError, OSError) as error:
+                report(error)
+            if len(files) == _BATCH_SIZE:
+                yield files, np.stack(images)
+                files, images = [], []
+        if file is None:
+            report(ValueError(f"{path} holds no images. Check the path."))
+    if files:
+        yield files, np.stack(images)
+
+
+def _classify(
+    model: "Classifier", files: Sequence[Path], images: np.ndarray
+) -> Iterator[dict[str, str]]:
+    from prob_psenn_tf.outputs import probabilities_and_uncertainties
+
+    probabilities, uncertainties = probabilities_and_uncertainties(model, images)
+    numbers = {"probability": probabilities.max(axis=1), **uncertainties}
+    for index, (file, label) in enumerate(zip(files, probabilities.argmax(axis=1), strict=True)):
+        row = {"file": str(file), "label": model.class_names[label]}
+        yield row | {name: f"{values[index]:.4f}" for name, values in numbers.items()}
+
+
+if __name__ == "__main__":
+    shared_flags.define_checkpoint()
+    cli.run(main, positional=True)

@@ -1,0 +1,131 @@
+"""The HTML report on one model."""
+
+import base64
+import dataclasses
+import io
+from collections.abc import Callable, Iterator
+from importlib import resources
+
+import jinja2
+import numpy as np
+
+from experiments.reports.formats import number
+from experiments.runs.store import Record
+from prob_psenn_tf import metrics
+from prob_psenn_tf.classifier import Classifier
+from prob_psenn_tf.outputs import by_uncertainty, probabilities_and_uncertainties
+from prob_psenn_tf.plots import charts, galleries
+from prob_psenn_tf.plots.canvas import stacked
+
+_EXAMPLES, _PROTOTYPES = 3, 12
+
+_EXTREMES = {
+    "explanation_aleatoric": (
+        "Most ambiguous inputs",
+        "The highest U_A: the prototypes of two classes are about equally near.",
+    ),
+    "explanation_epistemic": (
+        "Most unfamiliar inputs",
+        "The highest U_E, and among equals the farthest: no class's prototypes are near.",
+    ),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Picture:
+    png: str
+    caption: str = ""
+
+
+@dataclasses.dataclass(frozen=True)
+class Section:
+    title: str
+    about: str
+    pictures: list[Picture]
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    title: str
+    command: str | None
+    headline: dict[str, str]
+    classes: list[tuple[str, int, str]]
+    sections: list[Section]
+
+
+def evaluate(
+    model: Classifier, images: np.ndarray, labels: np.ndarray, about: str, record: Record | None
+) -> Report:
+    probabilities, scores = probabilities_and_uncertainties(model, images)
+    predicted = probabilities.argmax(axis=1)
+    correct = predicted == labels
+    confusion = metrics.confusion_matrix(labels, predicted, model.num_classes)
+    recall = 100 * metrics.recall(confusion)
+    names = list(model.class_names)
+
+    drawn = _draw(charts.draw_confusion, confusion, names)
+    sections = [Section("Confusion matrix", "Shaded by the share of each true class.", [drawn])]
+    if record:
+        drawn = _draw(charts.draw_learning_curves, record.content["history"])
+        sections += [Section("Learning curves", "The model is that of the last epoch.", [drawn])]
+    if hasattr(model, "decoded_prototypes"):
+        prototypes, classes = model.decoded_prototypes()
+        limit = _PROTOTYPES if len(names) <= 16 else _PROTOTYPES // 2
+        rows = [prototypes[classes == label][:limit] for label in range(len(names))]
+        drawn = _draw(galleries.draw, rows, names, model.value_range)
+        text = f"Up to {limit} for each class, of those that the predictions come from."
+        sections += [Section("Prototypes", text, [drawn])]
+    rankings = {"total": "By predictive entropy", "explanation_epistemic": "By unfamiliarity, U_E"}
+    curves = {
+        title: metrics.accuracy_by_coverage(scores[name], correct)
+        for name, title in rankings.items()
+        if name in scores
+    }
+    text = "What declining to answer the most uncertain inputs would gain."
+    sections += [Section("Accuracy against coverage", text, [_draw(charts.draw_coverage, curves)])]
+    sections += _extremes(model, images, labels, scores)
+
+    return Report(
+        title=f"{type(model).__name__} on {about}",
+        command=record.environment["command"] if record else None,
+        headline={
+            "Images": f"{len(labels):,}",
+            "Accuracy": f"{100 * correct.mean():.2f}%",
+            "Balanced accuracy": f"{np.nanmean(recall):.2f}%",
+            "Calibration error": f"{100 * metrics.calibration_error(probabilities, labels):.2f}%",
+        },
+        classes=[
+            (name, total, number(share if total else None, 1))
+            for name, total, share in zip(names, confusion.sum(axis=1), recall, strict=True)
+        ],
+        sections=sections,
+    )
+
+
+def render(report: Report) -> str:
+    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    return jinja2.Template(source, autoescape=True).render(report=report)
+
+
+def _extremes(
+    model: Classifier, images: np.ndarray, labels: np.ndarray, scores: dict[str, np.ndarray]
+) -> Iterator[Section]:
+    def explained(index: int) -> Picture:
+        explanation = model.explain(images[index])
+        caption = f'Image {index}, labelled "{model.class_names[labels[index]]}". {explanation}'
+        return dataclasses.replace(_draw(explanation.draw), caption=caption)
+
+    if hasattr(model, "uncertainty"):
+        for name, (title, about) in _EXTREMES.items():
+            highest = by_uncertainty(model, images, scores[name])[::-1][:_EXAMPLES]
+            yield Section(title, about, [explained(index) for index in highest])
+    elif hasattr(model, "explain"):
+        highest = np.argsort(-scores["total"])[:_EXAMPLES]
+        about = "The highest predictive entropy."
+        yield Section("Most ambiguous inputs", about, [explained(index) for index in highest])
+
+
+def _draw(draw: Callable[..., None], *arguments: object) -> Picture:
+    buffer = io.BytesIO()
+    stacked(lambda canvas: draw(canvas, *arguments)).savefig(buffer, format="png")
+    return Picture(base64.b64encode(buffer.getvalue()).decode())
