@@ -79,7 +79,8 @@ def settings() -> dict[str, Any]:
 
 def parse(name: str, text: str) -> Any:
     """The value that `text` spells for a config field."""
-    kind, *optional = typing.get_args(FIELDS[name].type) or [FIELDS[name].type]
+    annotation: Any = FIELDS[name].type
+    kind, *optional = typing.get_args(annotation) or [annotation]
     if optional and text.lower() == "none":
         return None
     try:

@@ -72,7 +72,7 @@ class Classifier(keras.Model):
         raise NotImplementedError
 
     def build(self, input_shape: Sequence[int | None]) -> None:
-        self.example_shape = tuple(input_shape[1:])
+        self.example_shape: tuple[Any, ...] = tuple(input_shape[1:])
         with tf.init_scope():
             self.build_parts(tf.zeros((1, *self.example_shape)))
 

@@ -1,8 +1,8 @@
 """What an explanation holds (Sec. 3.4), how its prototypes are chosen, and how it reads."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -106,7 +106,7 @@ class Explanation(Answer):
 
 def choose_prototypes(
     distances: np.ndarray, probabilities: np.ndarray, decode: Callable[[int, int], np.ndarray]
-) -> dict[str, tuple[Prototype, ...]]:
+) -> dict[str, Any]:
     """Picks the three kinds of prototype from [N, c] distances. `decode(n, i)` draws one."""
     # Far classes' probabilities underflow to zero; their distances still order them.
     ranking = np.lexsort((distances.mean(axis=0), -probabilities))
@@ -114,7 +114,7 @@ def choose_prototypes(
     rivals = [int(label) for label in ranking if label != predicted][:RIVALS]
     order = distances.argsort(axis=0)
 
-    def pick(label: int, indices: Sequence[int]) -> tuple[Prototype, ...]:
+    def pick(label: int, indices: np.ndarray) -> tuple[Prototype, ...]:
         return tuple(
             Prototype(decode(n, label), label, float(distances[n, label]), int(n)) for n in indices
         )

@@ -155,17 +155,20 @@ class ProbPSENN(AutoencodingClassifier):
         order = np.lexsort((distance, label))
         self.reference.store(self.weights, distances=distance[order], counts=counts)
 
+    def reference_distances(self) -> list[np.ndarray]:
+        """Returns what `fit_reference` recorded: each class's mean distances, sorted."""
+        stored = self.reference.read(self.weights)
+        return np.split(stored["distances"], np.cumsum(stored["counts"])[:-1])
+
     def uncertainty(self, images: Any) -> Uncertainty:
         """Returns the five uncertainties of each image. Needs `fit_reference`."""
         return self.latent_uncertainty(self._encode(batch) for batch, _ in batches(images))
 
     def latent_uncertainty(self, code_batches: Any) -> Uncertainty:
         """As `uncertainty`, for an iterable of [B, l] batches of points in the latent space."""
-        stored = self.reference.read(self.weights)
-        reference = np.split(stored["distances"], np.cumsum(stored["counts"])[:-1])
         phi, r = distances.BY_NAME[self.distance], self.prototype_sets()
         d = (phi(tf.cast(z, r.dtype), r).numpy() for z in code_batches)
-        return from_distances(d, reference)
+        return from_distances(d, self.reference_distances())
 
     def explain(self, image: Any) -> Explanation:
         """Explains the prediction for one image: an array, or the path of a file."""

@@ -117,6 +117,7 @@ _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "±": r"$\pm$", "≤": r"$\le$", DASH: "--"}
+    | {"↑": r"$\uparrow$", "↓": r"$\downarrow$"}
 )
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import os
 import re
 import zipfile
 from collections.abc import Mapping
@@ -74,9 +75,15 @@ class Record:
 
 def run_in(workdir: Path, config: Config, fingerprint: str, data_dir: str | None = None) -> Run:
     """The run's place among those that the commands using `workdir` share."""
-    dataset = re.sub(r"\W+", "_", Path(config.dataset).resolve().stem)[:40]
-    name = f"{dataset}-{config.model}-seed{config.seed}-{config.identity(fingerprint)}"
+    name = (
+        f"{label(config.dataset)}-{config.model}-seed{config.seed}-{config.identity(fingerprint)}"
+    )
     return Run(config, fingerprint, workdir / "runs" / name, data_dir)
+
+
+def label(dataset: str) -> str:
+    """A dataset's name or path, as part of a file name."""
+    return re.sub(r"\W+", "_", Path(os.path.abspath(dataset)).stem)[:40]
 
 
 def write_record(

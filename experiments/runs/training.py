@@ -38,7 +38,9 @@ def train(run: store.Run, data: Dataset) -> None:
         model.save(temporary)
 
     outputs = _outputs(model, data.test)
-    measure = getattr(model, "explanation_quality", lambda images: {})
+    quality = {}
+    if hasattr(model, "explanation_quality"):
+        quality = model.explanation_quality(data.validation.images[:_EXPLAINED])
     content = {
         "identity": run.identity,
         "recipe": run.config.recipe,
@@ -49,7 +51,7 @@ def train(run: store.Run, data: Dataset) -> None:
             "validation_accuracy": round(100 * progress.history["val_accuracy"][-1], 4),
             "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
             "training_seconds": round(progress.seconds, 1),
-            **measure(data.validation.images[:_EXPLAINED]),
+            **quality,
         },
         "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},
         "history": progress.history,

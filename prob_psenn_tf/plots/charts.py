@@ -75,7 +75,7 @@ def _curves(
     axes: Axes, x: np.ndarray, curves: Mapping[str, Sequence[float] | np.ndarray], legend: bool
 ) -> None:
     for index, (name, y) in enumerate(curves.items()):
-        line = {"color": style.colour(index), "linestyle": style.LINES[index]}
+        line: style.Options = {"color": style.colour(index), "linestyle": style.LINES[index]}
         axes.plot(x, y, label=name, marker="." if len(x) < 4 else "", **line)
     if legend:
         axes.legend()

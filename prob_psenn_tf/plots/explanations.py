@@ -70,12 +70,23 @@ def _densities(axes: Axes, distances: np.ndarray) -> None:
 def _spread(axes: Axes, probabilities: np.ndarray, names: Sequence[str]) -> None:
     """One box per class. The class names, with a stretch of line, are also the densities' key."""
     for rank, values in enumerate(probabilities):
-        line = {"color": style.colour(rank), "linewidth": 1}
-        parts = dict.fromkeys(("boxprops", "whiskerprops", "capprops", "medianprops"), line)
-        box = {"positions": [rank], "widths": 0.6, "whis": (0, 100), "orientation": "horizontal"}
+        line: style.Options = {"color": style.colour(rank), "linewidth": 1}
+        parts: style.Options = dict.fromkeys(
+            ("boxprops", "whiskerprops", "capprops", "medianprops"), line
+        )
+        box: style.Options = {
+            "positions": [rank],
+            "widths": 0.6,
+            "whis": (0, 100),
+            "orientation": "horizontal",
+        }
         axes.boxplot(values, **box, **parts)
         axes.plot(values.mean(), rank, "o", color=style.colour(rank), markersize=3)
-        key = {"color": style.colour(rank), "linestyle": style.LINES[rank], "clip_on": False}
+        key: style.Options = {
+            "color": style.colour(rank),
+            "linestyle": style.LINES[rank],
+            "clip_on": False,
+        }
         axes.plot([-0.2, -0.04], [rank, rank], transform=axes.get_yaxis_transform(), **key)
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0, pad=22)

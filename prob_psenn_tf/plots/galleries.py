@@ -36,7 +36,7 @@ def draw(
         axes.set_yticks((np.arange(len(names[part])) + 0.5) * height - 0.5, names[part])
         axes.tick_params(length=0, labelsize=8)
         axes.spines[:].set_visible(False)
-        grid = {"colors": "white", "linewidths": 1}
+        grid: style.Options = {"colors": "white", "linewidths": 1}
         axes.hlines(np.arange(height, sheet.shape[0], height) - 0.5, *axes.get_xlim(), **grid)
         axes.vlines(np.arange(width, sheet.shape[1], width) - 0.5, *axes.get_ylim(), **grid)
     canvas.advance(per_block * height * inches)

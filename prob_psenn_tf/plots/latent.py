@@ -32,7 +32,11 @@ def draw_space(
         colour, values = style.colour(label), log_density[..., label]
         axes.scatter(*codes[labels == label].T, s=3, color=colour, alpha=0.45, linewidths=0)
         levels = values.max() - np.array([3, 2, 1]) ** 2 / 2  # 3, 2 and 1 standard deviations
-        line = {"colors": colour, "linewidths": [0.5, 0.8, 1.1], "linestyles": "solid"}
+        line: style.Options = {
+            "colors": colour,
+            "linewidths": [0.5, 0.8, 1.1],
+            "linestyles": "solid",
+        }
         axes.contour(grid[..., 0], grid[..., 1], values, levels, **line)
     _name_classes(axes, grid, log_density, class_names, size=11)
     axes.set(xlabel="First latent dimension", ylabel="Second latent dimension")
@@ -51,7 +55,7 @@ def draw_maps(
     for index, (title, values) in enumerate(maps.items()):
         x = 0.35 + index * (side + 0.25)
         axes = canvas.axes(x, 0.2, side, side)
-        scale = (
+        scale: style.Options = (
             {"cmap": "PuOr_r", "vmin": -1} if values.min() < 0 else {"cmap": "cividis", "vmin": 0}
         )
         extent = (*grid[0, [0, -1], 0], *grid[[0, -1], 0, 1])
@@ -69,7 +73,13 @@ def _name_classes(
 ) -> None:
     modes = grid.reshape(-1, 2)[log_density.reshape(-1, len(class_names)).argmax(axis=0)]
     halo = [patheffects.withStroke(linewidth=2, foreground="white")]
-    text = {"ha": "center", "va": "center", "weight": "bold", "size": size, "path_effects": halo}
+    text: style.Options = {
+        "ha": "center",
+        "va": "center",
+        "weight": "bold",
+        "size": size,
+        "path_effects": halo,
+    }
     for (x, y), name in zip(modes, class_names, strict=True):
         axes.text(x, y, style.short(name), **text)
     axes.set(xlim=grid[0, [0, -1], 0], ylim=grid[[0, -1], 0, 1])

@@ -2,6 +2,7 @@
 
 import functools
 from contextlib import AbstractContextManager
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -11,6 +12,9 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 COLOURS += ("#882255", "#999933", "#888888")
 LINES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 """Paired with the colours, so that curves also differ in grey."""
+
+Options = dict[str, Any]
+"""Keyword arguments for matplotlib."""
 
 INK, MUTED = "#222222", "#666666"
 

@@ -1,0 +1,89 @@
+# Each target installs into .venv when it needs to. `make` alone lists them.
+
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= dev,slurm,attributions
+WORKDIR ?= workdir
+
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+comma := ,
+empty :=
+# $(call flag,NAME,VALUE) is --NAME=VALUE, or nothing. A list may have commas or spaces.
+flag = $(if $(2),--$(1)="$(2)")
+list = $(call flag,$(1),$(subst $(empty) $(empty),$(comma),$(strip $(2))))
+
+RUNS = --workdir="$(WORKDIR)" $(call flag,data_dir,$(DATA_DIR)) $(call flag,workers,$(WORKERS)) \
+  $(call flag,epochs,$(EPOCHS)) $(FLAGS)
+GRID = $(call list,datasets,$(DATASETS)) $(call flag,seeds,$(SEEDS))
+DEMO = $(WORKDIR)/demo
+TABLES := table1 table2 table3 table4
+
+.PHONY: help install demo quick $(TABLES) figures compare attributions benchmark results \
+  test test-slurm lint
+
+help:
+	@sed -n 's/^## //p' $(MAKEFILE_LIST)
+
+install: $(INSTALLED)
+
+$(INSTALLED): setup.py constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
+## make demo          Tables 1-4 and an explanation, on the embedded digits
+demo: $(INSTALLED)
+	@for table in $(TABLES); do \
+	  $(BIN)/prob-psenn $$table --datasets=digits --seeds=1 --epochs=10 --psenn_epochs=40 \
+	    --workdir="$(DEMO)" || exit; \
+	done
+	$(BIN)/prob-psenn train --epochs=60 --batch_size=32 --learning_rate=0.005 --covariance=full \
+	  --workdir="$(DEMO)/model"
+	$(BIN)/prob-psenn explain --checkpoint="$(DEMO)/model" --dataset=digits \
+	  --output="$(DEMO)/explanation.png"
+
+## make quick         one full-length cell of Table 1: MNIST, CNN
+quick: $(INSTALLED)
+	$(BIN)/prob-psenn table1 --datasets=mnist --configurations=prob_psenn_l10_cnn --seeds=1 $(RUNS)
+
+## make table1 ... 4  the paper's tables; shrink with DATASETS, CONFIGURATIONS, SEEDS, EPOCHS
+$(TABLES): $(INSTALLED)
+	$(BIN)/prob-psenn $@ $(GRID) $(call list,configurations,$(CONFIGURATIONS)) $(RUNS)
+
+## make figures       the paper's figures; shrink with FIGURES, EPOCHS
+figures: $(INSTALLED)
+	$(BIN)/prob-psenn figures $(call list,figures,$(FIGURES)) $(RUNS)
+
+## make compare       Prob-PSENN, PSENN, SENN and a black box, side by side
+compare: $(INSTALLED)
+	$(BIN)/prob-psenn compare $(GRID) $(RUNS)
+
+## make attributions  SENN beside LIME, kernel SHAP and epsilon-LRP
+attributions: $(INSTALLED)
+	$(BIN)/prob-psenn attributions $(RUNS)
+
+## make benchmark     speed, beside baselines
+benchmark: $(INSTALLED)
+	$(BIN)/prob-psenn benchmark --workdir="$(WORKDIR)" $(FLAGS)
+
+## make results       rebuild the published tables from results/
+results: $(INSTALLED)
+	$(BIN)/prob-psenn results $(FLAGS)
+
+## make test          the tests
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(FLAGS)
+
+## make test-slurm    the tests that start and stop a one-node Slurm
+test-slurm: $(INSTALLED)
+	$(BIN)/pytest -m slurm $(FLAGS)
+
+## make lint          ruff and mypy
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+##
+## Also: WORKERS, WORKDIR, DATA_DIR, and FLAGS for any other flag.

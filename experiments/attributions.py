@@ -1,0 +1,51 @@
+"""Measures SENN's faithfulness and stability beside LIME, kernel SHAP and epsilon-LRP.
+
+  prob-psenn attributions
+
+Uses scikit-learn's breast-cancer table and a sample of an image dataset. Needs the `attributions`
+extra. Writes tables/attributions.md, .csv and .tex in the workdir.
+"""
+
+import importlib.util
+
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.reports import measurements
+from experiments.reports.formats import dataset_title
+from experiments.runs import datasets, sweeping
+from experiments.runs.config import SENNConfig
+from experiments.runs.loading import load_model
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    flags.DEFINE_string("dataset", "mnist", "The images: a name or a path.")
+    flags.DEFINE_integer("epochs", SENNConfig.epochs, "Of the images' SENN.", lower_bound=1)
+    flags.DEFINE_integer("rows", 114, "Test rows of the table to explain.", lower_bound=1)
+    flags.DEFINE_integer("images", 30, "Test images to explain.", lower_bound=1)
+    flags.DEFINE_integer("samples", 500, "Masks that LIME and SHAP draw.", lower_bound=100)
+    shared_flags.define_sweep()
+
+
+def main(_: list[str]) -> None:
+    if not all(importlib.util.find_spec(name) for name in ("lime", "shap")):
+        raise ValueError("This needs lime and shap: pip install '.[attributions]'.")
+    options, config = shared_flags.sweep_options(), SENNConfig(FLAGS.dataset, epochs=FLAGS.epochs)
+    senn = load_model(sweeping.sweep([config], options)[config].folder)
+    from experiments.measures import attributions
+
+    data = datasets.load(config, options.data_dir)
+    images = attributions.images(dataset_title(config.dataset), data, senn)
+    lines = [
+        *attributions.measure(attributions.breast_cancer(), FLAGS.rows, FLAGS.samples),
+        *attributions.measure(images, FLAGS.images, FLAGS.samples),
+    ]
+    measurements.publish("attributions", lines, options.workdir)
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)

@@ -1,0 +1,58 @@
+"""Measures speed on the CPU, each figure beside its baseline. Needs no dataset.
+
+  prob-psenn benchmark
+
+Takes about five minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
+.csv and .tex in the workdir.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from absl import flags
+
+from experiments import cli
+from experiments.measures import sweep_speed
+from experiments.reports import measurements
+from experiments.runs import runtime
+from experiments.runs.loading import load_model
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
+    flags.DEFINE_integer("epochs", 40, "Of each run in the timed sweep.", lower_bound=1)
+    flags.DEFINE_integer("rounds", 5, "Repeats of the short timings.", lower_bound=1)
+    flags.DEFINE_integer("inputs", 10_000, "For the uncertainties.", lower_bound=100)
+
+
+def main(_: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print("Timing a sweep, then its runs one at a time ...", file=sys.stderr)
+        sweep = sweep_speed.measure(Path(folder), FLAGS.epochs)
+
+        print("Timing the rest on one core ...", file=sys.stderr)
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        if sys.platform == "linux":
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        runtime.start(threads=1)
+        model = load_model(Path(folder) / "cnn0")
+    from experiments.measures import training_speed, uncertainty_speed
+    from prob_psenn_tf import load_dataset
+
+    data = load_dataset("digits")
+    # First, so that the process's peak memory is theirs.
+    uncertainties = list(uncertainty_speed.measure(model, data, FLAGS.inputs))
+    training = [
+        *training_speed.steps(data, FLAGS.rounds),
+        training_speed.deformation(data, FLAGS.rounds),
+    ]
+    measurements.publish("benchmark", [sweep, *training, *uncertainties], Path(FLAGS.workdir))
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)

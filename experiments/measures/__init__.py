@@ -1,0 +1,1 @@
+"""Measurements that go beyond one run's record. Each gives lines for a table."""

@@ -1,0 +1,25 @@
+"""Times things side by side, and words the outcome."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+
+def seconds(*works: Callable[[], object], rounds: int = 1) -> list[float]:
+    """The median time of each. They take turns, so that a slow moment affects them all."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for own, work in zip(times, works, strict=True):
+            started = time.perf_counter()
+            work()
+            own.append(time.perf_counter() - started)
+    return [statistics.median(own) for own in times]
+
+
+def line(
+    work: str, ours: str, baseline: str, result: str, target: str = "", met: bool | None = None
+) -> dict[str, str]:
+    """One line of the benchmark's table."""
+    verdict = {None: "", True: "yes", False: "no"}[met]
+    values = (work, ours, baseline, result, target, verdict)
+    return dict(zip(("work", "ours", "baseline", "result", "target", "met"), values, strict=True))

@@ -1,0 +1,81 @@
+"""A training step against the core's matrix-product rate, and elastic deformation against SciPy."""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import ndimage
+
+import prob_psenn_tf as pp
+from experiments.measures.timing import line, seconds
+from experiments.runs import training
+from experiments.runs.config import Config, ProbPSENNConfig
+from prob_psenn_tf.data import Dataset
+
+_BATCH, _STEPS, _SIDE = Config.batch_size, 40, 1024
+
+
+def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
+    """Steps of `fit`, on the models and the input pipeline that a run uses."""
+    arrays = [tf.constant(data.train.images), tf.constant(data.train.labels)]
+    batches = training.batched(arrays, np.arange(_STEPS * _BATCH) % len(data.train), _BATCH)
+    square = tf.random.uniform((_SIDE, _SIDE))
+
+    def products() -> None:
+        for _ in range(10):
+            tf.matmul(square, square).numpy()
+
+    for autoencoder, fused, target in (("mlp", True, 0.8), ("mlp", False, 0), ("cnn", True, 0.5)):
+        model = training.compiled_model(ProbPSENNConfig(autoencoder=autoencoder), data)
+        if not fused:
+            model.compile(keras.optimizers.Adam())
+        model.fit(batches.take(2), shuffle=False, verbose=0)
+        fit = functools.partial(model.fit, batches, shuffle=False, verbose=0)
+        fitting, multiplying = seconds(fit, products, rounds=rounds)
+        rate = _STEPS * step_operations(model) / fitting
+        peak = 10 * 2 * _SIDE**3 / multiplying
+        yield line(
+            f"{autoencoder.upper()} training step" + ("" if fused else ", with Keras's own Adam"),
+            f"{1000 * fitting / _STEPS:.1f} ms, {rate / 1e9:.1f} GFLOP/s",
+            f"{peak / 1e9:.1f} GFLOP/s of matrix products",
+            f"{rate / peak:.0%}",
+            f"{target:.0%}" if target else "",
+            rate / peak >= target if target else None,
+        )
+
+
+def step_operations(model: pp.ProbPSENN) -> int:
+    """The autoencoder's multiplications and additions in one step, forward and backward."""
+    products = []
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        if hasattr(layer, "kernel"):
+            transposed = isinstance(layer, keras.layers.Conv2DTranspose)
+            positions = math.prod((layer.input if transposed else layer.output).shape[1:-1])
+            products.append(positions * math.prod(layer.kernel.shape))
+    return 2 * _BATCH * (3 * sum(products) - products[0])  # The images need no gradient.
+
+
+def deformation(data: Dataset, rounds: int) -> dict[str, str]:
+    images = data.train.images[:_BATCH].astype(np.float32) / 255
+    layer, rng = pp.ElasticDeformation(), np.random.default_rng(0)
+    deform = tf.function(lambda x: layer(x, training=True))
+    grid = np.indices(images.shape[1:3])
+
+    def with_scipy() -> None:
+        for image in images[..., 0]:
+            noise = rng.uniform(-1, 1, grid.shape)
+            fields = [ndimage.gaussian_filter(n, layer.sigma, mode="constant") for n in noise]
+            ndimage.map_coordinates(image, grid + layer.alpha * np.stack(fields), order=1)
+
+    ours, baseline = seconds(lambda: deform(images).numpy(), with_scipy, rounds=6 * rounds)
+    return line(
+        f"Elastic deformation of {_BATCH} images",
+        f"{1000 * ours:.1f} ms",
+        f"{1000 * baseline:.1f} ms in a SciPy loop",
+        f"{baseline / ours:.1f}x",
+        "5x",
+        baseline / ours >= 5,
+    )

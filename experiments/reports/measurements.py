@@ -1,0 +1,58 @@
+"""Stores the lines that `compare`, `attributions` and `benchmark` measure, with their origin."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from experiments.reports import comparison
+from experiments.reports.formats import Table, number
+from experiments.runs import environment, files, store
+
+Lines = Sequence[dict[str, Any]]
+
+
+def _attributions(lines: Lines) -> list[Table]:
+    header = ["Data", "Method", "Explains", "Features", "Its accuracy (%)"]
+    header += ["Faithfulness ↑", "Instability ↓", "Relative instability ↓"]
+    rows = [
+        [x["data"], x["method"], x["explains"], str(x["features"]), number(x["accuracy"])]
+        + [number(x[name], 3) for name in ("faithfulness", "instability", "relative_instability")]
+        for x in lines
+    ]
+    sizes = ", ".join(dict.fromkeys(f"{x['examples']} of {x['data']}" for x in lines))
+    samples = max(x["samples"] for x in lines)
+    note = f"One seed. Means over test examples: {sizes}. LIME and SHAP draw {samples} masks."
+    return [Table("attributions", "SENN beside post-hoc attributions", header, rows, lines, [note])]
+
+
+def _benchmark(lines: Lines) -> list[Table]:
+    columns = ("work", "ours", "baseline", "result", "target", "met")
+    rows = [[x[column] for column in columns] for x in lines]
+    return [Table("benchmark", "Speed", [c.capitalize() for c in columns], rows, lines)]
+
+
+TABLES: dict[str, Callable[[Lines], list[Table]]] = {
+    "compare": comparison.build,
+    "attributions": _attributions,
+    "benchmark": _benchmark,
+}
+
+
+def publish(name: str, lines: Lines, workdir: Path) -> None:
+    """Prints the tables of `lines`, and writes them and NAME.json to the workdir."""
+    content = {
+        "format_version": store.FORMAT_VERSION,
+        "environment": environment.describe(),
+        "lines": lines,
+    }
+    files.write_text(workdir / f"{name}.json", json.dumps(content, indent=1) + "\n")
+    for table in TABLES[name](lines):
+        print(table.markdown())
+        table.write(workdir / "tables")
+    print(f"Written to {workdir / 'tables'}")
+
+
+def tables(path: Path) -> list[Table]:
+    """The tables of a NAME.json that `publish` wrote."""
+    return TABLES[path.stem](json.loads(path.read_bytes())["lines"])

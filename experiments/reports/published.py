@@ -1,0 +1,79 @@
+"""The project's own evidence: the records in results/, and everything that is made from them."""
+
+import dataclasses
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from experiments.reports import ablation, measurements, paper, tables
+from experiments.reports.formats import Table
+from experiments.runs import store
+from experiments.runs.config import Config
+
+_KEPT_OUTPUTS = ("correct", "explanation_epistemic")
+"""All that Tables 1-4 need."""
+
+_HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
+
+_SWEEPS = {
+    "senn_lambda": ablation.Grid(
+        {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
+    ),
+    "literal_reading": ablation.Grid(
+        {"dataset": "fashion_mnist", "epochs": 5},
+        {"rec_reduction": ("mean", "sum"), "distance": ("squared", "euclidean")},
+    ),
+}
+
+_BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def add(workdir: Path, results: Path) -> int:
+    """Copies the workdir's finished records that `results` lacks, without weights."""
+    added = 0
+    for record in _read_all(workdir):
+        folder = results / "runs" / record.folder.name
+        if not folder.exists():
+            outputs = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
+            store.write_record(folder, record.content, outputs)
+            added += 1
+    for name in measurements.TABLES:
+        if (workdir / f"{name}.json").exists():
+            shutil.copyfile(workdir / f"{name}.json", results / f"{name}.json")
+    return added
+
+
+def build(results: Path) -> dict[str, Table]:
+    """Every published table, by name."""
+    records: dict[Config, store.Record] = {}
+    for record in _read_all(results):
+        if (twin := records.setdefault(record.config, record)) is not record:
+            raise ValueError(f"{twin.folder} and {record.folder} have one config. Remove one.")
+    seeds = (config.seed for config in paper.Protocol().configs(1) if config in records)
+    protocol = paper.Protocol(seeds=1 + max(seeds, default=0))
+
+    built = [tables.build(number, protocol, records) for number in tables.TITLES]
+    headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
+    built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
+    built += [ablation.build(grid, records, name) for name, grid in _SWEEPS.items()]
+    for name in measurements.TABLES:
+        if (results / f"{name}.json").exists():
+            built += measurements.tables(results / f"{name}.json")
+    return {table.name: table for table in built}
+
+
+def with_tables(page: str, built: Mapping[str, Table]) -> str:
+    """Fills each `<!-- table: NAME -->` ... `<!-- end -->` block of a Markdown page."""
+    return _BLOCK.sub(lambda match: match[1] + built[match[2]].markdown() + match[3], page)
+
+
+def pages(root: Path) -> list[Path]:
+    return [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
+
+
+def _read_all(workdir: Path) -> list[store.Record]:
+    if not (workdir / "runs").is_dir():
+        raise FileNotFoundError(f"There is no {workdir / 'runs'}. Check the path.")
+    records = map(store.read_record, sorted((workdir / "runs").iterdir()))
+    return [record for record in records if record]

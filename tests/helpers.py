@@ -1,0 +1,89 @@
+"""Small models, data and records for the tests."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import keras
+import numpy as np
+from PIL import Image
+
+from experiments.runs import environment, store
+
+ROOT = Path(__file__).parents[1]
+SHAPE = (8, 8, 1)
+
+
+def autoencoder(shape=SHAPE, latent_dim=3, output="tanh"):
+    layers = keras.layers
+    encoder = [keras.Input(shape), layers.Flatten(), layers.Dense(32, "tanh")]
+    decoder = [keras.Input((latent_dim,)), layers.Dense(math.prod(shape), output)]
+    return (
+        keras.Sequential([*encoder, layers.Dense(latent_dim)]),
+        keras.Sequential([*decoder, layers.Reshape(shape)]),
+    )
+
+
+def batch(count=12, classes=3, shape=SHAPE, seed=0):
+    images = np.random.default_rng(seed).integers(0, 256, (count, *shape), dtype=np.uint8)
+    return images, np.arange(count) % classes
+
+
+def write_folder(root, names=("cat", "dog"), count=8, shape=(12, 12, 3), seed=0):
+    """Noisy images whose brightness gives their class away."""
+    rng = np.random.default_rng(seed)
+    for label, name in enumerate(names):
+        (root / name).mkdir(parents=True)
+        for index in range(count):
+            pixels = rng.integers(0, 60, shape) + 190 * label // (len(names) - 1)
+            Image.fromarray(pixels.astype(np.uint8).squeeze()).save(root / name / f"{index}.png")
+    return root
+
+
+def write_record(run, correct, u_e=None, source=None):
+    """A made-up record, as if `run` had finished."""
+    outputs = {"correct": np.array(correct, bool)}
+    if u_e is not None:
+        outputs["explanation_epistemic"] = np.array(u_e, float)
+    content = {
+        "identity": run.identity,
+        "config": run.config.as_dict(),
+        "metrics": {"test_accuracy": 100 * np.mean(correct), "validation_accuracy": 50.0},
+        "environment": {"source": source or environment.source_digest()},
+    }
+    store.write_record(run.folder, content, outputs)
+    return store.read_record(run.folder)
+
+
+def start(*arguments, **options):
+    """Starts `prob-psenn` as a user would."""
+    command = [sys.executable, "-m", "experiments", *map(str, arguments)]
+    variables = {name: v for name, v in os.environ.items() if not name.startswith("TF_")}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, env=variables | {"PYTHONPATH": str(ROOT)}, **pipes, **options)
+
+
+def finish(process, status=0):
+    """Returns (stdout, stderr), having checked the exit status and that no traceback shows."""
+    try:
+        out, err = process.communicate(timeout=600)
+    finally:
+        process.kill()
+    assert process.returncode == status, err
+    assert "Traceback" not in err
+    return out, err
+
+
+def run(*arguments, status=0, **options):
+    return finish(start(*arguments, **options), status)
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.02)
+    return value

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy import ndimage
+
+from prob_psenn_tf.augmentation import ElasticDeformation, deform
+
+
+@pytest.mark.parametrize(("shape", "sigma", "alpha"), [((28, 28, 1), 4, 20), ((9, 14, 3), 1.5, 40)])
+def test_matches_scipy_on_the_same_noise(shape, sigma, alpha):
+    rng = np.random.default_rng(0)
+    images = rng.random((3, *shape), np.float32)
+    noise = rng.uniform(-1, 1, (2, 3, *shape[:2])).astype(np.float32)
+    ours = deform(tf.constant(images), tf.constant(noise), sigma, alpha).numpy()
+    for index, image in enumerate(images):
+        fields = [ndimage.gaussian_filter(n, sigma, mode="constant") for n in noise[:, index]]
+        points = np.indices(shape[:2]) + alpha * np.stack(fields)
+        for c in range(shape[2]):
+            expected = ndimage.map_coordinates(image[..., c], points, order=1, mode="grid-constant")
+            np.testing.assert_allclose(ours[index, ..., c], expected, atol=1e-4)
+
+
+def test_each_image_and_call_gets_its_own_field_in_training_only():
+    images = np.tile(np.random.default_rng(0).random((1, 28, 28, 1), np.float32), (2, 1, 1, 1))
+    layer = ElasticDeformation()
+    first, second = layer(images, training=True), layer(images, training=True)
+    assert not np.allclose(first[0], first[1])
+    assert not np.allclose(first, second)
+    np.testing.assert_array_equal(layer(images), images)
