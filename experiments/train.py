@@ -5,6 +5,7 @@
 An interrupted run carries on when the same command is given again.
 """
 
+import math
 import sys
 from pathlib import Path
 
@@ -15,9 +16,11 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
 from experiments.runs import datasets, environment, runtime, store
-from experiments.runs.config import from_dict
+from experiments.runs.config import Config, from_dict
 
 FLAGS = flags.FLAGS
+
+_FEW_STEPS = 2000
 
 
 def define_flags() -> None:
@@ -49,6 +52,7 @@ def main(_: list[str]) -> None:
                 from experiments.runs import training
 
                 print(splits.describe(data), end="\n\n", flush=True)
+                _advise(config, len(data.train))
                 training.train(run, data)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
@@ -58,6 +62,16 @@ def main(_: list[str]) -> None:
     print(f"Validation accuracy: {record.metrics['validation_accuracy']:.2f}%")
     print(f"Test accuracy: {record.metrics['test_accuracy']:.2f}%")
     print(f"Saved in {run.folder}")
+
+
+def _advise(config: Config, images: int) -> None:
+    steps = config.epochs * math.ceil(images / config.batch_size)
+    if steps < _FEW_STEPS:
+        print(
+            f"Note: this run has only {steps} steps, and legible explanations take a few thousand. "
+            "For a small dataset, raise --epochs and lower --batch_size.",
+            file=sys.stderr,
+        )
 
 
 def _is_finished(run: store.Run) -> bool:

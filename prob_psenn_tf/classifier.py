@@ -106,7 +106,8 @@ class Classifier(keras.Model):
         """Maps a decoder's output back to `value_range`."""
         if self.value_range is None:
             return np.asarray(x)
-        return np.clip(_rescale(x, self.network_range, self.value_range), *self.value_range)
+        black, white = self.value_range
+        return np.clip(_rescale(x, self.network_range, self.value_range), black, white)
 
     @property
     def image_shape(self) -> tuple[int, int, int]:

@@ -4,11 +4,9 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-import tensorflow_probability as tfp
+from tensorflow_probability import distributions as tfd
 
 from prob_psenn_tf import checks
-
-tfd = tfp.distributions
 
 MIN_SCALE = 1e-4
 
@@ -61,22 +59,23 @@ def check_layer(layer: keras.layers.Layer, shape: tuple[int, int]) -> None:
 
     Only then can a model keep its noise, and so its answers, while the distribution learns.
     """
-    with tf.GradientTape() as tape:
-        distribution = layer.distribution()
-        if not isinstance(distribution, tfd.TransformedDistribution):
-            raise ValueError(
-                "Expected `prototypes.distribution()` to return a `TransformedDistribution` of "
-                f"fixed noise and a learned bijector. Received: {type(distribution).__name__}."
-            )
-        received = (*distribution.batch_shape, *distribution.event_shape)
-        if received != shape or distribution.event_shape.rank != 1:
-            raise ValueError(
-                f"Expected prototypes with batch shape [{shape[0]}] and event shape [{shape[1]}]. "
-                f"Received: {distribution.batch_shape} and {distribution.event_shape}."
-            )
-        noise = draw(distribution, 1, seed=(0, 0))
-    if any(gradient is not None for gradient in tape.gradient(noise, layer.trainable_weights)):
+    distribution = layer.distribution()
+    if not isinstance(distribution, tfd.TransformedDistribution):
         raise ValueError(
-            "The prototypes' base distribution depends on trainable weights. Keep it fixed, and "
+            "Expected `prototypes.distribution()` to return a `TransformedDistribution` of fixed "
+            f"noise and a learned bijector. Received: {type(distribution).__name__}."
+        )
+    if (distribution.batch_shape, distribution.event_shape) != (shape[:1], shape[1:]):
+        raise ValueError(
+            f"Expected prototypes with batch shape [{shape[0]}] and event shape [{shape[1]}]. "
+            f"Received: {distribution.batch_shape} and {distribution.event_shape}."
+        )
+    noise, weights = draw(distribution, 1, seed=(0, 0)), layer.get_weights()
+    layer.set_weights([weight + 0.1 for weight in weights])
+    noise_after_learning = draw(layer.distribution(), 1, seed=(0, 0))
+    layer.set_weights(weights)
+    if tf.reduce_any(noise != noise_after_learning):
+        raise ValueError(
+            "The prototypes' base distribution depends on the layer's weights. Keep it fixed, and "
             "put what is learned in the bijector."
         )

@@ -50,12 +50,12 @@ def breast_cancer() -> Task:
     scaler = preprocessing.MinMaxScaler(clip=True).fit(x)
     x, x_test = (scaler.transform(part).astype(np.float32) for part in (x, x_test))
     keras.utils.set_random_seed(0)
-    k, epochs = x.shape[1], 200
+    k, epochs = x.shape[1], 60
     relevance = attributions.relu_network(k, 2 * k, hidden=64)
     relevance.add(keras.layers.Reshape((k, 2)))
     senn = SENN(None, None, relevance, 2, value_range=None, concept_names=table.feature_names)
     senn.compile(keras.optimizers.Adam(1e-3))
-    senn.fit(x, y, epochs=epochs, batch_size=128, verbose=0)
+    senn.fit(x, y, epochs=epochs, batch_size=32, verbose=0)
     return Task("breast cancer", (x, y), (x_test, y_test), np.arange(k), epochs, senn)
 
 
@@ -67,7 +67,7 @@ def images(name: str, data: Dataset, senn: SENN) -> Task:
         for split in (data.train, data.test)
     )
     patches = (rows * (columns.max() + 1) + columns).ravel()
-    return Task(name, train, test, patches, epochs=5, senn=senn, white=255)
+    return Task(name, train, test, patches, epochs=3, senn=senn, white=255)
 
 
 def measure(task: Task, examples: int, samples: int) -> Iterator[dict[str, Any]]:
@@ -75,7 +75,7 @@ def measure(task: Task, examples: int, samples: int) -> Iterator[dict[str, Any]]
     keras.utils.set_random_seed(0)
     network = attributions.relu_network(len(task.feature_of), task.senn.num_classes)
     network.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True))
-    network.fit(*task.train, epochs=task.epochs, batch_size=128, verbose=0)
+    network.fit(*task.train, epochs=task.epochs, batch_size=32, verbose=0)
     senn = tf.function(task.senn, reduce_retracing=True)
     models: dict[str, Predict] = {
         "SENN": lambda x: senn(task.for_senn(x)).numpy(),

@@ -90,4 +90,4 @@ def load_digits() -> Dataset:
     pixels, labels = datasets.load_digits(return_X_y=True)
     small = np.round(pixels * 255 / 16).astype(np.uint8).reshape(-1, 8, 8)
     large = [Image.fromarray(image).resize((28, 28), Image.Resampling.BICUBIC) for image in small]
-    return assemble(string.digits, Split(np.stack(large)[..., None], labels))
+    return assemble(string.digits, Split(np.array(large)[..., None], labels))

@@ -61,7 +61,7 @@ def assemble(
     counts = np.bincount(train.labels, minlength=len(class_names))
     if counts.min() < needed:
         raise ValueError(
-            f"Class {class_names[counts.argmin()]!r} has too few training images: {counts.min()}, "
+            f"Class {class_names[int(counts.argmin())]!r} has too few training images: {counts.min()}, "
             f"and splitting needs {needed}. Add images, or remove the class."
         )
     train = _canonical(train)

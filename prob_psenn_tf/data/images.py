@@ -51,7 +51,7 @@ def conform(image: Image.Image, size: Size, channels: int | None) -> np.ndarray:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")
     image = image.convert("L") if channels == 1 else image
-    pixels = np.atleast_3d(image.resize(size[::-1], Image.Resampling.BILINEAR))
+    pixels = np.atleast_3d(np.array(image.resize(size[::-1], Image.Resampling.BILINEAR)))
     return pixels[..., :1].copy() if channels is None and is_grey(pixels) else pixels
 
 

@@ -41,7 +41,8 @@ class Canvas:
         return axes
 
     def text(self, x: float, y: float, text: str, **options: Any) -> None:
-        corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)
+        page: Any = self.figure.transFigure
+        corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, page)
         self.figure.text(x, -self._top - y, text, transform=corner, **{"va": "top", **options})
 
     def heading(self, text: str, note: str = "") -> None:

@@ -17,7 +17,7 @@ def draw_unfamiliarity(
     for index, (name, (images, scores)) in enumerate(groups.items()):
         x = 0.6 + index * 3.45
         axes = canvas.axes(x, 0.2, 2.8, 1.4)
-        axes.hist(scores, np.linspace(0, 1, 21), color=style.colour(index), edgecolor="white")
+        axes.hist(scores, 20, range=(0, 1), color=style.colour(index), edgecolor="white")
         axes.set(title=name, xlabel="Epistemic explanation uncertainty (Eq. 4)", ylabel="Images")
         order = np.arange(len(scores))
         for row, title in enumerate(("Lowest", "Highest")):

@@ -30,7 +30,8 @@ def draw_space(
     axes = canvas.axes((WIDTH - side) / 2, 0, side, side)
     for label in range(len(class_names)):
         colour, values = style.colour(label), log_density[..., label]
-        axes.scatter(*codes[labels == label].T, s=3, color=colour, alpha=0.45, linewidths=0)
+        x, y = codes[labels == label].T
+        axes.scatter(x, y, s=3, color=colour, alpha=0.45, linewidths=0)
         levels = values.max() - np.array([3, 2, 1]) ** 2 / 2  # 3, 2 and 1 standard deviations
         line: style.Options = {
             "colors": colour,

@@ -8,8 +8,8 @@ import matplotlib
 from matplotlib import font_manager
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, then three of Paul Tol's.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-COLOURS += ("#882255", "#999933", "#888888")
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+COLOURS += ["#882255", "#999933", "#888888"]
 LINES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 """Paired with the colours, so that curves also differ in grey."""
 
@@ -18,8 +18,8 @@ Options = dict[str, Any]
 
 INK, MUTED = "#222222", "#666666"
 
-_OTHER_SCRIPTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
-_OTHER_SCRIPTS += ("Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Droid Sans Fallback")
+_OTHER_SCRIPTS = ["Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS"]
+_OTHER_SCRIPTS += ["Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Droid Sans Fallback"]
 
 
 def context() -> AbstractContextManager[None]:
