@@ -1,0 +1,57 @@
+import io
+
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+import prob_psenn_tf as pp
+from experiments import figures
+from experiments.reports import page, paper_figures
+from experiments.runs import store
+from experiments.runs.config import ProbPSENNConfig
+from tests.helpers import autoencoder, batch
+
+
+@pytest.fixture(scope="module")
+def run(digits):
+    model = pp.ProbPSENN(*autoencoder(latent_dim=2), 10)
+    model.fit_reference(digits.train.images, digits.train.labels)
+    probabilities, labels = model(digits.test.images).numpy(), digits.test.labels
+    outputs = {"probabilities": probabilities, "labels": labels}
+    outputs["correct"] = probabilities.argmax(axis=1) == labels
+    content = {"config": ProbPSENNConfig().as_dict(), "metrics": {"test_accuracy": 12.3}}
+    return paper_figures.Trained(model, digits, store.Record(None, content, outputs))
+
+
+EXPECTED = {
+    "latent_space": "test accuracy 12.3%",
+    "prototype_sets": "Sampled prototypes",
+    "side_by_side": "Evidence",
+    "uncertainty_maps": "Epistemic minus aleatoric",
+    "unfamiliarity": "Highest",
+    "ambiguous_input": "Against",
+    "many_classes": "Stand-in",
+}
+
+
+@pytest.mark.parametrize("name", sorted({plan.function for plan in figures.FIGURES.values()}))
+def test_each_kind_of_figure_is_drawn_and_states_its_rule(run, name):
+    draw = getattr(paper_figures, name)
+    figure = draw(run, **({"foreign": run.data} if name == "unfamiliarity" else {}))
+    figure.savefig(io.BytesIO(), format="pdf")
+    assert any(EXPECTED[name] in text.get_text() for text in figure.findobj(Text))
+    assert draw.__doc__
+
+
+def test_the_page_is_self_contained_and_keeps_names_as_text():
+    images, labels = batch()
+    names = ["<script>alert(1)</script>", "b", "absent"]
+    model = pp.ProbPSENN(*autoencoder(), 3, class_names=names)
+    model.fit_reference(images, labels)
+    images, labels = images[labels < 2], labels[labels < 2]
+    report = page.evaluate(model, images, labels, "<b>data</b>", None)
+    accuracy = (np.argmax(model(images), axis=1) == labels).mean()
+    assert report.headline["Accuracy"] == report.headline["Balanced accuracy"] == f"{accuracy:.2%}"
+    html = page.render(report)
+    assert "<script>" not in html and "<b>" not in html and "&lt;script&gt;" in html
+    assert html.count("src=") == html.count('src="data:image/png') == 9

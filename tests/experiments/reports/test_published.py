@@ -1,0 +1,35 @@
+"""The tables in the repository are the ones that its records give."""
+
+from experiments.reports import published
+from experiments.runs import store
+from experiments.runs.config import ProbPSENNConfig
+from tests.helpers import ROOT, write_record
+
+RESULTS = ROOT / "results"
+
+
+def test_tables_and_pages_match_the_records(tmp_path):
+    built = published.build(RESULTS)
+    for table in built.values():
+        table.write(tmp_path)
+
+    def read(folder):
+        return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
+
+    assert read(RESULTS / "tables") == read(tmp_path), "Run `make results`."
+    for page in published.pages(ROOT):
+        text = page.read_text(encoding="utf-8")
+        assert text == published.with_tables(text, built), f"Run `make results` for {page.name}."
+
+
+def test_records_are_small_and_hold_no_weights():
+    files = [path for path in RESULTS.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 5e6
+    assert {path.name for path in RESULTS.glob("runs/*/*")} == {store.RECORD, store.OUTPUTS}
+
+
+def test_adding_takes_each_finished_record_once(tmp_path):
+    write_record(store.run_in(tmp_path / "work", ProbPSENNConfig("mnist"), "data"), [1, 0], [0, 1])
+    (tmp_path / "work/runs/unfinished").mkdir()
+    assert [published.add(tmp_path / "work", tmp_path / "results") for _ in range(2)] == [1, 0]
+    assert "50.00 ±" in published.build(tmp_path / "results")["headline"].markdown()

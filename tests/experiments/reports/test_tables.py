@@ -1,0 +1,73 @@
+import csv
+
+import pytest
+
+from experiments.reports import paper, tables
+from experiments.reports.formats import DASH, Table
+from experiments.runs import store
+from tests.helpers import write_record
+
+PROTOCOL = paper.Protocol(("mnist",), ("psenn_m15", "prob_psenn_l10_mlp"), seeds=2)
+
+
+@pytest.fixture
+def records(tmp_path):
+    made_up = {
+        ("prob_psenn_l10_mlp", 0): ([1, 1, 1, 0], [0.1, 0.95, 0.97, 1.0]),
+        ("prob_psenn_l10_mlp", 1): ([1, 0, 1, 0], [0.1, 0.2, 0.3, 0.96]),
+        ("psenn_m15", 0): ([1, 1, 0, 1], None),
+        ("psenn_m15", 1): ([0, 1, 1, 0], None),
+    }
+    configs = {PROTOCOL.config(name, "mnist", seed): v for (name, seed), v in made_up.items()}
+    return {c: write_record(store.run_in(tmp_path, c, "data"), *v) for c, v in configs.items()}
+
+
+@pytest.mark.parametrize(
+    ("number", "means", "counts"),
+    [
+        (1, [62.5, 62.5], [2, 2]),
+        (2, [62.5, 75, (100 + 200 / 3) / 2], [2, 2, 2]),
+        (3, [12.5, 37.5], [2, 2]),
+        (4, [0, (100 / 3 + 50) / 2, 75, 100 / 6], [1, 2, 2, 2]),
+    ],
+)
+def test_cells_have_the_known_answers(records, number, means, counts):
+    lines = list(csv.DictReader(tables.build(number, PROTOCOL, records).csv().splitlines()))
+    assert [float(line["mean"]) for line in lines] == pytest.approx(means)
+    assert [int(line["n"]) for line in lines] == counts
+    assert list(lines[0])[-5:] == ["paper_mean", "paper_std", "mean", "std", "n"]
+
+
+def test_ours_stands_beside_the_papers_with_dashes_for_what_is_missing(records):
+    assert tables.build(1, PROTOCOL, records).rows[0][1:] == ["62.50 ± 17.68 (n=2)", "98.99 ± 0.11"]
+    assert tables.build(4, PROTOCOL, records).rows[0][2] == f"0.00 ± {DASH} (n=1)"
+    empty = tables.build(4, PROTOCOL, {})
+    assert empty.rows[0][2] == f"{DASH} (n=0)"
+    assert "nan" not in (empty.markdown() + empty.csv() + empty.latex()).lower()
+
+
+def test_a_shortened_protocol_and_the_deviations_are_stated():
+    full = " ".join(tables.build(1, paper.Protocol(), {}).notes)
+    assert "Shortened" not in full and "squared distances" in full and "1,500" in full
+    short = tables.build(1, paper.Protocol(seeds=1, epochs=2, psenn_epochs=3), {}).notes[0]
+    assert (
+        "1 seed" in short
+        and "Prob-PSENN trained for 2" in short
+        and " PSENN trained for 3" in short
+    )
+
+
+def test_the_default_is_the_papers_grid_seed_by_seed():
+    protocol = paper.Protocol()
+    configs = protocol.configs(1)
+    assert [c.seed for c in dict.fromkeys(configs)] == sorted(list(range(10)) * 33)
+    assert all(set(protocol.configs(number)) <= set(configs) for number in (2, 3, 4))
+    assert [len(protocol.rows(number)) for number in (1, 2, 3, 4)] == [11, 12, 8, 4]
+
+
+def test_users_text_stays_text():
+    text = "=a|b_50% <i>\\x"
+    table = Table("name", "Title", ["Data"], [[text]], [{"dataset": text, "label": "-1"}])
+    assert r"=a\|b_50% \<i>\\x" in table.markdown()
+    assert r"=a$|$b\_50\% $<$i$>$\textbackslash{}x" in table.latex()
+    assert table.csv().splitlines()[1] == f"'{text},-1"

@@ -1,0 +1,38 @@
+import pytest
+
+from experiments.runs import files, store
+from experiments.runs.config import ProbPSENNConfig
+from tests.helpers import write_record
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        (store.RECORD, lambda content: content[:50]),
+        (store.RECORD, lambda content: b"[]"),
+        (store.RECORD, lambda content: content.replace(b"50.0", b"99.0")),
+        (store.OUTPUTS, lambda content: content[:-30]),
+        (store.OUTPUTS, lambda content: b""),
+    ],
+)
+def test_damage_is_reported_by_name(tmp_path, name, spoil):
+    run = store.run_in(tmp_path, ProbPSENNConfig(), "data")
+    assert store.read_record(run.folder) is None
+    assert write_record(run, [1, 0]).config == run.config
+    (run.folder / name).write_bytes(spoil((run.folder / name).read_bytes()))
+    with pytest.raises(store.DamagedRecordError, match=run.folder.name):
+        store.read_record(run.folder)
+
+
+def test_a_later_format_is_not_mistaken_for_damage(tmp_path):
+    (tmp_path / store.RECORD).write_text('{"format_version": 2}')
+    with pytest.raises(ValueError, match="Upgrade"):
+        store.read_record(tmp_path)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    files.write_text(tmp_path / "file", "old")
+    with pytest.raises(OSError, match="full"), files.atomic(tmp_path / "file") as temporary:
+        temporary.write_text("ne")
+        raise OSError("The disk is full.")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

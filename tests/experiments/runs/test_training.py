@@ -1,0 +1,64 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from experiments.runs import store, training
+from experiments.runs.adam import FusedAdam
+from experiments.runs.config import BlackBoxConfig, ProbPSENNConfig
+from experiments.runs.loading import load_model
+from prob_psenn_tf.data.dataset import Dataset
+from tests.helpers import autoencoder
+
+
+@pytest.mark.parametrize("xla", [False, True])
+def test_fused_adam_is_keras_adam(xla):
+    def descend(optimizer):
+        weight = keras.Variable([1.0, -2.0, 1e-6])
+        optimizer.build([weight])
+        step = tf.function(lambda: optimizer.apply([weight**3], [weight]), jit_compile=xla)
+        for _ in range(20):
+            step()
+        return weight.numpy()
+
+    np.testing.assert_allclose(
+        descend(FusedAdam(0.03)), descend(keras.optimizers.Adam(0.03)), rtol=1e-4
+    )
+
+
+def test_a_non_finite_loss_names_its_term(digits, tmp_path, monkeypatch):
+    def with_broken_decoder(config, data, build=training.compiled_model):
+        model = build(config, data)
+        model.decoder.layers[-1].bias.assign([np.nan])
+        return model
+
+    monkeypatch.setattr(training, "compiled_model", with_broken_decoder)
+    run = store.Run(ProbPSENNConfig(), digits.fingerprint(), tmp_path)
+    with pytest.raises(FloatingPointError, match=r"epoch 1, step 1: rec\."):
+        training.train(run, digits)
+    assert store.read_record(tmp_path) is None
+
+
+def test_balanced_weights_make_the_loss_a_mean_over_classes(digits, tmp_path):
+    train = digits.train.take((digits.train.labels == 0) | (np.arange(len(digits.train)) % 12 == 0))
+    data = Dataset(train, digits.validation, digits.test, digits.class_names)
+    config = BlackBoxConfig(epochs=1, learning_rate=0.0, class_weight="balanced")
+    training.train(store.Run(config, data.fingerprint(), tmp_path), data)
+
+    record, model = store.read_record(tmp_path), load_model(tmp_path)
+    nll = model.loss_terms(train.images, train.labels)["nll"].numpy()
+    by_class = np.mean([nll[train.labels == label].mean() for label in range(10)])
+    assert abs(by_class - nll.mean()) > 2e-4
+    assert record.content["history"]["nll"] == [pytest.approx(by_class, abs=2e-5)]
+    predicted = np.argmax(model(data.test.images), axis=1)
+    assert record.metrics["test_accuracy"] == pytest.approx(
+        100 * (predicted == data.test.labels).mean()
+    )
+
+
+def test_a_file_that_is_no_model_is_named(tmp_path):
+    (tmp_path / "text.keras").write_text("no model")
+    autoencoder()[0].save(tmp_path / "encoder.keras")
+    for name in ("text.keras", "encoder.keras", "absent.keras"):
+        with pytest.raises((ValueError, FileNotFoundError), match=name):
+            load_model(tmp_path / name)

@@ -1,0 +1,118 @@
+"""The binaries, run as a user runs them. tests/test_docs.py follows the guides too."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from experiments.__main__ import VERBS
+from experiments.reports import comparison, paper
+from experiments.runs import config, store, training
+from experiments.runs.loading import load_model
+from prob_psenn_tf import load_dataset
+from tests.helpers import ROOT, batch, run, write_folder, write_record
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
+    for flag, status, expected in (("--help", 0, f"prob-psenn {verb}"), ("--sede=1", 1, "sede")):
+        command = [sys.executable, "-X", "importtime", "-m", "experiments", verb, flag]
+        result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+        assert result.returncode == status and expected in result.stdout + result.stderr
+        assert "tensorflow" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["tabel1"], "unknown verb"),
+        (["train", "--epochs=many"], "--epochs must be a whole number"),
+        (["train", "mnist"], "--name=value"),
+        (["train", "--image_size=big"], "48x64"),
+        (["table2", "--configurations=psenn_m15"], "no row of Table 2"),
+        (["sweep", "--vary=colour=red"], "FIELD=A,B,C"),
+        (["figures", "--figures=13"], "no figure '13'"),
+        (["predict", "--checkpoint=nothing", "."], "no nothing"),
+        (["explain", "--checkpoint=x", "--output=a.png", "a.png"], "overwrite"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message, tmp_path):
+    _, err = run(*arguments, status=1, cwd=tmp_path)
+    assert message in err and err.count("\n") == 1
+    assert not os.listdir(tmp_path)
+
+
+def test_train_does_not_overwrite_another_run_unasked(tmp_path):
+    write_record(store.Run(config.PSENNConfig(), "data", tmp_path), [1])
+    flags = "train", "--model=black_box", "--image_size=8", "--epochs=1", f"--workdir={tmp_path}"
+    _, err = run(*flags, status=1)
+    assert "--overwrite" in err and err.count("\n") == 1  # And TensorFlow started quietly.
+    out, _ = run(*flags, "--overwrite")
+    record = store.read_record(tmp_path)
+    assert f"Test accuracy: {record.metrics['test_accuracy']:.2f}%" in out
+    assert record.config.model == "black_box" and record.environment["threads"] == 1
+    assert store.read_record(tmp_path / "replaced").config.model == "psenn"
+
+
+def test_a_table_says_which_runs_are_not_the_users_own(tmp_path):
+    fingerprint = load_dataset("digits").fingerprint()
+    for folder, name in (("workdir", "prob_psenn_l10_mlp"), ("results", "psenn_m15")):
+        made_up = store.run_in(
+            tmp_path / folder, paper.Protocol().config(name, "digits"), fingerprint
+        )
+        write_record(made_up, [1, 0, 1, 1], [0, 1, 1, 0])
+    out, _ = run("table4", "--datasets=digits", "--seeds=1", "--start_from=results", cwd=tmp_path)
+    assert "50.00 ±" in out and "1 of the 2 runs were not trained here" in out
+    assert sorted(os.listdir(tmp_path / "workdir/tables")) == [
+        "table4.csv",
+        "table4.md",
+        "table4.tex",
+    ]
+
+
+def test_predict_goes_on_past_a_bad_file(trained, tmp_path):
+    trained.save(tmp_path / "model.keras")
+    write_folder(tmp_path / "=new", ("a, b", "ü"), count=35)
+    (tmp_path / "=new/ü/bad.png").write_text("no image")
+    out, err = run("predict", "--checkpoint=model.keras", "=new", status=1, cwd=tmp_path)
+    lines = list(csv.DictReader(out.splitlines()))
+    assert len(lines) == 70 and "bad.png" in err
+    assert list(lines[-1])[:3] == ["file", "label", "probability"]
+    assert lines[-1]["file"] == "'=new/ü/9.png"
+    expected = trained.explain(tmp_path / "=new/ü/9.png")
+    assert lines[-1]["label"] == expected.class_name
+    for name, value in {"probability": expected.probability, **vars(expected.uncertainty)}.items():
+        assert float(lines[-1][name]) == pytest.approx(value, abs=1e-3)
+
+
+def test_compare_and_attributions_reuse_stored_runs(tmp_path):
+    images, labels = batch(60)
+    np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
+    data, runs = load_dataset(tmp_path / "noise.npz"), {}
+    for model in comparison.MODELS:
+        settings = config.from_dict({"model": model, "dataset": "noise.npz", "epochs": 1})
+        runs[model] = store.run_in(tmp_path / "workdir", settings, data.fingerprint())
+        training.train(runs[model], data)
+
+    _, err = run("compare", "--datasets=noise.npz", "--epochs=1", cwd=tmp_path)
+    assert "4 finished, 0 to train" in err
+    lines = csv.DictReader((tmp_path / "workdir/tables/compare_noise.csv").read_text().splitlines())
+    cells = {(line["metric"], line["model"]): line["mean"] for line in lines}
+    for model, stored in runs.items():
+        accuracy = store.read_record(stored.folder).metrics["test_accuracy"]
+        assert float(cells["accuracy", model]) == pytest.approx(accuracy)
+    assert cells["aurc_u_e", "prob_psenn"] and not cells["aurc_u_e", "psenn"]
+    prototypes, classes = load_model(runs["prob_psenn"].folder).decoded_prototypes()
+    judged = np.argmax(load_model(runs["black_box"].folder)(prototypes), axis=1)
+    assert float(cells["validity", "prob_psenn"]) == pytest.approx(100 * (judged == classes).mean())
+
+    pytest.importorskip("lime")
+    flags = "--dataset=noise.npz", "--epochs=1", "--rows=3", "--images=1", "--samples=100"
+    run("attributions", *flags, cwd=tmp_path)
+    lines = json.loads((tmp_path / "workdir/attributions.json").read_bytes())["lines"]
+    assert [line["features"] for line in lines] == [30] * 5 + [5, 5, 4, 4, 4]
+    assert all(line["accuracy"] > 90 and line["faithfulness"] > 0 for line in lines[:5])

@@ -1,0 +1,50 @@
+"""Runs the code in the README and the guides, shortened to one epoch."""
+
+import csv
+import re
+import shlex
+
+import pytest
+from PIL import Image
+
+from tests.helpers import ROOT, run, write_folder
+
+
+def blocks(page, language):
+    text = re.sub(r"epochs=\d+", "epochs=1", (ROOT / page).read_text(encoding="utf-8"))
+    return "\n".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/extending.md"])
+def test_python_examples(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks(page, "python").replace('"mnist"', '"digits"'), {"__name__": "example"})
+    assert "Unfamiliarity" in capsys.readouterr().out
+
+
+def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_folder(tmp_path / "my_images", shape=(10, 14, 3))
+    (tmp_path / "new_images").mkdir()
+    Image.new("L", (300, 200), 220).save("new_images/pet.jpg")
+
+    commands = blocks("docs/own-images.md", "bash").replace("\\\n", "").splitlines()
+    trained, predicted, explained, evaluated = (
+        run(*shlex.split(command.partition(" > ")[0])[1:])[0] for command in commands
+    )
+    assert re.search(r"10x14x3.*cat +5 +1 +2", trained, re.DOTALL)
+    (line,) = csv.DictReader(predicted.splitlines())
+    assert explained.startswith(f'Predicted "{line["label"]}"')
+    assert "Balanced accuracy" in evaluated
+    assert "Learning curves" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    example = {}
+    exec(blocks("docs/own-images.md", "python"), example)
+    assert explained.startswith(str(example["explanation"]))
+    assert (tmp_path / "served/saved_model.pb").exists()
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
