@@ -44,7 +44,7 @@ def draw_concepts(canvas: Canvas, explanation: ConceptExplanation) -> None:
     axes.axvline(0, color=style.MUTED, linewidth=0.6)
     names = [style.short(explanation.concept_names[k], 28) for k in shown]
     axes.set_yticks(range(len(shown)), names)
-    axes.set(ylim=(len(shown) - 0.5, -0.5), title="Contribution", xlabel="Relevance * concept")
+    axes.set(ylim=(len(shown) - 0.5, -0.5), title="Contribution", xlabel="Relevance times concept")
     if grounding is not None:
         for index, k in enumerate(shown):
             strip = canvas.axes(4.1, 0.22 + index * row, 2.8, row - 0.04)

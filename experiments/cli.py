@@ -23,7 +23,7 @@ def run(main: Callable[[list[str]], int | None], positional: bool = False) -> No
                 raise ValueError(f"Unexpected argument {argv[1]!r}. Flags look like --name=value.")
             return main(argv[1:])
         except KeyboardInterrupt:
-            print("\nInterrupted. Finished epochs are kept for next time.", file=sys.stderr)
+            print("\nInterrupted. Any training carries on with the same command.", file=sys.stderr)
             return 130
         except BrokenPipeError:  # The reader, such as `head`, has seen enough.
             os._exit(141)

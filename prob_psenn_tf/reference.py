@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 
-class NoReferenceError(RuntimeError, ValueError):
+class NoReferenceError(RuntimeError, ValueError):  # The binaries report a ValueError in one line.
     """`fit_reference` has not been called since the weights last changed."""
 
 

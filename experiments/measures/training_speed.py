@@ -12,33 +12,42 @@ from scipy import ndimage
 import prob_psenn_tf as pp
 from experiments.measures.timing import line, seconds
 from experiments.runs import training
-from experiments.runs.config import Config, ProbPSENNConfig
+from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
 from prob_psenn_tf.data import Dataset
 
 _BATCH, _STEPS, _SIDE = Config.batch_size, 40, 1024
+
+# Title, config, optimizer if not a run's own, and target share of the matrix-product rate.
+_CASES = (
+    ("MLP training step", ProbPSENNConfig(autoencoder="mlp"), None, 0.8),
+    ("The same with Keras's own Adam", ProbPSENNConfig(autoencoder="mlp"), "adam", None),
+    ("CNN training step", ProbPSENNConfig(), None, 0.5),
+    ("PSENN training step: 250 images, deformed", PSENNConfig(), None, None),
+)
 
 
 def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
     """Steps of `fit`, on the models and the input pipeline that a run uses."""
     arrays = [tf.constant(data.train.images), tf.constant(data.train.labels)]
-    batches = training.batched(arrays, np.arange(_STEPS * _BATCH) % len(data.train), _BATCH)
     square = tf.random.uniform((_SIDE, _SIDE))
 
     def products() -> None:
         for _ in range(10):
             tf.matmul(square, square).numpy()
 
-    for autoencoder, fused, target in (("mlp", True, 0.8), ("mlp", False, 0), ("cnn", True, 0.5)):
-        model = training.compiled_model(ProbPSENNConfig(autoencoder=autoencoder), data)
-        if not fused:
-            model.compile(keras.optimizers.Adam())
+    for title, config, optimizer, target in _CASES:
+        order = np.arange(_STEPS * config.batch_size) % len(data.train)
+        batches = training.batched(arrays, order, config.batch_size)
+        model = training.compiled_model(config, data)
+        if optimizer:
+            model.compile(optimizer)
         model.fit(batches.take(2), shuffle=False, verbose=0)
         fit = functools.partial(model.fit, batches, shuffle=False, verbose=0)
         fitting, multiplying = seconds(fit, products, rounds=rounds)
-        rate = _STEPS * step_operations(model) / fitting
+        rate = len(order) * operations_per_image(model) / fitting
         peak = 10 * 2 * _SIDE**3 / multiplying
         yield line(
-            f"{autoencoder.upper()} training step" + ("" if fused else ", with Keras's own Adam"),
+            title,
             f"{1000 * fitting / _STEPS:.1f} ms, {rate / 1e9:.1f} GFLOP/s",
             f"{peak / 1e9:.1f} GFLOP/s of matrix products",
             f"{rate / peak:.0%}",
@@ -47,15 +56,15 @@ def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
         )
 
 
-def step_operations(model: pp.ProbPSENN) -> int:
-    """The autoencoder's multiplications and additions in one step, forward and backward."""
+def operations_per_image(model: keras.Model) -> int:
+    """The autoencoder's multiplications and additions in training, forward and backward."""
     products = []
     for layer in (*model.encoder.layers, *model.decoder.layers):
         if hasattr(layer, "kernel"):
             transposed = isinstance(layer, keras.layers.Conv2DTranspose)
             positions = math.prod((layer.input if transposed else layer.output).shape[1:-1])
             products.append(positions * math.prod(layer.kernel.shape))
-    return 2 * _BATCH * (3 * sum(products) - products[0])  # The images need no gradient.
+    return 2 * (3 * sum(products) - products[0])  # The images need no gradient.
 
 
 def deformation(data: Dataset, rounds: int) -> dict[str, str]:

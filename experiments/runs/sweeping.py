@@ -109,7 +109,7 @@ def _reusable(runs: Sequence[store.Run], options: Options) -> Records:
         if start_over:
             with contextlib.suppress(filelock.Timeout), run.lock().acquire(blocking=False):
                 store.set_aside(run.folder)
-        if record is None and options.start_from:
+        if record is None and options.start_from and not options.rerun:
             record = _read(run, options.start_from / "runs" / run.folder.name)
             borrowed += record is not None
         if record is not None:

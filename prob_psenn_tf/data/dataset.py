@@ -60,8 +60,9 @@ def assemble(
     needed = 1 + (validation is None) + (test is None)
     counts = np.bincount(train.labels, minlength=len(class_names))
     if counts.min() < needed:
+        smallest = class_names[int(counts.argmin())]
         raise ValueError(
-            f"Class {class_names[int(counts.argmin())]!r} has too few training images: {counts.min()}, "
+            f"Class {smallest!r} has too few training images: {counts.min()}, "
             f"and splitting needs {needed}. Add images, or remove the class."
         )
     train = _canonical(train)

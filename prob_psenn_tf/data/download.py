@@ -1,5 +1,7 @@
 """Fetches a benchmark through tensorflow-datasets."""
 
+import contextlib
+import sys
 import urllib.request
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,8 @@ def through_tfds(name: str) -> list[Split]:
             builder = tfds.builder(name)  # Another process may have prepared it meanwhile.
             try:
                 _check_hosts(builder, manual_dir=root / "downloads" / "manual")
-                builder.download_and_prepare()
+                with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
+                    builder.download_and_prepare()
             except (
                 OSError,
                 tfds.download.DownloadError,

@@ -13,7 +13,7 @@ def test_operations_are_counted_as_by_hand():
     for kind in first:
         model = pp.ProbPSENN(*getattr(pp.autoencoders, kind)((28, 28, 1)), 10)
         products = 3 * 2 * (first[kind] + rest[kind]) - first[kind]
-        assert training_speed.step_operations(model) == 2 * 128 * products
+        assert training_speed.operations_per_image(model) == 2 * products
 
 
 def test_the_scipy_baseline_computes_the_same_thing(trained, digits):
