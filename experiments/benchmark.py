@@ -2,7 +2,7 @@
 
   prob-psenn benchmark
 
-Takes about five minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
+Takes about eight minutes on two cores, on a machine that should be otherwise idle. Writes tables/benchmark.md,
 .csv and .tex in the workdir.
 """
 
@@ -25,7 +25,7 @@ FLAGS = flags.FLAGS
 def define_flags() -> None:
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
     flags.DEFINE_integer("epochs", 40, "Of each run in the timed sweep.", lower_bound=1)
-    flags.DEFINE_integer("rounds", 5, "Repeats of the short timings.", lower_bound=1)
+    flags.DEFINE_integer("rounds", 7, "Repeats of the short timings.", lower_bound=1)
     flags.DEFINE_integer("inputs", 10_000, "For the uncertainties.", lower_bound=100)
 
 

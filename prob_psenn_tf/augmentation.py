@@ -45,6 +45,7 @@ class ElasticDeformation(keras.layers.Layer):
         return {**super().get_config(), "sigma": self.sigma, "alpha": self.alpha, "seed": self.seed}
 
 
+@tf.function(jit_compile=True)  # XLA fuses the gathers and the arithmetic into one pass.
 def deform(images: tf.Tensor, noise: tf.Tensor, sigma: float, alpha: float) -> tf.Tensor:
     """Deforms [B, H, W, C] images by [2, B, H, W] noise: one field for rows, one for columns."""
     _, height, width, _ = images.shape

@@ -1,19 +1,18 @@
 """Times things side by side, and words the outcome."""
 
-import statistics
 import time
 from collections.abc import Callable
 
 
 def seconds(*works: Callable[[], object], rounds: int = 1) -> list[float]:
-    """The median time of each. They take turns, so that a slow moment affects them all."""
+    """The best time of each, since other load only adds to it. They take turns."""
     times: list[list[float]] = [[] for _ in works]
     for _ in range(rounds):
         for own, work in zip(times, works, strict=True):
             started = time.perf_counter()
             work()
             own.append(time.perf_counter() - started)
-    return [statistics.median(own) for own in times]
+    return [min(own) for own in times]
 
 
 def line(

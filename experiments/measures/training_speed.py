@@ -15,7 +15,7 @@ from experiments.runs import training
 from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
 from prob_psenn_tf.data import Dataset
 
-_BATCH, _STEPS, _SIDE = Config.batch_size, 40, 1024
+_BATCH, _STEPS, _SIDE = Config.batch_size, 30, 1024
 
 # Title, config, optimizer if not a run's own, and target share of the matrix-product rate.
 _CASES = (

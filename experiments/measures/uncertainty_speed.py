@@ -11,6 +11,7 @@ from scipy import special, stats
 import prob_psenn_tf as pp
 from experiments.measures.timing import line, seconds
 from prob_psenn_tf import uncertainty
+from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.data import Dataset
 
 _GRID_POINTS = 256
@@ -19,7 +20,8 @@ _GRID_POINTS = 256
 def measure(model: pp.ProbPSENN, data: Dataset, inputs: int) -> Iterator[dict[str, str]]:
     """`model` is trained on `data`. The inputs are deformed copies of its test images."""
     copies = np.resize(data.test.images, (inputs, *data.image_shape))
-    images = pp.ElasticDeformation(seed=0)(copies, training=True).numpy().astype(np.uint8)
+    deform = pp.ElasticDeformation(seed=0)
+    images = in_batches(lambda x: deform(x, training=True).numpy().astype(np.uint8), copies)
     yield _against_scipy(model.distances(images), model.reference_distances())
 
     many = np.concatenate([images] * 10)

@@ -152,7 +152,7 @@ def _execute(runs: Sequence[store.Run], options: Options, advice: str) -> proces
         ticks = processes.execute(runs, slots)
     names = ", ".join(dict.fromkeys(run.config.dataset for run in runs))
     epochs = sum(run.config.epochs for run in runs)
-    _say(f"Training {epochs} epochs on {names}, {where}, in {options.workdir}. {advice}".strip())
+    _say(f"Training {epochs} epoch(s) on {names}, {where}, in {options.workdir}. {advice}".strip())
     return ticks
 
 
