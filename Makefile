@@ -26,12 +26,10 @@ TABLES := table1 table2 table3 table4
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
 
-install: $(INSTALLED)
-
-$(INSTALLED): setup.py constraints.txt
+install $(INSTALLED): setup.py constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS)]"
-	touch $@
+	touch $(INSTALLED)
 
 ## make demo          Tables 1-4 and an explanation, on the embedded digits
 demo: $(INSTALLED)

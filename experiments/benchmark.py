@@ -2,7 +2,7 @@
 
   prob-psenn benchmark
 
-Takes about eight minutes on two cores, on a machine that should be otherwise idle. Writes tables/benchmark.md,
+Takes about eight minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
 .csv and .tex in the workdir.
 """
 

@@ -3,6 +3,7 @@
 prob-psenn evaluate --checkpoint=my_run --dataset=my_images --output=report.html
 """
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,14 @@ def main(_: list[str]) -> None:
     name = FLAGS.dataset or (record and record.config.dataset)
     if not name:
         raise ValueError("This model has no record of its dataset. Pass --dataset.")
-    images, labels = _examples(model, datasets.load_for(model, name, FLAGS.data_dir))
+    data = datasets.load_for(model, name, FLAGS.data_dir)
+    if record and name == record.config.dataset and data.fingerprint() != record.fingerprint:
+        warnings.warn(
+            f"{name} has changed since training, so its test split may now hold images that the "
+            "model trained on.",
+            stacklevel=1,
+        )
+    images, labels = _examples(model, data)
 
     from experiments.reports import page
 

@@ -75,7 +75,8 @@ class Protocol:
 
     def configs(self, table: int) -> list[Config]:
         """The table's runs, seed by seed, so that every cell gets a first figure early."""
-        names = dict.fromkeys(row.configuration for row in self.rows(table))
+        rows = sorted(self.rows(table), key=lambda row: row.configuration.startswith("psenn"))
+        names = dict.fromkeys(row.configuration for row in rows)  # The baselines come last.
         return [
             self.config(name, dataset, seed)
             for seed in range(self.seeds)

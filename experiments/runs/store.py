@@ -65,6 +65,10 @@ class Record:
         return from_dict(self.content["config"])
 
     @property
+    def fingerprint(self) -> str:
+        return str(self.content["fingerprint"])
+
+    @property
     def metrics(self) -> dict[str, float]:
         return dict(self.content["metrics"])
 

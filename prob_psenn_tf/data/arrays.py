@@ -29,7 +29,7 @@ def load_npz(path: Path, image_size: int | images.Size | None, channels: int | N
     except ValueError as error:
         raise ValueError(f"Cannot use {path}: {error}.") from None
     if channels is None:
-        channels = 1 if all(images.is_grey(x[..., :3]) for x, _ in pairs.values()) else 3
+        channels = 1 if all((x[..., :3] == x[..., :1]).all() for x, _ in pairs.values()) else 3
     size = images.working_size(image_size, [pairs["train"][0].shape[1:3]])
     images.check_dataset_size(sum(len(x) for x, _ in pairs.values()), size, channels)
     splits = {s: Split(resize(x, size, channels, white), labels[s]) for s, (x, _) in pairs.items()}

@@ -18,6 +18,8 @@ MAX_FILE_PIXELS = 80_000_000
 MAX_DATASET_BYTES = 4 * 2**30
 MAX_SIDE, DEFAULT_MAX_SIDE = 512, 64
 
+_STRAY_COLOUR = 2  # What lossy compression leaves in a grey image.
+
 Size = tuple[int, int]
 """(height, width)"""
 
@@ -49,14 +51,10 @@ def conform(image: Image.Image, size: Size, channels: int | None) -> np.ndarray:
         image = Image.fromarray(to_uint8(pixels, white))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB")
-    image = image.convert("L") if channels == 1 else image
-    pixels = np.atleast_3d(np.array(image.resize(size[::-1], Image.Resampling.BILINEAR)))
-    return pixels[..., :1].copy() if channels is None and is_grey(pixels) else pixels
-
-
-def is_grey(pixels: np.ndarray) -> bool:
-    return bool((pixels == pixels[..., :1]).all())
+    image = image.convert("RGB").resize(size[::-1], Image.Resampling.BILINEAR)
+    if channels != 1 and np.ptp(np.array(image), axis=-1).max() > _STRAY_COLOUR:
+        return np.array(image)
+    return np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
 
 
 def white_level(arrays: Iterable[np.ndarray]) -> int:

@@ -25,6 +25,7 @@ VARIANTS = {
     "plain.BMP": lambda: Image.fromarray(GREY),
     "plain.jpg": lambda: Image.fromarray(GREY),
     "plain.webp": lambda: Image.fromarray(GREY),
+    "tinted.png": lambda: Image.fromarray(np.dstack([GREY, GREY, GREY + 1])),
     "rgb.tiff": lambda: Image.fromarray(GREY).convert("RGB"),
     "cmyk.tif": lambda: Image.fromarray(GREY).convert("CMYK"),
     "16.png": lambda: Image.fromarray(GREY.astype(np.uint16) * 257),
