@@ -115,9 +115,10 @@ def _fit(run: store.Run, model: Classifier, data: Dataset) -> checkpoint.Progres
             verbose=0,
         ).history
         logs = {name: values[0] for name, values in history.items()}
-        progress = progress.after_epoch(logs, time.monotonic() - started)
+        seconds = time.monotonic() - started
+        progress = progress.after_epoch(logs, seconds)
         checkpoint.save(run, model, progress)
-        _report(config, progress, logs)
+        _report(progress.epochs, config.epochs, logs, seconds)
     return progress
 
 
@@ -125,11 +126,10 @@ def _arrays(split: Split) -> tuple[np.ndarray, np.ndarray]:
     return split.images, split.labels
 
 
-def _report(config: Config, progress: checkpoint.Progress, logs: dict[str, float]) -> None:
+def _report(done: int, epochs: int, logs: dict[str, float], seconds: float) -> None:
     shown = (name for name in logs if name == "val_accuracy" or not name.startswith("val_"))
     values = "  ".join(f"{name} {logs[name]:.4g}" for name in shown)
-    minutes = progress.seconds / progress.epochs * (config.epochs - progress.epochs) / 60
-    line = f"Epoch {progress.epochs}/{config.epochs}  {values}  ({minutes:.1f} min left)"
+    line = f"Epoch {done}/{epochs}  {values}  ({seconds * (epochs - done) / 60:.1f} min left)"
     print(line, file=sys.stderr, flush=True)
 
 
