@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from experiments.reports.formats import Summary, Table, count, dataset_title
+from experiments.reports.formats import Summary, Table, dataset_title
 from experiments.runs.config import Config, from_dict
 from experiments.runs.store import Record
 
@@ -52,8 +52,9 @@ def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> 
     for point, group in zip(grid.points(), groups, strict=True):
         values = {field: "none" if value is None else value for field, value in point.items()}
         summaries = {metric: Summary.of(run.get(metric) for run in group) for metric in columns}
-        rows.append([*map(str, values.values()), *map(str, summaries.values())])
+        rows.append([str(value) for value in values.values()])
         for metric, summary in summaries.items():
+            rows[-1].append(summary.text(2 if metric.endswith("accuracy") else 3))
             data.append(values | {"metric": metric} | dataclasses.asdict(summary))
 
     first = grid.configs()[0]
@@ -61,7 +62,7 @@ def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> 
     fixed |= {field: value for field, value in first.changes().items() if field != "dataset"}
     shared = ", ".join(f"{field}={v}" for field, v in fixed.items() if field not in grid.vary)
     note = (
-        f"{shared}. Mean ± standard deviation over n of {count(grid.seeds, 'seed')}. "
+        f"{shared}. Mean ± standard deviation over n seeds, of {grid.seeds} asked for. "
         "Choose settings by validation accuracy, not by test accuracy."
     )
     header = [*grid.vary, *(_COLUMNS[metric] for metric in columns)]

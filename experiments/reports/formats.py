@@ -83,8 +83,8 @@ class Summary:
         mean = round(statistics.fmean(known), 6) if known else None
         return cls(mean, round(statistics.stdev(known), 6) if len(known) > 1 else None, len(known))
 
-    def __str__(self) -> str:
-        return f"{plus_minus(self.mean, self.std)} (n={self.n})"
+    def text(self, digits: int = 2) -> str:
+        return f"{plus_minus(self.mean, self.std, digits)} (n={self.n})"
 
 
 def plus_minus(mean: float | None, std: float | None, digits: int = 2) -> str:

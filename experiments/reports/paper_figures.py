@@ -98,7 +98,7 @@ def unfamiliarity(run: Trained, foreign: Dataset) -> Figure:
 
 
 def ambiguous_input(run: Trained) -> Figure:
-    """With N = 50, the test image with the highest U_A among those with U_E at most 0.95."""
+    """With N = 50, the test image with the highest U_A."""
     trained, data = run.model, run.data
     model = pp.ProbPSENN(
         trained.encoder,
@@ -110,8 +110,7 @@ def ambiguous_input(run: Trained) -> Figure:
         seed=0,
     )
     model.fit_reference(data.train.images, data.train.labels)
-    u = model.uncertainty(data.test.images)
-    index = np.argmax(u.explanation_aleatoric * (u.explanation_epistemic <= 0.95))
+    index = model.uncertainty(data.test.images).explanation_aleatoric.argmax()
     return model.explain(data.test.images[index]).plot()
 
 

@@ -18,11 +18,7 @@ _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
 _SWEEPS = {
     "senn_lambda": ablation.Grid(
-        {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 1.0)}
-    ),
-    "literal_reading": ablation.Grid(
-        {"dataset": "fashion_mnist", "epochs": 5},
-        {"rec_reduction": ("mean", "sum"), "distance": ("squared", "euclidean")},
+        {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),
 }
 

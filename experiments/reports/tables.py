@@ -36,7 +36,10 @@ def build(
                 _measure(row, dataset, seed, protocol, records) for seed in range(protocol.seeds)
             )
             mean, std = paper.published().get((row, dataset), (None, None))
-            rows[-1] += [str(ours), *([plus_minus(mean, std)] if dataset in paper.DATASETS else [])]
+            rows[-1] += [
+                ours.text(),
+                *([plus_minus(mean, std)] if dataset in paper.DATASETS else []),
+            ]
             cell = {"dataset": dataset, "paper_mean": mean, "paper_std": std}
             data.append(row._asdict() | cell | dataclasses.asdict(ours))
     notes = [*_notes(table, protocol), *notes]

@@ -64,7 +64,7 @@ def draw_maps(
         _name_classes(axes, grid, log_density, class_names, size=7)
         axes.set_title(title)
         axes.tick_params(labelleft=index == 0)
-        bar = canvas.axes(x, side + 0.45, side, 0.08)
+        bar = canvas.axes(x + 0.15, side + 0.45, side - 0.3, 0.08)
         canvas.figure.colorbar(image, cax=bar, orientation="horizontal")
     canvas.advance(side + 0.7)
 
