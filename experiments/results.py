@@ -26,6 +26,8 @@ def main(_: list[str]) -> None:
     if FLAGS.add_from:
         print(f"Added {published.add(Path(FLAGS.add_from), results)} records.")
     built = published.build(results)
+    for stale in results.glob("tables/*"):
+        stale.unlink()
     for table in built.values():
         table.write(results / "tables")
     for page in published.pages(Path()):
