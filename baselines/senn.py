@@ -15,7 +15,7 @@ from prob_psenn_tf import checks
 from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
 from prob_psenn_tf.batching import batches, in_batches
 from prob_psenn_tf.classifier import Terms
-from prob_psenn_tf.reference import Reference
+from prob_psenn_tf.reference import FIT_REFERENCE, Reference
 
 GROUNDING_IMAGES = 9
 
@@ -169,7 +169,9 @@ class SENN(AutoencodingClassifier):
     def explain(self, image: Any) -> ConceptExplanation:
         """Explains the prediction for one input. Learned concepts need `fit_reference`."""
         batch = self._batch_of_one(image)
-        stored = self.reference.read(self.weights) if self.learns_concepts else {}
+        stored = {}
+        if self.learns_concepts:
+            stored = self.reference.read(self.weights, "grounding", FIT_REFERENCE)
         return ConceptExplanation(
             **self._answer(batch),
             concepts=self.encode(batch)[0],

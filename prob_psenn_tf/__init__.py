@@ -9,5 +9,6 @@ from prob_psenn_tf import autoencoders
 from prob_psenn_tf.augmentation import ElasticDeformation
 from prob_psenn_tf.data import load_dataset
 from prob_psenn_tf.model import ProbPSENN
+from prob_psenn_tf.recommended import fit_recommended
 
-__all__ = ["ElasticDeformation", "ProbPSENN", "autoencoders", "load_dataset"]
+__all__ = ["ElasticDeformation", "ProbPSENN", "autoencoders", "fit_recommended", "load_dataset"]

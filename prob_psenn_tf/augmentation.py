@@ -1,4 +1,4 @@
-"""Elastic deformation (Simard et al., 2003) inside the TensorFlow graph."""
+"""Elastic deformation (Simard et al., 2003) inside the TensorFlow graph, and a fading variant."""
 
 from typing import Any
 
@@ -45,12 +45,58 @@ class ElasticDeformation(keras.layers.Layer):
         return {**super().get_config(), "sigma": self.sigma, "alpha": self.alpha, "seed": self.seed}
 
 
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class FadingDistortion(keras.layers.Layer):
+    """Deforms and shifts training images, ever fewer of them as the run nears its end.
+
+    So a model first learns to ignore distortions, and then the fine textures that they blur.
+
+    Args:
+        steps: The length of the run. The layer counts its calls in training.
+    """
+
+    SIGMA, ALPHA = 4.0, 25.0
+    SHIFT = 2
+    """The most whole pixels that an image moves along each axis."""
+    FADE = 0.7
+    """Over this last part of the run, the share of distorted images falls from 1 to 0."""
+
+    def __init__(self, steps: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.steps = steps
+        self.done = self.add_weight(name="done", shape=(), initializer="zeros", trainable=False)
+        self.seed_generator = keras.random.SeedGenerator()
+        self.built = True
+
+    def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if not training:
+            return images
+        share = (1 - self.done / self.steps) / self.FADE
+        self.done.assign_add(1.0)
+        count, seed = tf.shape(images)[0], self.seed_generator
+        chosen = tf.cast(keras.random.uniform((count, 1, 1), seed=seed) < share, images.dtype)
+        noise = keras.random.uniform((2, count, *images.shape[1:3]), -1, 1, seed=seed)
+        shift = tf.floor(
+            keras.random.uniform((2, count, 1, 1), -self.SHIFT, self.SHIFT + 1, seed=seed)
+        )
+        return deform(images, chosen * noise, self.SIGMA, self.ALPHA, chosen * shift)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "steps": self.steps}
+
+
 @tf.function(jit_compile=True)  # XLA fuses the gathers and the arithmetic into one pass.
-def deform(images: tf.Tensor, noise: tf.Tensor, sigma: float, alpha: float) -> tf.Tensor:
-    """Deforms [B, H, W, C] images by [2, B, H, W] noise: one field for rows, one for columns."""
+def deform(
+    images: tf.Tensor, noise: tf.Tensor, sigma: float, alpha: float, shift: tf.Tensor | None = None
+) -> tf.Tensor:
+    """Deforms [B, H, W, C] images by [2, B, H, W] noise: one field for rows, one for columns.
+
+    `shift`, [2, B, 1, 1], is added to the fields.
+    """
     _, height, width, _ = images.shape
     across = tf.tensordot(noise, alpha * _blur_matrix(width, sigma), [[3], [0]])  # [2, B, H, W]
-    down, right = tf.unstack(tf.matmul(_blur_matrix(height, sigma), across), num=2)
+    fields = tf.matmul(_blur_matrix(height, sigma), across)
+    down, right = tf.unstack(fields if shift is None else fields + shift, num=2)
     rows = down + np.arange(height, dtype=np.float32)[:, None]
     columns = right + np.arange(width, dtype=np.float32)
     return _sample_bilinear(images, rows, columns)

@@ -1,4 +1,4 @@
-"""The paper's encoder and decoder pairs (Appendix B), for any image size and channel count."""
+"""Encoder and decoder pairs for any image shape: the paper's (Appendix B), and a stronger one."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from keras import layers
 
 from prob_psenn_tf import checks
 
-__all__ = ["cnn", "mlp"]
+__all__ = ["cnn", "mlp", "pooling_cnn"]
 
 _HIDDEN_UNITS = (1000, 1000)
 _FILTERS = (32, 32, 32, 10)
@@ -66,6 +66,41 @@ def cnn(
     decoder += [layers.Reshape(shapes[-1])]
     decoder += [_upsample_to(shape, "relu") for shape in reversed(shapes[1:-1])]
     decoder += [_upsample_to(shapes[0], output_activation)]
+    return keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
+
+
+def pooling_cnn(
+    image_shape: Sequence[int], latent_dim: int = 16
+) -> tuple[keras.Model, keras.Model]:
+    """Returns the recommended preset's pair: three pooled convolutions, and a dense decoder.
+
+    Images above 32 pixels a side first pass through strided convolutions until they are that small.
+
+    Args:
+        image_shape: (height, width, channels).
+        latent_dim: The size of the latent space, l.
+    """
+    shape = _checked(image_shape)
+    checks.at_least(1, latent_dim=latent_dim)
+    halvings = max(0, math.ceil(math.log2(max(shape[:2]) / 32)))
+
+    def normalised(*linear: keras.Layer) -> list[keras.Layer]:
+        return [*linear, layers.BatchNormalization(momentum=0.9), layers.ReLU()]
+
+    encoder = [keras.Input(shape)]
+    for _ in range(halvings):
+        encoder += normalised(layers.Conv2D(8, 3, 2, "same", use_bias=False))
+    for filters in (32, 64, 96):
+        convolution = layers.Conv2D(filters, 3, padding="same", use_bias=False)
+        encoder += normalised(convolution, layers.MaxPooling2D(padding="same"))
+    encoder += [layers.Flatten(), layers.Dropout(0.2)]
+    encoder += [*normalised(layers.Dense(128, use_bias=False)), layers.Dense(latent_dim)]
+    decoder = [
+        keras.Input((latent_dim,)),
+        *(layers.Dense(units, "relu") for units in (128, 256)),
+        layers.Dense(math.prod(shape), "tanh"),
+        layers.Reshape(shape),
+    ]
     return keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prob_psenn_tf.abstention import Decision
 from prob_psenn_tf.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class Explanation(Answer):
         evidence: The predicted class's nearest prototypes, nearest first.
         counter_arguments: The nearest prototypes of the likeliest other classes, class by class.
         other_forms: The predicted class's farthest prototypes, farthest last.
+        decision: Whether to answer, if an abstention rate was given.
     """
 
     distances: np.ndarray
@@ -79,6 +81,7 @@ class Explanation(Answer):
     evidence: tuple[Prototype, ...]
     counter_arguments: tuple[Prototype, ...]
     other_forms: tuple[Prototype, ...]
+    decision: Decision | None = None
 
     @property
     def rivals(self) -> list[int]:
@@ -96,6 +99,7 @@ class Explanation(Answer):
             f"(U_A = {u.explanation_aleatoric:.2f}).",
             f'Unfamiliarity: {u.explanation_epistemic:.0%} of the training images of "{nearest}" '
             f"lie nearer to that class's prototypes (U_E = {u.explanation_epistemic:.2f}).",
+            *([self.decision.sentence()] if self.decision else []),
         ]
 
     def draw(self, canvas: "Canvas") -> None:

@@ -7,14 +7,17 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks, distances
+from prob_psenn_tf import abstention, checks, cycle, distances
 from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
 from prob_psenn_tf.batching import batches, in_batches
-from prob_psenn_tf.classifier import Terms, class_indices
+from prob_psenn_tf.classifier import Terms
 from prob_psenn_tf.explanation import Explanation, choose_prototypes
+from prob_psenn_tf.novelty import Scorer, encode_with_features, fit_scorer
 from prob_psenn_tf.prototypes import GaussianPrototypes, check_layer, draw
-from prob_psenn_tf.reference import Reference
+from prob_psenn_tf.reference import FIT_REFERENCE, Reference, over_labelled
 from prob_psenn_tf.uncertainty import Uncertainty, from_distances, mean_distances
+
+_FIT_NOVELTY = "Call `model.fit_novelty(train_images, train_labels, held_out=...)` after training."
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
@@ -36,6 +39,8 @@ class ProbPSENN(AutoencodingClassifier):
         nll_weight: tau_1.
         rec_weight: tau_2.
         int_weight: tau_3.
+        cycle_weight: The weight of a term that is not the paper's, which teaches the decoder to
+            draw prototypes that the model itself would put in their class.
         distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it.
         rec_reduction: REC is the "mean" over pixels, or their "sum" as the text has it.
         int_floor: The least that an example's INT can be, or `None` as the text has it.
@@ -64,6 +69,7 @@ class ProbPSENN(AutoencodingClassifier):
         nll_weight: float = 1.0,
         rec_weight: float = 10.0,
         int_weight: float = 0.05,
+        cycle_weight: float = 0.0,
         distance: str = "squared",
         rec_reduction: str = "mean",
         int_floor: float | None = -1.0,
@@ -71,6 +77,8 @@ class ProbPSENN(AutoencodingClassifier):
         **kwargs: Any,
     ) -> None:
         term_weights = {"nll": nll_weight, "rec": rec_weight, "int": int_weight}
+        if cycle_weight:
+            term_weights["cycle"] = cycle_weight
         super().__init__(encoder, decoder, num_classes, term_weights, **kwargs)
         checks.at_least(1, train_samples=train_samples)
         checks.at_least(2, inference_samples=inference_samples)  # U_A needs a variance.
@@ -99,21 +107,29 @@ class ProbPSENN(AutoencodingClassifier):
         self.inference_noise.assign(self._noise(self.inference_samples, self.seed_generator.next()))
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
-        d = self._distances(self.encoder(x, training=training), training)
+        return self.latent_probabilities(self.encoder(x, training=training), training)
+
+    def latent_probabilities(self, z: tf.Tensor, training: bool = False) -> tf.Tensor:
+        """Returns the [B, c] probabilities of [B, l] points in the latent space."""
+        d = self._distances(z, self.prototype_sets(training))
         return tf.reduce_mean(tf.nn.softmax(-d), axis=1)  # Eq. 2, with W = -I
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
+        r = self.prototype_sets(training)  # [N, c, l]
+        terms = {}
+        if "cycle" in self.term_weights:
+            # First: after the batch has updated normalisation's averages, graphs read either value.
+            terms["cycle"] = tf.gather(self._cycle_loss(r, training), y)
         z = self.encoder(x, training=training)  # [B, l]
-        log_f = tf.nn.log_softmax(-self._distances(z, training))  # [B, N, c]
+        log_f = tf.nn.log_softmax(-self._distances(z, r))  # [B, N, c]
         log_p = self.prototypes.distribution().log_prob(z[:, None])  # [B, c]
 
-        nll = -tf.gather(tf.reduce_mean(log_f, axis=1), y, batch_dims=1)
         rec = squared_error(x, self.decoder(z, training=training), self.rec_reduction)
         interpretability = -tf.gather(log_p, y, batch_dims=1)
         if self.int_floor is not None:
             interpretability = tf.maximum(interpretability, self.int_floor)
-        probabilities = tf.reduce_mean(tf.exp(log_f), axis=1)
-        return probabilities, {"nll": nll, "rec": rec, "int": interpretability}
+        terms |= {"nll": _nll(log_f, y), "rec": rec, "int": interpretability}
+        return tf.reduce_mean(tf.exp(log_f), axis=1), terms
 
     def prototype_sets(self, training: bool = False) -> tf.Tensor:
         """Returns the [N, c, l] prototypes behind every prediction, or new ones in training."""
@@ -130,7 +146,8 @@ class ProbPSENN(AutoencodingClassifier):
 
     def distances(self, images: Any) -> np.ndarray:
         """Returns the distance from each image to each prototype of each set: [B, N, c]."""
-        return in_batches(lambda batch: self._distances(self._encode(batch)), images)
+        r = self.prototype_sets()
+        return in_batches(lambda batch: self._distances(self._encode(batch), r), images)
 
     def fit_reference(self, images: Any, labels: Any = None) -> None:
         """Records how far the training images are from their own classes, for U_E (Eq. 4).
@@ -138,26 +155,16 @@ class ProbPSENN(AutoencodingClassifier):
         Takes arrays, or a batched `tf.data.Dataset` of (images, labels). Call it after training,
         with images that are not augmented.
         """
-        own, classes = [], []
-        for x, y in batches(images, labels):
-            if y is None:
-                raise ValueError("`fit_reference` needs the images' labels.")
-            classes.append(class_indices(y).numpy())
-            if not np.isin(classes[-1], range(self.num_classes)).all():
-                raise ValueError(f"Expected labels from 0 to {self.num_classes - 1}.")
-            mean = mean_distances(self.distances(x))
-            own.append(mean[np.arange(len(mean)), classes[-1]])
-        distance, label = np.concatenate(own), np.concatenate(classes)
-        counts = np.bincount(label, minlength=self.num_classes)
-        if not counts.all():
-            missing = self.class_names[counts.argmin()]
-            raise ValueError(f"`fit_reference` needs images of every class; {missing!r} has none.")
-        order = np.lexsort((distance, label))
-        self.reference.store(self.weights, distances=distance[order], counts=counts)
+        label, mean = over_labelled(
+            lambda x: [mean_distances(self.distances(x))], images, labels, self.class_names
+        )
+        own = mean[np.arange(len(label)), label]
+        order = np.lexsort((own, label))
+        self.reference.store(self.weights, distances=own[order], counts=np.bincount(label))
 
     def reference_distances(self) -> list[np.ndarray]:
         """Returns what `fit_reference` recorded: each class's mean distances, sorted."""
-        stored = self.reference.read(self.weights)
+        stored = self.reference.read(self.weights, "distances", FIT_REFERENCE)
         return np.split(stored["distances"], np.cumsum(stored["counts"])[:-1])
 
     def uncertainty(self, images: Any) -> Uncertainty:
@@ -166,12 +173,35 @@ class ProbPSENN(AutoencodingClassifier):
 
     def latent_uncertainty(self, code_batches: Any) -> Uncertainty:
         """As `uncertainty`, for an iterable of [B, l] batches of points in the latent space."""
-        phi, r = distances.BY_NAME[self.distance], self.prototype_sets()
-        d = (phi(tf.cast(z, r.dtype), r).numpy() for z in code_batches)
+        r = self.prototype_sets()
+        d = (self._distances(z, r).numpy() for z in code_batches)
         return from_distances(d, self.reference_distances())
 
-    def explain(self, image: Any) -> Explanation:
-        """Explains the prediction for one image: an array, or the path of a file."""
+    def fit_novelty(self, images: Any, labels: Any = None, *, held_out: Any) -> None:
+        """Fits the novelty score to the training images, and records the scores of `held_out`.
+
+        Takes what `fit_reference` takes. The held-out images set every abstention threshold, so
+        they must be like the inputs to come, and must have trained and tuned nothing.
+        """
+        label, *cues = over_labelled(self._novelty_cues, images, labels, self.class_names)
+        scorer = fit_scorer(label, *cues)
+        scores = self._novelty_parts(held_out, scorer).sum(axis=1)
+        self.reference.store(self.weights, held_out=scores, **vars(scorer))
+
+    def novelty(self, images: Any) -> np.ndarray:
+        """Returns how new each image is to the model: [B]. Needs `fit_novelty`."""
+        return self._novelty_parts(images, self._novelty_reference()[0]).sum(axis=1)
+
+    def decide(self, images: Any, abstain_rate: float) -> abstention.Decision:
+        """Sets aside the most novel images: `abstain_rate` of those like the held-out ones.
+
+        The rate bounds rejections, not errors. Needs `fit_novelty`.
+        """
+        scorer, held_out = self._novelty_reference()
+        return abstention.decide(self._novelty_parts(images, scorer), held_out, abstain_rate)
+
+    def explain(self, image: Any, abstain_rate: float | None = None) -> Explanation:
+        """Explains one image, an array or a file's path; given a rate, also whether to answer."""
         batch = self._batch_of_one(image)
         answer, sets = self._answer(batch), self.prototype_sets()
         d = self.distances(batch)[0]
@@ -180,7 +210,13 @@ class ProbPSENN(AutoencodingClassifier):
             **choose_prototypes(d, answer["probabilities"], lambda n, i: self.decode(sets[n, i])),
             distances=d,
             uncertainty=Uncertainty(*(u[0] for u in dataclasses.astuple(self.uncertainty(batch)))),
+            decision=None if abstain_rate is None else self.decide(batch, abstain_rate).only(),
         )
+
+    @property
+    def has_novelty(self) -> bool:
+        """Whether `fit_novelty` has been called."""
+        return "held_out" in self.reference.arrays
 
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes."""
@@ -190,8 +226,25 @@ class ProbPSENN(AutoencodingClassifier):
     def _noise(self, count: int, seed: Any) -> tf.Tensor:
         return draw(self.prototypes.distribution(), count, seed)
 
-    def _distances(self, z: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return distances.BY_NAME[self.distance](z, self.prototype_sets(training))
+    def _distances(self, z: tf.Tensor, r: tf.Tensor) -> tf.Tensor:
+        return distances.BY_NAME[self.distance](tf.cast(z, r.dtype), r)
+
+    def _cycle_loss(self, r: tf.Tensor, training: bool) -> tf.Tensor:
+        def nll(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+            return _nll(tf.nn.log_softmax(-self._distances(self.encoder(x, training=False), r)), y)
+
+        return cycle.loss(self.decoder, r, nll, training)
+
+    def _novelty_cues(self, batch: Any) -> list[np.ndarray]:
+        z, features = encode_with_features(self.encoder, self.to_network(batch))
+        return [features.numpy(), mean_distances(self._distances(z, self.prototype_sets()).numpy())]
+
+    def _novelty_parts(self, images: Any, scorer: Scorer) -> np.ndarray:
+        return in_batches(lambda batch: scorer.parts(*self._novelty_cues(batch)), images)
+
+    def _novelty_reference(self) -> tuple[Scorer, np.ndarray]:
+        stored = self.reference.read(self.weights, "held_out", _FIT_NOVELTY)
+        return Scorer(*(stored[f.name] for f in dataclasses.fields(Scorer))), stored["held_out"]
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -204,3 +257,8 @@ class ProbPSENN(AutoencodingClassifier):
             "int_floor": self.int_floor,
             "seed": self.seed,
         }
+
+
+def _nll(log_f: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
+    """The mean over the N sets of -log f[b, n, y]: [B, N, c] -> [B]."""
+    return -tf.gather(tf.reduce_mean(log_f, axis=1), y, batch_dims=1)

@@ -1,15 +1,20 @@
 """What a model remembers of its training images, valid only for the weights it was made with."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import keras
 import numpy as np
 
+from prob_psenn_tf.batching import batches
+from prob_psenn_tf.classifier import class_indices
+
+FIT_REFERENCE = "Call `model.fit_reference(train_images, train_labels)` after training."
+
 
 class NoReferenceError(RuntimeError, ValueError):  # The binaries report a ValueError in one line.
-    """`fit_reference` has not been called since the weights last changed."""
+    """The reference has not been fitted since the weights last changed."""
 
 
 class Reference(keras.layers.Layer):
@@ -21,12 +26,14 @@ class Reference(keras.layers.Layer):
         self.built = True
 
     def store(self, weights: Iterable[keras.Variable], **arrays: np.ndarray) -> None:
-        self.arrays = {**arrays, "checksum": np.array([_checksum(weights)])}
+        """Adds `arrays`, and forgets those that were stored for other weights."""
+        checksum = np.array([_checksum(weights)])
+        current = self.arrays if self.arrays.get("checksum") == checksum else {}
+        self.arrays = {**current, **arrays, "checksum": checksum}
 
-    def read(self, weights: Iterable[keras.Variable]) -> dict[str, np.ndarray]:
-        """Returns what was stored, unless `weights` have changed since, by whatever means."""
-        fix = "Call `model.fit_reference(train_images, train_labels)` after training."
-        if not self.arrays:
+    def read(self, weights: Iterable[keras.Variable], name: str, fix: str) -> dict[str, np.ndarray]:
+        """Returns what was stored, if it includes `name` and `weights` have not changed since."""
+        if name not in self.arrays:
             raise NoReferenceError(f"The model has no reference images to compare with. {fix}")
         if self.arrays["checksum"][0] != _checksum(weights):
             raise NoReferenceError(
@@ -40,6 +47,26 @@ class Reference(keras.layers.Layer):
 
     def load_own_variables(self, store: Any) -> None:
         self.arrays = {name: np.array(store[name]) for name in list(store.keys())}
+
+
+def over_labelled(
+    function: Callable[[Any], list[np.ndarray]], images: Any, labels: Any, names: Sequence[str]
+) -> list[np.ndarray]:
+    """Returns the class indices, then each result of `function`, for images of all the classes."""
+    results = []
+    for x, y in batches(images, labels):
+        if y is None:
+            raise ValueError("A reference needs the images' labels.")
+        label = class_indices(y).numpy()
+        if not np.isin(label, range(len(names))).all():
+            raise ValueError(f"Expected labels from 0 to {len(names) - 1}.")
+        results.append([label, *function(x)])
+    columns = [np.concatenate(column) for column in zip(*results, strict=True)]
+    counts = np.bincount(columns[0], minlength=len(names))
+    if not counts.all():
+        missing = names[int(counts.argmin())]
+        raise ValueError(f"A reference needs images of every class; {missing!r} has none.")
+    return columns
 
 
 def _checksum(weights: Iterable[keras.Variable]) -> int:

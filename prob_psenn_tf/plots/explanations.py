@@ -23,6 +23,11 @@ def draw(canvas: Canvas, explanation: Explanation) -> None:
         f"unfamiliarity {u.explanation_epistemic:.2f} (Eq. 4)"
     )
     draw_heading(canvas, "Prob-PSENN", explanation, note)
+    if decision := explanation.decision:
+        canvas.text(
+            MARGIN, 0, decision.sentence(), weight="bold" if decision.abstain else "normal", size=7
+        )
+        canvas.advance(0.18)
     draw_input(canvas, explanation)
     classes = [explanation.label, *explanation.rivals]
     names = [style.short(explanation.class_names[label], 13) for label in classes]

@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 from scipy import ndimage
 
-from prob_psenn_tf.augmentation import ElasticDeformation, deform
+from prob_psenn_tf.augmentation import ElasticDeformation, FadingDistortion, deform
 
 
 @pytest.mark.parametrize(("shape", "sigma", "alpha"), [((28, 28, 1), 4, 20), ((9, 14, 3), 1.5, 40)])
@@ -27,3 +27,18 @@ def test_each_image_and_call_gets_its_own_field_in_training_only():
     assert not np.allclose(first[0], first[1])
     assert not np.allclose(first, second)
     np.testing.assert_array_equal(layer(images), images)
+
+
+def test_a_shift_moves_whole_pixels():
+    images = np.random.default_rng(0).random((1, 6, 6, 1), np.float32)
+    shift = tf.reshape([2.0, -1.0], (2, 1, 1, 1))
+    ours = deform(tf.constant(images), tf.zeros((2, 1, 6, 6)), 4, 20, shift)
+    np.testing.assert_allclose(ours, ndimage.shift(images, (0, -2, 1, 0), order=0), atol=1e-6)
+
+
+def test_the_share_of_distorted_images_fades_to_nothing():
+    images, layer = np.ones((2000, 4, 4, 1), np.float32), FadingDistortion(steps=10)
+    np.testing.assert_array_equal(layer(images), images)
+    shares = [(layer(images, training=True).numpy() != 1).any((1, 2)).mean() for _ in range(12)]
+    expected = np.interp(range(12), [10 * (1 - layer.FADE), 10], [1, 0])
+    np.testing.assert_allclose(shares, expected, atol=0.04)

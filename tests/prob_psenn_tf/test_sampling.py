@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from prob_psenn_tf import sampling
+from prob_psenn_tf.data.dataset import Split
+
+
+@pytest.mark.parametrize(
+    ("size", "held"), [(54000, 3000), (1000, 100), (100, 19), (40, 10), (3, 0)]
+)
+def test_held_out_images_leave_training_but_no_class_does(size, held):
+    labels = np.minimum(np.arange(size), size // 2)  # Half the classes have one image.
+    train, held_out = sampling.hold_out(Split(np.arange(size), labels), 3000)
+    assert len(held_out) == held
+    assert sorted([*train.images, *held_out.images]) == list(range(size))
+    assert set(train.labels) == set(labels)
+
+
+def test_a_small_dataset_is_passed_over_until_the_floor_in_steps():
+    assert sampling.steps(51000, 128, 14, 2000) == 399
+    assert sampling.steps(200, 128, 14, 2000) == 143
+    order = sampling.order(5, 12, seed=0, epoch=0)
+    assert sorted(order[:5]) == sorted(order[5:10]) == list(range(5)) and len(order) == 12
+    assert list(order) != list(sampling.order(5, 12, seed=0, epoch=1))
