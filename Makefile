@@ -20,8 +20,8 @@ GRID = $(call list,datasets,$(DATASETS)) $(call flag,seeds,$(SEEDS))
 DEMO = $(WORKDIR)/demo
 TABLES := table1 table2 table3 table4
 
-.PHONY: help install demo quick $(TABLES) figures compare attributions benchmark results \
-  test test-slurm lint
+.PHONY: help install demo quick $(TABLES) figures compare ablate attributions benchmark \
+  results test test-slurm lint
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -57,6 +57,10 @@ figures: $(INSTALLED)
 ## make compare       Prob-PSENN, PSENN, SENN and a black box, side by side
 compare: $(INSTALLED)
 	$(BIN)/prob-psenn compare $(GRID) $(RUNS)
+
+## make ablate        what each change of the recommended preset is worth
+ablate: $(INSTALLED)
+	$(BIN)/prob-psenn ablate $(RUNS)
 
 ## make attributions  SENN beside LIME, kernel SHAP and epsilon-LRP
 attributions: $(INSTALLED)

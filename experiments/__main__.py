@@ -15,6 +15,7 @@ VERBS = {
     "figures": "the paper's figures",
     "sweep": "vary config fields over seeds",
     "compare": "Prob-PSENN, PSENN, SENN and a black box in one table",
+    "ablate": "undo each change of the recommended preset in turn",
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
     "benchmark": "measure speed against baselines",
     "results": "rebuild the published tables from their records",

@@ -1,4 +1,4 @@
-"""Puts Prob-PSENN, PSENN, SENN and a black-box CNN in one table for each dataset.
+"""Puts both presets of Prob-PSENN, their black boxes, PSENN and SENN in one table per dataset.
 
   prob-psenn compare --datasets=mnist,fashion_mnist --seeds=3
 
@@ -11,8 +11,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import comparison, measurements, paper
-from experiments.runs import datasets, store, sweeping
-from experiments.runs.config import Config, from_dict
+from experiments.runs import store, sweeping
 
 FLAGS = flags.FLAGS
 
@@ -20,6 +19,9 @@ FLAGS = flags.FLAGS
 def define_flags() -> None:
     flags.DEFINE_list("datasets", list(paper.DATASETS), "Dataset names or paths.")
     flags.DEFINE_integer("seeds", 1, "How many seeds, from 0.", lower_bound=1)
+    flags.DEFINE_integer(
+        "preset_seeds", None, "For the recommended Prob-PSENN. Default: --seeds.", lower_bound=1
+    )
     flags.DEFINE_integer("epochs", None, "For every model. Default: its own.", lower_bound=1)
     shared_flags.define_sweep()
 
@@ -29,39 +31,22 @@ def main(_: list[str]) -> None:
     if len({store.label(name) for name in names}) != len(names) or not names:
         raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
-    groups = [
-        [
-            from_dict({"model": m, "dataset": name, "seed": seed, **length})
-            for m in comparison.MODELS
-        ]
-        for seed in range(FLAGS.seeds)
+    seeds = dict.fromkeys(comparison.MODELS, FLAGS.seeds)
+    seeds["recommended"] = FLAGS.preset_seeds or FLAGS.seeds
+    runs = [
+        (column, comparison.config(column, dataset=name, seed=seed, **length))
+        for seed in range(max(seeds.values()))
         for name in names
+        for column in comparison.MODELS
+        if seed < seeds[column]
     ]
     advice = "To run less, use --datasets or --epochs (with make: DATASETS, EPOCHS)."
-    records = sweeping.sweep([c for group in groups for c in group], options, advice=advice)
+    records = sweeping.sweep([config for _, config in runs], options, advice=advice)
     from experiments.measures.comparison import measure
-    from prob_psenn_tf.data.arrays import resize
 
-    tests = {name: datasets.load(Config(name), options.data_dir).test for name in names}
-    lines = []
-    for group in groups:
-        dataset = group[0].dataset
-        _, height, width, channels = tests[dataset].images.shape
-        foreign = {
-            name: resize(test.images, (height, width), channels)
-            for name, test in tests.items()
-            if name != dataset
-        }
-        measured = measure({c.model: records[c] for c in group}, tests[dataset], foreign)
-        lines += [
-            {
-                "label": store.label(dataset),
-                "run": records[config].folder.name,
-                "config": config.as_dict(),
-                "metrics": dict(sorted(measured[config.model].items())),
-            }
-            for config in group
-        ]
+    yardsticks = {c: records[c] for c in comparison.yardsticks(names, **length)}
+    named = [(column, records[config]) for column, config in runs]
+    lines = measure(named, yardsticks, "test", names, options.data_dir)
     measurements.publish("compare", lines, options.workdir)
 
 

@@ -13,7 +13,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.runs import datasets, files, store
-from experiments.runs.loading import load_model
+from experiments.runs.loading import check_abstention, load_model
 
 if TYPE_CHECKING:
     from prob_psenn_tf.classifier import Classifier
@@ -26,6 +26,7 @@ _SPLITS = ("train", "validation", "test")
 
 def define_flags() -> None:
     shared_flags.define_checkpoint()
+    shared_flags.define_abstain_rate()
     flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
     flags.DEFINE_enum("split", "test", [*_SPLITS, "all"], "Use all for a folder of new images.")
     flags.DEFINE_string("output", "report.html", "The page.")
@@ -37,6 +38,7 @@ def main(_: list[str]) -> None:
     if output.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--output must end in .html, not {output.name!r}.")
     model = load_model(checkpoint)
+    check_abstention(model, FLAGS.abstain_rate)
     folder = checkpoint.parent if checkpoint.name == store.MODEL else checkpoint
     record = store.read_record(folder) if folder.is_dir() else None
     name = FLAGS.dataset or (record and record.config.dataset)
@@ -51,11 +53,18 @@ def main(_: list[str]) -> None:
         )
     images, labels = _examples(model, data)
 
+    from tabulate import tabulate
+
     from experiments.reports import page
 
-    report = page.evaluate(model, images, labels, f"{name} ({FLAGS.split} images)", record)
+    about = f"{name} ({FLAGS.split} images)"
+    report = page.evaluate(model, images, labels, about, record, FLAGS.abstain_rate)
     files.write_text(output, page.render(report))
     print(*(f"{label}: {value}" for label, value in report.headline.items()), sep="\n")
+    if report.note:
+        print(
+            tabulate(report.classes, report.columns, disable_numparse=True), report.note, sep="\n"
+        )
     print(f"Report in {output}")
 
 

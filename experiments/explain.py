@@ -11,13 +11,14 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.runs import datasets, files
-from experiments.runs.loading import load_model
+from experiments.runs.loading import check_abstention, load_model
 
 FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
     shared_flags.define_checkpoint()
+    shared_flags.define_abstain_rate()
     flags.DEFINE_string("output", "explanation.png", "The picture: .png, .pdf or .svg.")
     flags.DEFINE_string("dataset", None, "Explain a test image of this dataset instead of a file.")
     flags.DEFINE_integer("index", 0, "Which test image.", lower_bound=0)
@@ -35,14 +36,17 @@ def main(arguments: list[str]) -> None:
     model = load_model(FLAGS.checkpoint)
     if not hasattr(model, "explain"):
         raise ValueError(f"A {type(model).__name__} has no explanations. Train another --model.")
+    check_abstention(model, FLAGS.abstain_rate)
 
     if FLAGS.dataset:
         test = datasets.load_for(model, FLAGS.dataset, FLAGS.data_dir).test
         if FLAGS.index >= len(test):
             raise ValueError(f"--index must be below {len(test)}, the number of test images.")
-        explanation = model.explain(model.from_pixels(test.images[FLAGS.index]))
+        image = model.from_pixels(test.images[FLAGS.index])
     else:
-        explanation = model.explain(arguments[0])
+        image = model.read_image(arguments[0])
+    rate = FLAGS.abstain_rate
+    explanation = model.explain(image, rate) if rate else model.explain(image)
     print(explanation)
     with files.atomic(output) as temporary:
         explanation.plot().savefig(temporary)

@@ -7,13 +7,11 @@ from typing import Any
 
 from absl import flags
 
-from experiments.runs import cluster, config, sweeping
+from experiments.runs import cluster, config, presets, sweeping
 
 FLAGS = flags.FLAGS
 
 FIELDS = {f.name: f for model in config.MODELS.values() for f in dataclasses.fields(model)}
-
-_PRESETS: dict[str, dict[str, Any]] = {"paper": {}}
 
 
 def define_data_dir() -> None:
@@ -24,6 +22,14 @@ def define_data_dir() -> None:
 
 def define_checkpoint() -> None:
     flags.DEFINE_string("checkpoint", None, "A run folder, or a .keras file.", required=True)
+
+
+def define_abstain_rate() -> None:
+    flags.DEFINE_float(
+        "abstain_rate",
+        None,
+        "Share of familiar inputs to set aside, such as 0.05. It bounds rejections, not errors.",
+    )
 
 
 def define_sweep() -> None:
@@ -65,16 +71,22 @@ def sweep_options() -> sweeping.Options:
 def define_config() -> None:
     """One flag for each field of any model's config."""
     flags.DEFINE_enum("model", "prob_psenn", list(config.MODELS), "The model to train.")
-    flags.DEFINE_enum("preset", "paper", list(_PRESETS), "The recipe that other flags adjust.")
+    flags.DEFINE_enum(
+        "preset",
+        None,
+        list(presets.PRESETS),
+        "The recipe that other flags adjust. Default: recommended for your own images, else "
+        "paper. The defaults listed here are the paper's.",
+    )
     for name, field in FIELDS.items():
         define = flags.DEFINE_boolean if field.type is bool else flags.DEFINE_string
         define(name, None, _help(field))
 
 
 def settings() -> dict[str, Any]:
-    """The model, and the config fields that its preset or the command line sets."""
+    """What the command line sets, for `presets.resolve`."""
     given = {name: parse(name, str(FLAGS[name].value)) for name in FIELDS if FLAGS[name].present}
-    return {"model": FLAGS.model, **_PRESETS[FLAGS.preset], **given}
+    return {"model": FLAGS.model, "preset": FLAGS.preset, **given}
 
 
 def parse(name: str, text: str) -> Any:

@@ -2,6 +2,7 @@
 
   prob-psenn predict --checkpoint=my_run photo.jpg more_photos/ > predictions.csv
 
+A model with a novelty score adds that, and --abstain_rate adds the decision and its reason.
 A file that cannot be read is named on standard error, and the others are still classified.
 """
 
@@ -18,7 +19,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports.formats import csv_row
-from experiments.runs.loading import load_model
+from experiments.runs.loading import check_abstention, load_model
 
 if TYPE_CHECKING:
     from prob_psenn_tf.classifier import Classifier
@@ -36,9 +37,12 @@ def main(arguments: list[str]) -> int:
         if not path.exists():
             raise FileNotFoundError(f"There is no {path}. Check the path.")
     model = load_model(FLAGS.checkpoint)
+    check_abstention(model, FLAGS.abstain_rate)
     from prob_psenn_tf.uncertainty import Uncertainty
 
     columns = ["file", "label", "probability", *(f.name for f in dataclasses.fields(Uncertainty))]
+    columns += ["novelty"] if getattr(model, "has_novelty", False) else []
+    columns += ["decision", "reason"] if FLAGS.abstain_rate else []
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
     errors: list[Exception] = []
@@ -85,11 +89,16 @@ def _classify(
 
     probabilities, uncertainties = probabilities_and_uncertainties(model, images)
     numbers = {"probability": probabilities.max(axis=1), **uncertainties}
+    decision = FLAGS.abstain_rate and model.decide(images, FLAGS.abstain_rate)
     for index, (file, label) in enumerate(zip(files, probabilities.argmax(axis=1), strict=True)):
         row = {"file": str(file), "label": model.class_names[label]}
+        if decision:
+            row["decision"] = "abstain" if decision.abstain[index] else "answer"
+            row["reason"] = decision.reason[index]
         yield row | {name: f"{values[index]:.4f}" for name, values in numbers.items()}
 
 
 if __name__ == "__main__":
     shared_flags.define_checkpoint()
+    shared_flags.define_abstain_rate()
     cli.run(main, positional=True)

@@ -18,7 +18,7 @@ FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
-    flags.DEFINE_multi_string("vary", [], "FIELD=A,B,C: any flag of the model, or model itself.")
+    flags.DEFINE_multi_string("vary", [], "FIELD=A,B,C: any flag of the model, model or preset.")
     flags.DEFINE_integer("seeds", 3, "How many seeds, from --seed.", lower_bound=1)
     shared_flags.define_config()
     shared_flags.define_sweep()
@@ -38,14 +38,16 @@ def _parse(specifications: Sequence[str]) -> dict[str, list[Any]]:
     vary: dict[str, list[Any]] = {}
     for specification in specifications:
         field, _, texts = specification.partition("=")
-        if field not in (*shared_flags.FIELDS, "model") or not texts or field in vary:
+        if field not in (*shared_flags.FIELDS, "model", "preset") or not texts or field in vary:
             raise ValueError(
                 f"Cannot use --vary={specification}. Write --vary=FIELD=A,B,C once per field: "
-                f"model, {', '.join(shared_flags.FIELDS)}."
+                f"model, preset, {', '.join(shared_flags.FIELDS)}."
             )
         values = (text.strip() for text in texts.split(","))
         vary[field] = list(
-            dict.fromkeys(v if field == "model" else shared_flags.parse(field, v) for v in values)
+            dict.fromkeys(
+                shared_flags.parse(field, v) if field in shared_flags.FIELDS else v for v in values
+            )
         )
     return vary
 

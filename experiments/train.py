@@ -15,8 +15,8 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
-from experiments.runs import datasets, environment, runtime, store
-from experiments.runs.config import Config, from_dict
+from experiments.runs import datasets, environment, presets, runtime, store
+from experiments.runs.config import Config
 
 FLAGS = flags.FLAGS
 
@@ -37,7 +37,7 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    config = from_dict(shared_flags.settings())
+    config = presets.resolve(shared_flags.settings())
     runtime.start(FLAGS.threads)
     data = datasets.load(config, FLAGS.data_dir)
     run = store.run_in(Path("workdir"), config, data.fingerprint())
@@ -51,7 +51,7 @@ def main(_: list[str]) -> None:
             if not _is_finished(run):
                 from experiments.runs import training
 
-                print(splits.describe(data), end="\n\n", flush=True)
+                print(splits.describe(data, getattr(config, "held_out", 0)), end="\n\n", flush=True)
                 _advise(config, len(data.train))
                 training.train(run, data)
     except filelock.Timeout:
@@ -65,11 +65,11 @@ def main(_: list[str]) -> None:
 
 
 def _advise(config: Config, images: int) -> None:
-    steps = config.epochs * math.ceil(images / config.batch_size)
+    steps = max(config.epochs * math.ceil(images / config.batch_size), config.min_steps or 0)
     if steps < _FEW_STEPS:
         print(
             f"Note: this run has only {steps} steps, and legible explanations take a few thousand. "
-            "For a small dataset, raise --epochs and lower --batch_size.",
+            f"For a small dataset, pass --min_steps={_FEW_STEPS}.",
             file=sys.stderr,
         )
 

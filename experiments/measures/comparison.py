@@ -1,35 +1,75 @@
-"""Measures trained models side by side, on one dataset and seed."""
+"""Measures trained models side by side, on each of their datasets."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from experiments.runs.config import Config
+from experiments.runs.datasets import load
 from experiments.runs.loading import load_model
-from experiments.runs.store import Record
+from experiments.runs.store import Record, label
 from prob_psenn_tf import metrics
 from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.classifier import Classifier
+from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.outputs import probabilities_and_uncertainties
 
-_SCORES = {"total": "entropy", "explanation_epistemic": "u_e"}
+_SCORES = {"total": "entropy", "explanation_epistemic": "u_e", "novelty": "novelty"}
+
+_ABSTAIN_RATE = 0.05
 
 
 def measure(
-    records: Mapping[str, Record], test: Split, foreign: Mapping[str, np.ndarray]
-) -> dict[str, dict[str, float]]:
-    """Each model's metrics. "black_box" judges the prototypes, and "psenn" sets their number."""
-    models = {name: load_model(record.folder) for name, record in records.items()}
-    budget = np.bincount(models["psenn"].decoded_prototypes()[1])
-    return {
-        name: {
-            "parameters": records[name].metrics["parameters"],
-            "training_minutes": records[name].metrics["training_seconds"] / 60,
-            **_predictions(model, test, foreign),
-            **_prototypes(model, models["black_box"], test, budget),
+    runs: Sequence[tuple[str, Record]],
+    yardsticks: Mapping[Config, Record],
+    split: str,
+    datasets: Sequence[str],
+    data_dir: str | None,
+) -> list[dict[str, Any]]:
+    """Returns a line of metrics for each named run, on a split of its dataset.
+
+    Args:
+        runs: The name of each run's column, and its record.
+        yardsticks: For each dataset a black box, to judge prototypes, and a PSENN, to ration them.
+        split: "validation" or "test".
+        datasets: The runs' datasets, and any others to take foreign inputs from.
+        data_dir: As for `load_dataset`.
+    """
+    splits = {name: getattr(load(Config(name), data_dir), split) for name in datasets}
+    lines = []
+    for dataset in dict.fromkeys(record.config.dataset for _, record in runs):
+        own = splits[dataset]
+        _, height, width, channels = own.images.shape
+        foreign = {
+            name: resize(other.images, (height, width), channels)
+            for name, other in splits.items()
+            if name != dataset
         }
-        for name, model in models.items()
-    }
+        tools = {
+            c.model: load_model(r.folder) for c, r in yardsticks.items() if c.dataset == dataset
+        }
+        budget = np.bincount(tools["psenn"].decoded_prototypes()[1])
+        for name, record in (run for run in runs if run[1].config.dataset == dataset):
+            model = load_model(record.folder)
+            measured = {
+                "parameters": record.metrics["parameters"],
+                "training_minutes": record.metrics["training_seconds"] / 60,
+                **_predictions(model, own, foreign),
+                **_prototypes(model, tools["black_box"], own, budget),
+            }
+            lines.append(
+                {
+                    "label": label(dataset),
+                    "name": name,
+                    "run": record.folder.name,
+                    "config": record.config.as_dict(),
+                    "metrics": dict(sorted(measured.items())),
+                }
+            )
+    return lines
 
 
 def _predictions(
@@ -51,6 +91,15 @@ def _predictions(
             pair = scores[key], theirs[key]
             result[f"auroc_{score}:{name}"] = metrics.auroc(*pair)
             result[f"fpr95_{score}:{name}"] = 100 * metrics.false_positive_rate(*pair)
+    if "novelty" in scores:
+        with contextlib.suppress(ValueError):  # Too few images were held out for this rate.
+            limit = model.decide(test.images[:0], _ABSTAIN_RATE).threshold
+            answered = scores["novelty"] <= limit
+            result["set_aside"] = 100 * (1 - answered.mean())
+            if answered.any():
+                result["accuracy_answered"] = 100 * correct[answered].mean()
+            for name, theirs in elsewhere.items():
+                result[f"foreign_set_aside:{name}"] = 100 * (theirs["novelty"] > limit).mean()
     return result
 
 
@@ -61,7 +110,7 @@ def _prototypes(
     if not hasattr(model, "decoded_prototypes"):
         return {}
     images, labels = model.decoded_prototypes()
-    members = [np.flatnonzero(labels == label) for label in range(len(budget))]
+    members = [np.flatnonzero(labels == i) for i in range(len(budget))]
 
     def coverage(chosen: np.ndarray) -> float:
         distance = metrics.nearest_prototype_distance(

@@ -13,6 +13,7 @@ import prob_psenn_tf as pp
 from experiments.measures.timing import line, seconds
 from experiments.runs import training
 from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
+from prob_psenn_tf import sampling
 from prob_psenn_tf.data import Dataset
 
 _BATCH, _STEPS, _SIDE = Config.batch_size, 30, 1024
@@ -37,7 +38,7 @@ def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
 
     for title, config, optimizer, target in _CASES:
         order = np.arange(_STEPS * config.batch_size) % len(data.train)
-        batches = training.batched(arrays, order, config.batch_size)
+        batches = sampling.batched(arrays, order, config.batch_size)
         model = training.compiled_model(config, data)
         if optimizer:
             model.compile(optimizer)

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from experiments.reports.formats import Summary, Table, dataset_title
-from experiments.runs.config import Config, from_dict
+from experiments.runs import presets
+from experiments.runs.config import Config
 from experiments.runs.store import Record
 
 _COLUMNS = {
@@ -33,7 +34,7 @@ class Grid:
         return [dict(zip(self.vary, values, strict=True)) for values in combinations]
 
     def config(self, point: Mapping[str, Any], repeat: int) -> Config:
-        config = from_dict({**self.settings, **point})
+        config = presets.resolve({**self.settings, **point})
         return dataclasses.replace(config, seed=config.seed + repeat)
 
     def configs(self) -> list[Config]:
@@ -59,7 +60,7 @@ def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> 
 
     first = grid.configs()[0]
     fixed = {"model": first.model, "dataset": dataset_title(first.dataset), "epochs": first.epochs}
-    fixed |= {field: value for field, value in first.changes().items() if field != "dataset"}
+    fixed |= {field: v for field, v in presets.shortest(first).items() if field != "dataset"}
     shared = ", ".join(f"{field}={v}" for field, v in fixed.items() if field not in grid.vary)
     note = (
         f"{shared}. Mean ± standard deviation over n seeds, of {grid.seeds} asked for. "

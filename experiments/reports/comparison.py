@@ -5,13 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from experiments.reports.formats import Summary, Table, count, dataset_title, number, plus_minus
+from experiments.runs import presets
+from experiments.runs.config import Config
 
 MODELS = {
     "prob_psenn": "Prob-PSENN",
     "psenn": "PSENN",
     "senn": "SENN",
     "black_box": "Black box",
+    "recommended": "Recommended",
+    "recommended_black_box": "Its black box",
 }
+
+_RECOMMENDED = {"recommended": "prob_psenn", "recommended_black_box": "black_box"}
 
 # Title and decimals. A metric named "auroc_entropy:kmnist" is "auroc_entropy" against K-MNIST.
 _ROWS = {
@@ -22,12 +28,19 @@ _ROWS = {
     "training_minutes": ("Training time (min)", 1),
     "aurc_entropy": ("Risk-coverage area, by entropy (%) ↓", 3),
     "aurc_u_e": ("Risk-coverage area, by U_E (%) ↓", 3),
+    "aurc_novelty": ("Risk-coverage area, by novelty (%) ↓", 3),
     "accuracy95_entropy": ("Accuracy at 95% coverage, by entropy (%) ↑", 2),
     "accuracy95_u_e": ("Accuracy at 95% coverage, by U_E (%) ↑", 2),
+    "accuracy95_novelty": ("Accuracy at 95% coverage, by novelty (%) ↑", 2),
     "auroc_entropy": ("AUROC against {}, by entropy ↑", 3),
     "auroc_u_e": ("AUROC against {}, by U_E ↑", 3),
+    "auroc_novelty": ("AUROC against {}, by novelty ↑", 3),
     "fpr95_entropy": ("FPR at 95% TPR against {}, by entropy (%) ↓", 1),
     "fpr95_u_e": ("FPR at 95% TPR against {}, by U_E (%) ↓", 1),
+    "fpr95_novelty": ("FPR at 95% TPR against {}, by novelty (%) ↓", 1),
+    "set_aside": ("Set aside at a rate of 5% (%)", 2),
+    "accuracy_answered": ("Accuracy on the rest (%) ↑", 2),
+    "foreign_set_aside": ("{} images set aside at that rate (%) ↑", 1),
     "prototypes": ("Prototypes", 0),
     "classes_covered": ("Classes with a prototype", 0),
     "validity": ("Prototype validity (%) ↑", 1),
@@ -36,8 +49,37 @@ _ROWS = {
 }
 
 
+def config(column: str, **settings: Any) -> Config:
+    """The run behind a column."""
+    preset = "recommended" if column in _RECOMMENDED else "paper"
+    return presets.resolve(
+        {"model": _RECOMMENDED.get(column, column), "preset": preset, **settings}
+    )
+
+
+def yardsticks(datasets: Sequence[str], **settings: Any) -> list[Config]:
+    """The runs that prototypes are measured by. They are the same for every preset and seed."""
+    return [
+        config(m, dataset=name, **settings) for name in datasets for m in ("black_box", "psenn")
+    ]
+
+
+def title(metric: str) -> str:
+    kind, _, dataset = metric.partition(":")
+    return _ROWS[kind][0].format(dataset_title(dataset))
+
+
+def cell(lines: Sequence[dict[str, Any]], metric: str) -> tuple[str, Summary]:
+    """A metric over the seeds in `lines`, as text and as numbers."""
+    summary = Summary.of(line["metrics"].get(metric) for line in lines)
+    _, digits = _ROWS[metric.partition(":")[0]]
+    if summary.n > 1:
+        return plus_minus(summary.mean, summary.std, digits), summary
+    return number(summary.mean, digits) if summary.n else "", summary
+
+
 def build(lines: Sequence[dict[str, Any]]) -> list[Table]:
-    """Each line has a run's `config` and its `metrics`."""
+    """Each line has a column's `name`, a run's `config` and its `metrics`."""
     by_dataset: dict[str, list[dict[str, Any]]] = {}
     for line in lines:
         by_dataset.setdefault(line["label"], []).append(line)
@@ -45,25 +87,23 @@ def build(lines: Sequence[dict[str, Any]]) -> list[Table]:
 
 
 def _table(label: str, lines: Sequence[dict[str, Any]]) -> Table:
-    runs = {model: [x for x in lines if x["config"]["model"] == model] for model in MODELS}
+    runs = {model: [x for x in lines if x["name"] == model] for model in MODELS}
     measured = sorted({metric for line in lines for metric in line["metrics"]})
     rows, data = [], []
-    for kind, (title, digits) in _ROWS.items():
+    for kind in _ROWS:
         for metric in (m for m in measured if m.partition(":")[0] == kind):
-            rows.append([title.format(dataset_title(metric.partition(":")[2]))])
+            rows.append([title(metric)])
             for model, own in runs.items():
-                cell = Summary.of(run["metrics"].get(metric) for run in own)
-                many = cell.n > 1
-                text = (
-                    plus_minus(cell.mean, cell.std, digits) if many else number(cell.mean, digits)
-                )
-                rows[-1].append(text if cell.n else "")
-                data.append({"metric": metric, "model": model} | dataclasses.asdict(cell))
+                text, summary = cell(own, metric)
+                rows[-1].append(text)
+                data.append({"metric": metric, "model": model} | dataclasses.asdict(summary))
 
     epochs = ", ".join(f"{MODELS[m]} {own[0]['config']['epochs']}" for m, own in runs.items())
+    seeds, more = len(runs["psenn"]), len(runs["recommended"])
+    except_for = "" if more == seeds else f" ({more} for Recommended)"
     note = (
-        f"Test split, {count(len(runs['psenn']), 'seed')}. Epochs: {epochs}. Arrows point to "
+        f"Test split, {count(seeds, 'seed')}{except_for}. Epochs: {epochs}. Arrows point to "
         "better; a blank is something that the model does not have."
     )
-    title = f"All models on {dataset_title(lines[0]['config']['dataset'])}"
-    return Table(f"compare_{label}", title, ["", *MODELS.values()], rows, data, [note])
+    heading = f"All models on {dataset_title(lines[0]['config']['dataset'])}"
+    return Table(f"compare_{label}", heading, ["", *MODELS.values()], rows, data, [note])

@@ -1,11 +1,11 @@
-"""Stores the lines that `compare`, `attributions` and `benchmark` measure, with their origin."""
+"""Stores the lines that `compare`, `ablate`, `attributions` and `benchmark` measure."""
 
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.reports import comparison
+from experiments.reports import comparison, recommended
 from experiments.reports.formats import Table, number
 from experiments.runs import environment, files, store
 
@@ -34,6 +34,7 @@ def _benchmark(lines: Lines) -> list[Table]:
 
 TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "compare": comparison.build,
+    "ablate": recommended.ablation,
     "attributions": _attributions,
     "benchmark": _benchmark,
 }

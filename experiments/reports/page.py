@@ -9,7 +9,7 @@ from importlib import resources
 import jinja2
 import numpy as np
 
-from experiments.reports.formats import number
+from experiments.reports.formats import DASH, number
 from experiments.runs.store import Record
 from prob_psenn_tf import metrics
 from prob_psenn_tf.classifier import Classifier
@@ -18,6 +18,12 @@ from prob_psenn_tf.plots import charts, galleries
 from prob_psenn_tf.plots.canvas import stacked
 
 _EXAMPLES, _PROTOTYPES = 3, 12
+
+_RANKINGS = {
+    "total": "By predictive entropy",
+    "explanation_epistemic": "By unfamiliarity, U_E",
+    "novelty": "By novelty",
+}
 
 _EXTREMES = {
     "explanation_aleatoric": (
@@ -28,6 +34,7 @@ _EXTREMES = {
         "Most unfamiliar inputs",
         "The highest U_E, and among equals the farthest: no class's prototypes are near.",
     ),
+    "novelty": ("Most novel inputs", "The highest novelty: the first to be set aside."),
 }
 
 
@@ -49,12 +56,19 @@ class Report:
     title: str
     command: str | None
     headline: dict[str, str]
-    classes: list[tuple[str, int, str]]
+    columns: list[str]
+    classes: list[tuple[str, ...]]
+    note: str
     sections: list[Section]
 
 
 def evaluate(
-    model: Classifier, images: np.ndarray, labels: np.ndarray, about: str, record: Record | None
+    model: Classifier,
+    images: np.ndarray,
+    labels: np.ndarray,
+    about: str,
+    record: Record | None,
+    abstain_rate: float | None = None,
 ) -> Report:
     probabilities, scores = probabilities_and_uncertainties(model, images)
     predicted = probabilities.argmax(axis=1)
@@ -75,31 +89,51 @@ def evaluate(
         drawn = _draw(galleries.draw, rows, names, model.value_range)
         text = f"Up to {limit} for each class, of those that the predictions come from."
         sections += [Section("Prototypes", text, [drawn])]
-    rankings = {"total": "By predictive entropy", "explanation_epistemic": "By unfamiliarity, U_E"}
     curves = {
         title: metrics.accuracy_by_coverage(scores[name], correct)
-        for name, title in rankings.items()
+        for name, title in _RANKINGS.items()
         if name in scores
     }
     text = "What declining to answer the most uncertain inputs would gain."
     sections += [Section("Accuracy against coverage", text, [_draw(charts.draw_coverage, curves)])]
-    sections += _extremes(model, images, labels, scores)
+    sections += _extremes(model, images, labels, scores, abstain_rate)
 
+    headline = {
+        "Images": f"{len(labels):,}",
+        "Accuracy": f"{100 * correct.mean():.2f}%",
+        "Balanced accuracy": f"{np.nanmean(recall):.2f}%",
+        "Calibration error": f"{100 * metrics.calibration_error(probabilities, labels):.2f}%",
+    }
+    members = [labels == label for label in range(len(names))]
+    columns = {
+        "Class": names,
+        "Images": [str(own.sum()) for own in members],
+        "Recall (%)": [_percent(correct[own]) for own in members],
+    }
+    note = ""
+    if abstain_rate:
+        abstain = model.decide(images, abstain_rate).abstain
+        headline["Set aside"] = _percent(abstain, 2, "%")
+        headline["Accuracy on the rest"] = _percent(correct[~abstain], 2, "%")
+        columns["Set aside (%)"] = [_percent(abstain[own]) for own in members]
+        columns["Recall on the rest (%)"] = [_percent(correct[own & ~abstain]) for own in members]
+        note = (
+            f"The threshold sets aside {100 * abstain_rate:g}% of inputs like the held-out images, "
+            "over all classes together. That bounds rejections, not errors."
+        )
     return Report(
         title=f"{type(model).__name__} on {about}",
         command=record.environment["command"] if record else None,
-        headline={
-            "Images": f"{len(labels):,}",
-            "Accuracy": f"{100 * correct.mean():.2f}%",
-            "Balanced accuracy": f"{np.nanmean(recall):.2f}%",
-            "Calibration error": f"{100 * metrics.calibration_error(probabilities, labels):.2f}%",
-        },
-        classes=[
-            (name, total, number(share if total else None, 1))
-            for name, total, share in zip(names, confusion.sum(axis=1), recall, strict=True)
-        ],
+        headline=headline,
+        columns=list(columns),
+        classes=list(zip(*columns.values(), strict=True)),
+        note=note,
         sections=sections,
     )
+
+
+def _percent(flags: np.ndarray, digits: int = 1, unit: str = "") -> str:
+    return number(100 * flags.mean(), digits) + unit if len(flags) else DASH
 
 
 def render(report: Report) -> str:
@@ -108,15 +142,20 @@ def render(report: Report) -> str:
 
 
 def _extremes(
-    model: Classifier, images: np.ndarray, labels: np.ndarray, scores: dict[str, np.ndarray]
+    model: Classifier,
+    images: np.ndarray,
+    labels: np.ndarray,
+    scores: dict[str, np.ndarray],
+    rate: float | None,
 ) -> Iterator[Section]:
     def explained(index: int) -> Picture:
-        explanation = model.explain(images[index])
+        explanation = model.explain(images[index], rate) if rate else model.explain(images[index])
         caption = f'Image {index}, labelled "{model.class_names[labels[index]]}". {explanation}'
         return dataclasses.replace(_draw(explanation.draw), caption=caption)
 
     if hasattr(model, "uncertainty"):
-        for name, (title, about) in _EXTREMES.items():
+        for name in filter(scores.__contains__, _EXTREMES):
+            title, about = _EXTREMES[name]
             highest = by_uncertainty(model, images, scores[name])[::-1][:_EXAMPLES]
             yield Section(title, about, [explained(index) for index in highest])
     elif hasattr(model, "explain"):

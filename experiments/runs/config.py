@@ -32,8 +32,14 @@ class Config:
     seed: int = _setting(0, "Seeds the weights, the samples and the batch order.", minimum=0)
     epochs: int = _setting(30, "Passes over the training split.", minimum=1)
     batch_size: int = _setting(128, "Images per step.", minimum=1)
-    learning_rate: float = _setting(0.001, "Adam's step size.", minimum=0)
-    augment: bool = _setting(False, "Deform the training images elastically.")
+    min_steps: int | None = _setting(
+        None, "Fill each batch, and lengthen the epochs to reach this many steps in all.", minimum=0
+    )
+    learning_rate: float = _setting(0.001, "The step size, at its highest.", minimum=0)
+    schedule: str = _setting("constant", "Of the step size.", choices=("constant", "triangle"))
+    weight_decay: float = _setting(0.0, "Decoupled, of the kernels.", minimum=0)
+    augment: bool = _setting(False, "Distort the training images.")
+    distortion: str = _setting("elastic", "What --augment does.", choices=("elastic", "fading"))
     class_weight: str = _setting("none", "Weights every loss term.", choices=("none", "balanced"))
 
     def __post_init__(self) -> None:
@@ -74,8 +80,12 @@ def _inherited(base: type[Config], name: str, default: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class EncoderConfig(Config):
-    autoencoder: str = _setting("cnn", "The encoder and decoder.", choices=("cnn", "mlp"))
+    autoencoder: str = _setting(
+        "cnn", "The encoder and decoder.", choices=("cnn", "mlp", "pooling_cnn")
+    )
     latent_dim: int = _setting(10, "Size of the latent space, l.", minimum=1)
+    optimizer: str = _setting("adam", "For the encoder's inner kernels.", choices=("adam", "muon"))
+    held_out: int = _setting(0, "The most training images to keep back for abstention.", minimum=0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,6 +98,7 @@ class ProbPSENNConfig(EncoderConfig):
     nll_weight: float = _setting(1.0, "Weight of the cross-entropy.", minimum=0)
     rec_weight: float = _setting(10.0, "Weight of the reconstruction error.", minimum=0)
     int_weight: float = _setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
+    cycle_weight: float = _setting(0.0, "Weight of the decoded prototypes' loss.", minimum=0)
     distance: str = _setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = _setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
     int_floor: float | None = _setting(-1.0, "The least an example's INT can be, or none.")

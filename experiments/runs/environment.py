@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from experiments.runs import presets
 from experiments.runs.config import Config
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,8 +41,10 @@ def describe() -> dict[str, Any]:
 
 def command(config: Config) -> str:
     """A command that trains this run."""
-    settings = {"model": config.model, **config.changes()}
-    flags = (f"--{name}={'none' if value is None else value}" for name, value in settings.items())
+    flags = (
+        f"--{name}={'none' if value is None else value}"
+        for name, value in presets.shortest(config).items()
+    )
     return shlex.join(["prob-psenn", "train", *flags])
 
 

@@ -4,6 +4,8 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from experiments.runs import runtime, store
 
 if TYPE_CHECKING:
@@ -36,3 +38,15 @@ def load_model(checkpoint: str | Path) -> "Classifier":
     if not isinstance(model, Classifier):
         raise ValueError(f"{path} holds a {type(model).__name__}. {fix}")
     return model
+
+
+def check_abstention(model: "Classifier", rate: float | None) -> None:
+    """Refuses an --abstain_rate that the model cannot honour, before any work is done."""
+    if rate is None:
+        return
+    if not getattr(model, "has_novelty", False):
+        raise ValueError(
+            "--abstain_rate needs a Prob-PSENN with held-out scores. Train one with "
+            "--preset=recommended, or with --held_out=3000."
+        )
+    model.decide(np.empty((0, *model.example_shape)), rate)

@@ -16,6 +16,8 @@ from experiments.runs.config import (
     PSENNConfig,
     SENNConfig,
 )
+from prob_psenn_tf import sampling
+from prob_psenn_tf.augmentation import FadingDistortion
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
 
@@ -59,5 +61,18 @@ def _arguments(config: Config, data: Dataset) -> dict[str, Any]:
         **{name: v for name, v in dataclasses.asdict(config).items() if name not in shared},
         "num_classes": len(data.class_names),
         "class_names": data.class_names,
-        "augmentation": pp.ElasticDeformation() if config.augment else None,
+        "augmentation": _augmentation(config, data),
     }
+
+
+def _augmentation(config: Config, data: Dataset) -> keras.Layer | None:
+    if not config.augment:
+        return None
+    if config.distortion == "fading":
+        return FadingDistortion(total_steps(config, data))
+    return pp.ElasticDeformation()
+
+
+def total_steps(config: Config, data: Dataset) -> int:
+    each = sampling.steps(len(data.train), config.batch_size, config.epochs, config.min_steps)
+    return config.epochs * each

@@ -1,5 +1,6 @@
 """Trains one run, from its checkpoint if it has one, and stores the result."""
 
+import dataclasses
 import math
 import sys
 import time
@@ -10,8 +11,8 @@ import numpy as np
 import tensorflow as tf
 
 from experiments.runs import checkpoint, environment, files, models, store
-from experiments.runs.adam import FusedAdam
 from experiments.runs.config import Config
+from prob_psenn_tf import optimizers, sampling
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Split
@@ -27,6 +28,8 @@ def train(run: store.Run, data: Dataset) -> None:
         raise ValueError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
     files.remove_partial(run.folder)
     provenance = {"command": environment.command(run.config), **environment.describe()}
+    kept, held_out = sampling.hold_out(data.train, getattr(run.config, "held_out", 0))
+    data = dataclasses.replace(data, train=kept)
     trained = compiled_model(run.config, data)
     progress = _fit(run, trained, data)
 
@@ -34,6 +37,8 @@ def train(run: store.Run, data: Dataset) -> None:
     model.set_weights(trained.get_weights())
     if hasattr(model, "fit_reference"):
         model.fit_reference(data.train.images, data.train.labels)
+    if hasattr(model, "fit_novelty") and len(held_out):
+        model.fit_novelty(data.train.images, data.train.labels, held_out=held_out.images)
     with files.atomic(run.folder / store.MODEL) as temporary:
         model.save(temporary)
 
@@ -63,8 +68,11 @@ def train(run: store.Run, data: Dataset) -> None:
 def compiled_model(config: Config, data: Dataset) -> Classifier:
     keras.utils.set_random_seed(config.seed)
     model = models.build(config, data)
-    model.compile(FusedAdam(config.learning_rate))
-    model.optimizer.build(model.trainable_variables)
+    rate: float | optimizers.Triangle = config.learning_rate
+    if config.schedule == "triangle":
+        rate = optimizers.Triangle(config.learning_rate, models.total_steps(config, data))
+    name = getattr(config, "optimizer", "adam")
+    model.compile(optimizers.build(model, name, rate, config.weight_decay))
     return model
 
 
@@ -79,34 +87,27 @@ def _outputs(model: Classifier, split: Split) -> dict[str, np.ndarray]:
     } | uncertainties
 
 
-def batched(arrays: list[tf.Tensor], order: np.ndarray, batch_size: int) -> tf.data.Dataset:
-    """The rows of `arrays`, in batches, in the given order."""
-    options = tf.data.Options()
-    options.autotune.enabled = False  # On one core, its thread stalls the end of each epoch.
-    indices = tf.data.Dataset.from_tensor_slices(order).batch(batch_size)
-    rows = indices.map(lambda batch: tuple(tf.gather(array, batch) for array in arrays))
-    return rows.with_options(options)
-
-
 def _fit(run: store.Run, model: Classifier, data: Dataset) -> checkpoint.Progress:
     config = run.config
-    weights = np.ones(len(data.class_names), np.float32)
+    weights = np.ones(len(data.train), np.float32)
     if config.class_weight == "balanced":
-        weights *= len(data.train) / (len(weights) * np.bincount(data.train.labels))
+        weights = sampling.balancing_weights(data.train.labels)
     with tf.device("CPU"):
-        train = list(map(tf.constant, (*_arrays(data.train), weights[data.train.labels])))
-        held_out = list(map(tf.constant, _arrays(data.validation)))
-    validation = batched(held_out, np.arange(len(data.validation)), config.batch_size)
+        train = list(map(tf.constant, (*_arrays(data.train), weights)))
+        unseen = list(map(tf.constant, _arrays(data.validation)))
+    validation = sampling.batched(unseen, np.arange(len(data.validation)), config.batch_size)
+    length = len(data.train)
+    if config.min_steps is not None:  # A short last batch would upset batch normalisation.
+        length = models.total_steps(config, data) // config.epochs * config.batch_size
 
     progress = checkpoint.restore(run, model)
     if progress.epochs:
         print(f"Resuming after epoch {progress.epochs}.", file=sys.stderr)
     for epoch in range(progress.epochs, config.epochs):
         started = time.monotonic()
-        # The order depends on nothing but the seed and the epoch, so a resumed run repeats it.
-        order = np.random.RandomState([config.seed, epoch]).permutation(len(data.train))
+        order = sampling.order(len(data.train), length, config.seed, epoch)
         history = model.fit(
-            batched(train, order, config.batch_size),
+            sampling.batched(train, order, config.batch_size),
             validation_data=validation,
             initial_epoch=epoch,
             epochs=epoch + 1,
@@ -126,10 +127,10 @@ def _arrays(split: Split) -> tuple[np.ndarray, np.ndarray]:
     return split.images, split.labels
 
 
-def _report(done: int, epochs: int, logs: dict[str, float], seconds: float) -> None:
+def _report(done: int, total: int, logs: dict[str, float], seconds: float) -> None:
     shown = (name for name in logs if name == "val_accuracy" or not name.startswith("val_"))
     values = "  ".join(f"{name} {logs[name]:.4g}" for name in shown)
-    line = f"Epoch {done}/{epochs}  {values}  ({seconds * (epochs - done) / 60:.1f} min left)"
+    line = f"Epoch {done}/{total}  {values}  ({seconds * (total - done) / 60:.1f} min left)"
     print(line, file=sys.stderr, flush=True)
 
 

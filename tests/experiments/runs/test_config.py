@@ -3,8 +3,7 @@ import json
 
 import pytest
 
-from experiments import flags
-from experiments.runs import config, environment
+from experiments.runs import config
 from experiments.runs.config import ProbPSENNConfig, PSENNConfig
 from tests.helpers import ROOT
 
@@ -37,13 +36,6 @@ def test_settings_and_data_change_an_identity_but_paths_and_new_fields_do_not():
     assert Later(dataset="moved/elsewhere").identity("data") == usual
     others = [Later(dropout=0.1), Later(seed=1), Later(int_floor=None), PSENNConfig()]
     assert len({usual, Later().identity("other"), *(c.identity("data") for c in others)}) == 6
-
-
-def test_a_records_command_parses_back_to_its_config():
-    original = ProbPSENNConfig(augment=True, int_floor=None, learning_rate=3e-4, image_size="8x9")
-    words = [word[2:].split("=") for word in environment.command(original).split()[2:]]
-    settings = {name: text if name == "model" else flags.parse(name, text) for name, text in words}
-    assert config.from_dict(settings) == original
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,11 @@
-import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 
 from experiments.runs import store, training
-from experiments.runs.adam import FusedAdam
 from experiments.runs.config import BlackBoxConfig, ProbPSENNConfig
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data.dataset import Dataset
 from tests.helpers import autoencoder
-
-
-@pytest.mark.parametrize("xla", [False, True])
-def test_fused_adam_is_keras_adam(xla):
-    def descend(optimizer):
-        weight = keras.Variable([1.0, -2.0, 1e-6])
-        optimizer.build([weight])
-        step = tf.function(lambda: optimizer.apply([weight**3], [weight]), jit_compile=xla)
-        for _ in range(20):
-            step()
-        return weight.numpy()
-
-    np.testing.assert_allclose(
-        descend(FusedAdam(0.03)), descend(keras.optimizers.Adam(0.03)), rtol=1e-4
-    )
 
 
 def test_a_non_finite_loss_names_its_term(digits, tmp_path, monkeypatch):

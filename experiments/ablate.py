@@ -1,0 +1,45 @@
+"""Shows what each change of the recommended preset is worth, by undoing one at a time.
+
+  prob-psenn ablate --dataset=fashion_mnist --epochs=4
+
+Measures on the validation split, with the black box and the PSENN of `compare` as yardsticks, and
+writes tables/ablation.md, .csv and .tex in the workdir.
+"""
+
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.reports import comparison, measurements, recommended
+from experiments.runs import sweeping
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    flags.DEFINE_string("dataset", "fashion_mnist", "A name or a path.")
+    flags.DEFINE_integer("epochs", None, "Of each variant. Default: the preset's.", lower_bound=1)
+    shared_flags.define_sweep()
+
+
+def main(_: list[str]) -> None:
+    options, datasets = shared_flags.sweep_options(), [FLAGS.dataset]
+    shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
+    variants = {
+        name: comparison.config("recommended", **shared, **settings)
+        for name, settings in recommended.UNDONE.items()
+    }
+    yardsticks = comparison.yardsticks(datasets)
+    advice = "To run less, use --epochs (with make: EPOCHS)."
+    records = sweeping.sweep([*variants.values(), *yardsticks], options, advice=advice)
+    from experiments.measures.comparison import measure
+
+    named = [(name, records[config]) for name, config in variants.items()]
+    tools = {config: records[config] for config in yardsticks}
+    lines = measure(named, tools, "validation", datasets, options.data_dir)
+    measurements.publish("ablate", lines, options.workdir)
+
+
+if __name__ == "__main__":
+    define_flags()
+    cli.run(main)
