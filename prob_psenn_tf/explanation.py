@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prob_psenn_tf.abstention import Decision
+from prob_psenn_tf.conformal import Decision
 from prob_psenn_tf.uncertainty import Uncertainty
 
 if TYPE_CHECKING:

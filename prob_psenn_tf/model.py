@@ -7,21 +7,19 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import abstention, checks, cycle, distances
-from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
+from prob_psenn_tf import checks, cycle, distances
+from prob_psenn_tf.abstaining import AbstainingClassifier
+from prob_psenn_tf.autoencoding import squared_error
 from prob_psenn_tf.batching import batches, in_batches
 from prob_psenn_tf.classifier import Terms
 from prob_psenn_tf.explanation import Explanation, choose_prototypes
-from prob_psenn_tf.novelty import Scorer, encode_with_features, fit_scorer
 from prob_psenn_tf.prototypes import GaussianPrototypes, check_layer, draw
 from prob_psenn_tf.reference import FIT_REFERENCE, Reference, over_labelled
 from prob_psenn_tf.uncertainty import Uncertainty, from_distances, mean_distances
 
-_FIT_NOVELTY = "Call `model.fit_novelty(train_images, train_labels, held_out=...)` after training."
-
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class ProbPSENN(AutoencodingClassifier):
+class ProbPSENN(AbstainingClassifier):
     """The probabilistic self-explainable neural network of Sec. 3, with the loss of Sec. 4.
 
     Maps [B, H, W, C] images to [B, c] probabilities. Training samples new prototypes in each step.
@@ -146,8 +144,10 @@ class ProbPSENN(AutoencodingClassifier):
 
     def distances(self, images: Any) -> np.ndarray:
         """Returns the distance from each image to each prototype of each set: [B, N, c]."""
-        r = self.prototype_sets()
-        return in_batches(lambda batch: self._distances(self._encode(batch), r), images)
+        return in_batches(lambda batch: self.latent_distances(self._encode(batch)), images)
+
+    def latent_distances(self, z: tf.Tensor) -> np.ndarray:
+        return self._distances(z, self.prototype_sets()).numpy()
 
     def fit_reference(self, images: Any, labels: Any = None) -> None:
         """Records how far the training images are from their own classes, for U_E (Eq. 4).
@@ -177,29 +177,6 @@ class ProbPSENN(AutoencodingClassifier):
         d = (self._distances(z, r).numpy() for z in code_batches)
         return from_distances(d, self.reference_distances())
 
-    def fit_novelty(self, images: Any, labels: Any = None, *, held_out: Any) -> None:
-        """Fits the novelty score to the training images, and records the scores of `held_out`.
-
-        Takes what `fit_reference` takes. The held-out images set every abstention threshold, so
-        they must be like the inputs to come, and must have trained and tuned nothing.
-        """
-        label, *cues = over_labelled(self._novelty_cues, images, labels, self.class_names)
-        scorer = fit_scorer(label, *cues)
-        scores = self._novelty_parts(held_out, scorer).sum(axis=1)
-        self.reference.store(self.weights, held_out=scores, **vars(scorer))
-
-    def novelty(self, images: Any) -> np.ndarray:
-        """Returns how new each image is to the model: [B]. Needs `fit_novelty`."""
-        return self._novelty_parts(images, self._novelty_reference()[0]).sum(axis=1)
-
-    def decide(self, images: Any, abstain_rate: float) -> abstention.Decision:
-        """Sets aside the most novel images: `abstain_rate` of those like the held-out ones.
-
-        The rate bounds rejections, not errors. Needs `fit_novelty`.
-        """
-        scorer, held_out = self._novelty_reference()
-        return abstention.decide(self._novelty_parts(images, scorer), held_out, abstain_rate)
-
     def explain(self, image: Any, abstain_rate: float | None = None) -> Explanation:
         """Explains one image, an array or a file's path; given a rate, also whether to answer."""
         batch = self._batch_of_one(image)
@@ -212,11 +189,6 @@ class ProbPSENN(AutoencodingClassifier):
             uncertainty=Uncertainty(*(u[0] for u in dataclasses.astuple(self.uncertainty(batch)))),
             decision=None if abstain_rate is None else self.decide(batch, abstain_rate).only(),
         )
-
-    @property
-    def has_novelty(self) -> bool:
-        """Whether `fit_novelty` has been called."""
-        return "held_out" in self.reference.arrays
 
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes."""
@@ -234,17 +206,6 @@ class ProbPSENN(AutoencodingClassifier):
             return _nll(tf.nn.log_softmax(-self._distances(self.encoder(x, training=False), r)), y)
 
         return cycle.loss(self.decoder, r, nll, training)
-
-    def _novelty_cues(self, batch: Any) -> list[np.ndarray]:
-        z, features = encode_with_features(self.encoder, self.to_network(batch))
-        return [features.numpy(), mean_distances(self._distances(z, self.prototype_sets()).numpy())]
-
-    def _novelty_parts(self, images: Any, scorer: Scorer) -> np.ndarray:
-        return in_batches(lambda batch: scorer.parts(*self._novelty_cues(batch)), images)
-
-    def _novelty_reference(self) -> tuple[Scorer, np.ndarray]:
-        stored = self.reference.read(self.weights, "held_out", _FIT_NOVELTY)
-        return Scorer(*(stored[f.name] for f in dataclasses.fields(Scorer))), stored["held_out"]
 
     def get_config(self) -> dict[str, Any]:
         return {

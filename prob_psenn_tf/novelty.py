@@ -3,7 +3,7 @@
 It is the sum of two parts, each standardised over the training images:
 
   strangeness  the log of the squared Mahalanobis distance from the encoder's hidden features to
-               the nearest class's mean, under one covariance for all classes (Lee et al., 2018);
+               the nearest class's mean, under one covariance for all classes;
   indecision   how little nearer the nearest class's prototypes are than the next class's.
 
 The first finds inputs of another texture, which an encoder may still map onto a class. The second

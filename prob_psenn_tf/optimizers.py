@@ -34,7 +34,7 @@ class FusedAdam(keras.optimizers.Adam):
 
 
 class Muon(FusedAdam):
-    """Muon (Jordan et al., 2024) for an encoder's inner kernels, and Adam for all other weights.
+    """Muon for an encoder's inner kernels, and Adam for all other weights.
 
     Muon steps along the orthogonal matrix nearest to the momentum. Its steps are scaled to the size
     of Adam's, so that the two share a learning rate. Keras's own Muon leaves out convolutions.

@@ -18,21 +18,23 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", ["README.md", "docs/extending.md"])
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(blocks(page, "python").replace('"mnist"', '"digits"'), {"__name__": "example"})
     assert "Unfamiliarity" in capsys.readouterr().out
 
 
 def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_folder(tmp_path / "my_images", shape=(10, 14, 3))
+    write_folder(tmp_path / "my_images", count=60, shape=(10, 14, 3))
     (tmp_path / "new_images").mkdir()
     Image.new("L", (300, 200), 220).save("new_images/pet.jpg")
 
     commands = blocks("docs/own-images.md", "bash").replace("\\\n", "").splitlines()
+    commands[0] += " --epochs=1"
     trained, predicted, explained, evaluated = (
         run(*shlex.split(command.partition(" > ")[0])[1:])[0] for command in commands
     )
-    assert re.search(r"10x14x3.*cat +5 +1 +2", trained, re.DOTALL)
+    assert re.search(r"10x14x3.*cat +\d+ +\d+ +5 +12", trained, re.DOTALL)
     (line,) = csv.DictReader(predicted.splitlines())
     assert explained.startswith(f'Predicted "{line["label"]}"')
     assert "Balanced accuracy" in evaluated

@@ -54,6 +54,10 @@ def publish(name: str, lines: Lines, workdir: Path) -> None:
     print(f"Written to {workdir / 'tables'}")
 
 
+def read(path: Path) -> Lines:
+    """The lines of a NAME.json that `publish` wrote."""
+    return list(json.loads(path.read_bytes())["lines"])
+
+
 def tables(path: Path) -> list[Table]:
-    """The tables of a NAME.json that `publish` wrote."""
-    return TABLES[path.stem](json.loads(path.read_bytes())["lines"])
+    return TABLES[path.stem](read(path))

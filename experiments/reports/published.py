@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.reports import ablation, measurements, paper, tables
+from experiments.reports import ablation, measurements, paper, recommended, tables
 from experiments.reports.formats import Table
 from experiments.runs import store
 from experiments.runs.config import Config
@@ -17,6 +17,14 @@ _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
 _SWEEPS = {
+    "literal_reading": ablation.Grid(
+        {"dataset": "fashion_mnist", "epochs": 5},
+        {
+            "rec_reduction": ("mean", "sum"),
+            "distance": ("squared", "euclidean"),
+            "int_floor": (-1.0, None),
+        },
+    ),
     "senn_lambda": ablation.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),
@@ -56,6 +64,8 @@ def build(results: Path) -> dict[str, Table]:
     for name in measurements.TABLES:
         if (results / f"{name}.json").exists():
             built += measurements.tables(results / f"{name}.json")
+    if (results / "compare.json").exists():
+        built += [recommended.results(measurements.read(results / "compare.json"))]
     return {table.name: table for table in built}
 
 

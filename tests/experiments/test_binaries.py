@@ -12,8 +12,9 @@ import pytest
 from experiments.__main__ import VERBS
 from experiments.reports import comparison, paper
 from experiments.runs import config, store, training
-from experiments.runs.loading import load_model
+from experiments.runs.loading import check_abstention, load_model
 from prob_psenn_tf import load_dataset
+from prob_psenn_tf.conformal import REASONS
 from tests.helpers import ROOT, batch, run, write_folder, write_record
 
 
@@ -36,6 +37,7 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
         (["table2", "--configurations=psenn_m15"], "no row of Table 2"),
         (["sweep", "--vary=colour=red"], "FIELD=A,B,C"),
         (["figures", "--figures=13"], "no figure '13'"),
+        (["train", "--model=senn", "--preset=recommended"], "does not apply"),
         (["predict", "--checkpoint=nothing", "."], "no nothing"),
         (["explain", "--checkpoint=x", "--output=a.png", "a.png"], "overwrite"),
     ],
@@ -89,26 +91,54 @@ def test_predict_goes_on_past_a_bad_file(trained, tmp_path):
         assert float(lines[-1][name]) == pytest.approx(value, abs=1e-3)
 
 
+def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
+    path = ROOT / "examples/mnist.keras"
+    flags = f"--checkpoint={path}", "--abstain_rate=0.05"
+    out, _ = run("predict", *flags, ROOT / "examples/three.png", ROOT / "examples/star.png")
+    three, star = csv.DictReader(out.splitlines())
+    assert (three["label"], three["decision"], three["reason"]) == ("3", "answer", "")
+    assert star["decision"] == "abstain" and star["reason"] in REASONS
+    assert path.stat().st_size < 3e6
+
+    out, _ = run("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
+    test = load_dataset("digits").test
+    abstain = load_model(path).decide(test.images, 0.05).abstain
+    assert f"Set aside: {abstain.mean():.2%}" in out and "rejections, not errors" in out
+    rows = [line.split() for line in out.splitlines() if line[:1].isdigit()]
+    by_class = [100 * abstain[test.labels == label].mean() for label in range(10)]
+    assert [float(row[3]) for row in rows] == pytest.approx(by_class, abs=0.051)
+
+
+def test_a_rate_needs_held_out_scores_and_must_be_a_share(trained):
+    with pytest.raises(ValueError, match="--preset=recommended"):
+        check_abstention(trained, 0.05)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        check_abstention(load_model(ROOT / "examples/mnist.keras"), 0.0)
+
+
 def test_compare_and_attributions_reuse_stored_runs(tmp_path):
-    images, labels = batch(60)
+    images, labels = batch(120)
     np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
     data, runs = load_dataset(tmp_path / "noise.npz"), {}
     for model in comparison.MODELS:
-        settings = config.from_dict({"model": model, "dataset": "noise.npz", "epochs": 1})
+        settings = comparison.config(model, dataset="noise.npz", epochs=1)
         runs[model] = store.run_in(tmp_path / "workdir", settings, data.fingerprint())
         training.train(runs[model], data)
 
     _, err = run("compare", "--datasets=noise.npz", "--epochs=1", cwd=tmp_path)
-    assert "4 finished, 0 to train" in err
+    assert "6 finished, 0 to train" in err
     lines = csv.DictReader((tmp_path / "workdir/tables/compare_noise.csv").read_text().splitlines())
     cells = {(line["metric"], line["model"]): line["mean"] for line in lines}
     for model, stored in runs.items():
         accuracy = store.read_record(stored.folder).metrics["test_accuracy"]
         assert float(cells["accuracy", model]) == pytest.approx(accuracy)
     assert cells["aurc_u_e", "prob_psenn"] and not cells["aurc_u_e", "psenn"]
-    prototypes, classes = load_model(runs["prob_psenn"].folder).decoded_prototypes()
-    judged = np.argmax(load_model(runs["black_box"].folder)(prototypes), axis=1)
-    assert float(cells["validity", "prob_psenn"]) == pytest.approx(100 * (judged == classes).mean())
+    for model in ("prob_psenn", "recommended"):
+        prototypes, classes = load_model(runs[model].folder).decoded_prototypes()
+        judged = np.argmax(load_model(runs["black_box"].folder)(prototypes), axis=1)
+        assert float(cells["validity", model]) == pytest.approx(100 * (judged == classes).mean())
+    answered = ~load_model(runs["recommended"].folder).decide(data.test.images, 0.05).abstain
+    assert float(cells["set_aside", "recommended"]) == pytest.approx(100 - 100 * answered.mean())
 
     pytest.importorskip("lime")
     flags = "--dataset=noise.npz", "--epochs=1", "--rows=3", "--images=1", "--samples=100"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from prob_psenn_tf import abstention
+from prob_psenn_tf import conformal
 
 
 @pytest.mark.parametrize(
@@ -11,13 +11,13 @@ def test_of_exchangeable_scores_at_most_the_rate_is_set_aside(count, rate, expec
     """Each score in turn is the new input, and the others are held out."""
     parts = np.random.default_rng(0).normal(size=(count, 2))
     decisions = [
-        abstention.decide(parts[[i]], np.delete(parts.sum(axis=1), i), rate) for i in range(count)
+        conformal.decide(parts[[i]], np.delete(parts.sum(axis=1), i), rate) for i in range(count)
     ]
     assert sum(decision.abstain[0] for decision in decisions) == expected
 
 
 def test_ties_are_answered_and_the_larger_part_gives_the_reason():
-    decision = abstention.decide(np.array([[0.5, 0.5], [3, 1], [-1, 4]]), np.ones(19), 0.05)
+    decision = conformal.decide(np.array([[0.5, 0.5], [3, 1], [-1, 4]]), np.ones(19), 0.05)
     assert list(decision.abstain) == [False, True, True]
     assert list(decision.reason) == ["", "unlike the training images", "between two classes"]
 
@@ -28,4 +28,4 @@ def test_ties_are_answered_and_the_larger_part_gives_the_reason():
 )
 def test_a_rate_that_cannot_be_kept_is_refused(rate, message):
     with pytest.raises(ValueError, match=message):
-        abstention.threshold(np.arange(18), rate)
+        conformal.threshold(np.arange(18), rate)
