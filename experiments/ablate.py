@@ -1,6 +1,6 @@
 """Shows what each change of the recommended preset is worth, by undoing one at a time.
 
-  prob-psenn ablate --dataset=fashion_mnist --epochs=4
+  prob-psenn ablate --dataset=kmnist --epochs=2
 
 Measures on the validation split, with the black box and the PSENN of `compare` as yardsticks, and
 writes tables/ablation.md, .csv and .tex in the workdir.
@@ -17,7 +17,7 @@ FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
-    flags.DEFINE_string("dataset", "fashion_mnist", "A name or a path.")
+    flags.DEFINE_string("dataset", "kmnist", "A name or a path.")
     flags.DEFINE_integer("epochs", None, "Of each variant. Default: the preset's.", lower_bound=1)
     shared_flags.define_sweep()
 
@@ -26,7 +26,7 @@ def main(_: list[str]) -> None:
     options, datasets = shared_flags.sweep_options(), [FLAGS.dataset]
     shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
     variants = {
-        name: comparison.config("recommended", **shared, **settings)
+        name: comparison.config("recommended", **shared, **settings, held_out=0)
         for name, settings in recommended.UNDONE.items()
     }
     yardsticks = comparison.yardsticks(datasets)

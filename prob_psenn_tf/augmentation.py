@@ -49,7 +49,8 @@ class ElasticDeformation(keras.layers.Layer):
 class FadingDistortion(keras.layers.Layer):
     """Deforms and shifts training images, ever fewer of them as the run nears its end.
 
-    So a model first learns to ignore distortions, and then the fine textures that they blur.
+    So a model first learns to ignore distortions, and then the fine textures that they blur. What
+    moves into view takes the batch's median corner colour, or prototypes would get black frames.
 
     Args:
         steps: The length of the run. The layer counts its calls in training.
@@ -79,7 +80,8 @@ class FadingDistortion(keras.layers.Layer):
         shift = tf.floor(
             keras.random.uniform((2, count, 1, 1), -self.SHIFT, self.SHIFT + 1, seed=seed)
         )
-        return deform(images, chosen * noise, self.SIGMA, self.ALPHA, chosen * shift)
+        fill = tf.sort(images[:, 0, 0], axis=0)[count // 2]
+        return fill + deform(images - fill, chosen * noise, self.SIGMA, self.ALPHA, chosen * shift)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "steps": self.steps}

@@ -32,11 +32,10 @@ class Decision:
         return Decision(self.abstain[0], self.novelty[0], self.reason[0], self.threshold, self.rate)
 
     def sentence(self) -> str:
-        verdict = f"Abstains, as the input is {self.reason}" if self.abstain else "Answers"
+        verdict = f"Abstains: the input is {self.reason}" if self.abstain else "Answers"
         return (
-            f"{verdict}: its novelty, {self.novelty:.2f}, is {'' if self.abstain else 'not '}above "
-            f"{self.threshold:.2f}, the threshold that sets aside {100 * self.rate:g}% of familiar "
-            "inputs."
+            f"{verdict}. Novelty {self.novelty:.2f} is {'' if self.abstain else 'not '}above "
+            f"{self.threshold:.2f}, the threshold for a rate of {100 * self.rate:g}%."
         )
 
 

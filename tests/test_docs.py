@@ -18,9 +18,16 @@ def blocks(page, language):
 @pytest.mark.parametrize("page", ["README.md", "docs/extending.md"])
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(blocks(page, "python").replace('"mnist"', '"digits"'), {"__name__": "example"})
     assert "Unfamiliarity" in capsys.readouterr().out
+
+
+def test_the_readmes_first_explanation_needs_no_dataset(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (command,) = re.findall(r"prob-psenn (explain .*)", blocks("README.md", "bash"))
+    out, _ = run(*command.split(), cwd=tmp_path)
+    assert out.startswith('Predicted "3"') and "Answers." in out
+    assert (tmp_path / "explanation.png").exists()
 
 
 def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):

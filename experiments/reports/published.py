@@ -65,7 +65,7 @@ def build(results: Path) -> dict[str, Table]:
         if (results / f"{name}.json").exists():
             built += measurements.tables(results / f"{name}.json")
     if (results / "compare.json").exists():
-        built += [recommended.results(measurements.read(results / "compare.json"))]
+        built += recommended.results(measurements.read(results / "compare.json"))
     return {table.name: table for table in built}
 
 

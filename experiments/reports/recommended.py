@@ -41,9 +41,11 @@ _TARGETS: dict[str, tuple[str | None, ...]] = {
     "auroc_novelty:kmnist": ("0.95", "0.95", None),
     "training_minutes": ("20", "20", "20"),
 }
+_HEADLINE = 3
+"""The README shows this many of those rows."""
 
 
-def results(lines: Lines) -> Table:
+def results(lines: Lines) -> list[Table]:
     """From the lines of `compare`. The target for coverage is the paper preset's figure."""
 
     def own(name: str, dataset: str) -> Lines:
@@ -65,7 +67,13 @@ def results(lines: Lines) -> Table:
     header = ["", *(title for name in paper.DATASETS for title in (dataset_title(name), "Target"))]
     seeds = count(len(own("recommended", paper.DATASETS[0])), "seed")
     note = f"Test split; mean ± standard deviation over {seeds}. Arrows point to better."
-    return Table("recommended", "The recommended preset", header, rows, data, [note])
+    title = "The recommended preset"
+    short = [[row[0], *row[1::2]] for row in rows[:_HEADLINE]]
+    short_data = data[: _HEADLINE * len(paper.DATASETS)]
+    return [
+        Table("recommended", title, header, rows, data, [note]),
+        Table("recommended_headline", title, ["", *header[1::2]], short, short_data, [note]),
+    ]
 
 
 def ablation(lines: Lines) -> list[Table]:

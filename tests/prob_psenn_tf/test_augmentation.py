@@ -36,9 +36,17 @@ def test_a_shift_moves_whole_pixels():
     np.testing.assert_allclose(ours, ndimage.shift(images, (0, -2, 1, 0), order=0), atol=1e-6)
 
 
+def test_a_plain_background_gets_no_frame():
+    images = np.ones((8, 6, 6, 3), np.float32) * np.float32([1, 0.5, 0.2])
+    np.testing.assert_allclose(FadingDistortion(steps=10)(images, training=True), images)
+
+
 def test_the_share_of_distorted_images_fades_to_nothing():
-    images, layer = np.ones((2000, 4, 4, 1), np.float32), FadingDistortion(steps=10)
+    images = np.tile(np.eye(4, dtype=np.float32)[..., None], (2000, 1, 1, 1))
+    layer = FadingDistortion(steps=10)
     np.testing.assert_array_equal(layer(images), images)
-    shares = [(layer(images, training=True).numpy() != 1).any((1, 2)).mean() for _ in range(12)]
+    shares = [
+        (layer(images, training=True).numpy() != images).any((1, 2)).mean() for _ in range(12)
+    ]
     expected = np.interp(range(12), [10 * (1 - layer.FADE), 10], [1, 0])
     np.testing.assert_allclose(shares, expected, atol=0.04)

@@ -46,7 +46,7 @@ def test_a_saved_model_ranks_foreign_images_and_keeps_its_rate(trained, digits, 
     assert metrics.auroc(loaded.novelty(test), loaded.novelty(255 - test)) > 0.95
     assert loaded.decide(digits.validation.images, 0.2).abstain.sum() == 145 // 5 - 1
     assert loaded.decide(test, 0.2).abstain.mean() == pytest.approx(0.2, abs=0.08)
-    assert "Abstains, as the input is" in str(loaded.explain(255 - test[0], abstain_rate=0.2))
+    assert "Abstains: the input is" in str(loaded.explain(255 - test[0], abstain_rate=0.2))
 
 
 def test_a_missing_or_stale_score_is_an_error_even_after_a_new_reference():
