@@ -23,20 +23,19 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    options, datasets = shared_flags.sweep_options(), [FLAGS.dataset]
+    options = shared_flags.sweep_options()
     shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
     variants = {
         name: comparison.config("recommended", **shared, **settings, held_out=0)
         for name, settings in recommended.UNDONE.items()
     }
-    yardsticks = comparison.yardsticks(datasets)
+    yardsticks = comparison.yardsticks([FLAGS.dataset])
     advice = "To run less, use --epochs (with make: EPOCHS)."
     records = sweeping.sweep([*variants.values(), *yardsticks], options, advice=advice)
     from experiments.measures.comparison import measure
 
-    named = [(name, records[config]) for name, config in variants.items()]
-    tools = {config: records[config] for config in yardsticks}
-    lines = measure(named, tools, "validation", datasets, options.data_dir)
+    runs = list(variants.items())
+    lines = list(measure(runs, yardsticks, records, "validation", options.data_dir))
     measurements.publish("ablate", lines, options.workdir)
 
 

@@ -44,9 +44,8 @@ def main(_: list[str]) -> None:
     records = sweeping.sweep([config for _, config in runs], options, advice=advice)
     from experiments.measures.comparison import measure
 
-    yardsticks = {c: records[c] for c in comparison.yardsticks(names, **length)}
-    named = [(column, records[config]) for column, config in runs]
-    lines = measure(named, yardsticks, "test", names, options.data_dir)
+    yardsticks = comparison.yardsticks(names, **length)
+    lines = list(measure(runs, yardsticks, records, "test", options.data_dir))
     measurements.publish("compare", lines, options.workdir)
 
 

@@ -1,7 +1,7 @@
 """Measures trained models side by side, on each of their datasets."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,36 +23,34 @@ _ABSTAIN_RATE = 0.05
 
 
 def measure(
-    runs: Sequence[tuple[str, Record]],
-    yardsticks: Mapping[Config, Record],
+    runs: Sequence[tuple[str, Config]],
+    yardsticks: Sequence[Config],
+    records: Mapping[Config, Record],
     split: str,
-    datasets: Sequence[str],
     data_dir: str | None,
-) -> list[dict[str, Any]]:
-    """Returns a line of metrics for each named run, on a split of its dataset.
+) -> Iterator[dict[str, Any]]:
+    """Yields a line of metrics for each run. Its foreign inputs are the other runs' datasets.
 
     Args:
-        runs: The name of each run's column, and its record.
+        runs: The name that each run is shown under, and its config.
         yardsticks: For each dataset a black box, to judge prototypes, and a PSENN, to ration them.
+        records: Of the runs and the yardsticks.
         split: "validation" or "test".
-        datasets: The runs' datasets, and any others to take foreign inputs from.
         data_dir: As for `load_dataset`.
     """
+    datasets = dict.fromkeys(config.dataset for _, config in runs)
     splits = {name: getattr(load(Config(name), data_dir), split) for name in datasets}
-    lines = []
-    for dataset in dict.fromkeys(record.config.dataset for _, record in runs):
-        own = splits[dataset]
+    for dataset, own in splits.items():
         _, height, width, channels = own.images.shape
         foreign = {
             name: resize(other.images, (height, width), channels)
             for name, other in splits.items()
             if name != dataset
         }
-        tools = {
-            c.model: load_model(r.folder) for c, r in yardsticks.items() if c.dataset == dataset
-        }
+        tools = {c.model: load_model(records[c].folder) for c in yardsticks if c.dataset == dataset}
         budget = np.bincount(tools["psenn"].decoded_prototypes()[1])
-        for name, record in (run for run in runs if run[1].config.dataset == dataset):
+        for name, config in (run for run in runs if run[1].dataset == dataset):
+            record = records[config]
             model = load_model(record.folder)
             measured = {
                 "parameters": record.metrics["parameters"],
@@ -60,16 +58,13 @@ def measure(
                 **_predictions(model, own, foreign),
                 **_prototypes(model, tools["black_box"], own, budget),
             }
-            lines.append(
-                {
-                    "label": label(dataset),
-                    "name": name,
-                    "run": record.folder.name,
-                    "config": record.config.as_dict(),
-                    "metrics": dict(sorted(measured.items())),
-                }
-            )
-    return lines
+            yield {
+                "label": label(dataset),
+                "name": name,
+                "run": record.folder.name,
+                "config": config.as_dict(),
+                "metrics": dict(sorted(measured.items())),
+            }
 
 
 def _predictions(

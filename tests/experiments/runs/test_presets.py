@@ -3,6 +3,7 @@ import pytest
 
 import prob_psenn_tf as pp
 from experiments import flags
+from experiments.reports.recommended import UNDONE
 from experiments.runs import checkpoint, environment, presets, store, training
 from experiments.runs.config import ProbPSENNConfig, SENNConfig
 from experiments.runs.loading import load_model
@@ -21,6 +22,13 @@ def test_own_images_get_the_recommended_preset_and_the_benchmarks_the_papers():
     assert (own.epochs, own.min_steps) == (recommended._EPOCHS, recommended._MIN_STEPS)
     with pytest.raises(ValueError, match="does not apply to --model=psenn"):
         presets.resolve({"model": "psenn", "preset": "recommended"})
+
+
+def test_the_ablation_puts_back_the_papers_value_of_every_change_to_the_method():
+    undone = {field: value for settings in UNDONE.values() for field, value in settings.items()}
+    assert undone == {field: getattr(ProbPSENNConfig(), field) for field in undone}
+    others = {"epochs", "min_steps", "distortion", "class_weight", "held_out"}
+    assert set(presets.PRESETS["recommended"]) == set(undone) | others
 
 
 @pytest.mark.parametrize(
