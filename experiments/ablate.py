@@ -25,7 +25,7 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     options = shared_flags.sweep_options()
     shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
-    variants = {
+    variants = {  # None of them abstains, so none needs to hold images out.
         name: comparison.config("recommended", **shared, **settings, held_out=0)
         for name, settings in recommended.UNDONE.items()
     }

@@ -4,7 +4,15 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from experiments.reports.formats import Summary, Table, count, dataset_title, number, plus_minus
+from experiments.reports.formats import (
+    Lines,
+    Summary,
+    Table,
+    count,
+    dataset_title,
+    number,
+    plus_minus,
+)
 from experiments.runs import presets
 from experiments.runs.config import Config
 
@@ -69,7 +77,7 @@ def title(metric: str) -> str:
     return _ROWS[kind][0].format(dataset_title(dataset))
 
 
-def cell(lines: Sequence[dict[str, Any]], metric: str) -> tuple[str, Summary]:
+def cell(lines: Lines, metric: str) -> tuple[str, Summary]:
     """A metric over the seeds in `lines`, as text and as numbers."""
     summary = Summary.of(line["metrics"].get(metric) for line in lines)
     _, digits = _ROWS[metric.partition(":")[0]]
@@ -78,7 +86,7 @@ def cell(lines: Sequence[dict[str, Any]], metric: str) -> tuple[str, Summary]:
     return number(summary.mean, digits) if summary.n else "", summary
 
 
-def build(lines: Sequence[dict[str, Any]]) -> list[Table]:
+def build(lines: Lines) -> list[Table]:
     """Each line has a column's `name`, a run's `config` and its `metrics`."""
     by_dataset: dict[str, list[dict[str, Any]]] = {}
     for line in lines:
@@ -86,7 +94,7 @@ def build(lines: Sequence[dict[str, Any]]) -> list[Table]:
     return [_table(label, group) for label, group in by_dataset.items()]
 
 
-def _table(label: str, lines: Sequence[dict[str, Any]]) -> Table:
+def _table(label: str, lines: Lines) -> Table:
     runs = {model: [x for x in lines if x["name"] == model] for model in MODELS}
     measured = sorted({metric for line in lines for metric in line["metrics"]})
     rows, data = [], []

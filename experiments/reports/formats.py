@@ -7,8 +7,12 @@ import re
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from experiments.runs import files
+
+Lines = Sequence[dict[str, Any]]
+"""What a verb has measured, one dict for each run or method."""
 
 DASH = "\N{EN DASH}"
 

@@ -1,15 +1,12 @@
 """Stores the lines that `compare`, `ablate`, `attributions` and `benchmark` measure."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from experiments.reports import comparison, recommended
-from experiments.reports.formats import Table, number
+from experiments.reports.formats import Lines, Table, number
 from experiments.runs import environment, files, store
-
-Lines = Sequence[dict[str, Any]]
 
 
 def _attributions(lines: Lines) -> list[Table]:

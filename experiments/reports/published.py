@@ -17,14 +17,6 @@ _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
 _SWEEPS = {
-    "literal_reading": ablation.Grid(
-        {"dataset": "fashion_mnist", "epochs": 5},
-        {
-            "rec_reduction": ("mean", "sum"),
-            "distance": ("squared", "euclidean"),
-            "int_floor": (-1.0, None),
-        },
-    ),
     "senn_lambda": ablation.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),

@@ -1,13 +1,10 @@
 """The tables on the recommended preset: its results beside its targets, and its ablation."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 from experiments.reports import comparison, paper
-from experiments.reports.formats import Table, count, dataset_title
-
-Lines = Sequence[dict[str, Any]]
+from experiments.reports.formats import Lines, Table, count, dataset_title
 
 UNDONE: dict[str, dict[str, Any]] = {
     "Nothing": {},
@@ -28,7 +25,7 @@ UNDONE: dict[str, dict[str, Any]] = {
 
 _ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage_all")
 
-# For MNIST, Fashion-MNIST and K-MNIST; `None` where there is none.
+# For MNIST, Fashion-MNIST and K-MNIST; `None` where there is none. Empty: the paper preset's.
 _TARGETS: dict[str, tuple[str | None, ...]] = {
     "accuracy": ("99.4", "93.0", "97.5"),
     "ece": ("1", "2", "2"),
@@ -46,7 +43,7 @@ _HEADLINE = 3
 
 
 def results(lines: Lines) -> list[Table]:
-    """From the lines of `compare`. The target for coverage is the paper preset's figure."""
+    """From the lines of `compare`."""
 
     def own(name: str, dataset: str) -> Lines:
         return [x for x in lines if (x["name"], x["label"]) == (name, dataset)]
@@ -56,11 +53,8 @@ def results(lines: Lines) -> list[Table]:
         rows.append([comparison.title(metric)])
         for index, dataset in enumerate(paper.DATASETS):
             text, summary = comparison.cell(own("recommended", dataset), metric)
-            target = (
-                targets[index]
-                if targets
-                else comparison.cell(own("prob_psenn", dataset), metric)[0]
-            )
+            papers, _ = comparison.cell(own("prob_psenn", dataset), metric)
+            target = targets[index] if targets else papers
             rows[-1] += [text, target or ""]
             line = {"metric": metric, "dataset": dataset, "target": target}
             data.append(line | dataclasses.asdict(summary))
