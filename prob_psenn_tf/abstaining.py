@@ -53,6 +53,10 @@ class AbstainingClassifier(AutoencodingClassifier):
         scorer, held_out = self._novelty_reference()
         return conformal.decide(self._novelty_parts(images, scorer), held_out, abstain_rate)
 
+    def held_out_novelty(self) -> np.ndarray:
+        """Returns the scores that `fit_novelty` recorded, from which every threshold comes."""
+        return self._novelty_reference()[1]
+
     def _novelty_cues(self, batch: Any) -> list[np.ndarray]:
         z, features = encode_with_features(self.encoder, self.to_network(batch))
         return [features.numpy(), mean_distances(self.latent_distances(z))]

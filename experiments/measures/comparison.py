@@ -1,6 +1,5 @@
 """Measures trained models side by side, on each of their datasets."""
 
-import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from experiments.runs.config import Config
 from experiments.runs.datasets import load
 from experiments.runs.loading import load_model
 from experiments.runs.store import Record, label
-from prob_psenn_tf import metrics
+from prob_psenn_tf import conformal, metrics
 from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data.arrays import resize
@@ -86,15 +85,14 @@ def _predictions(
             pair = scores[key], theirs[key]
             result[f"auroc_{score}:{name}"] = metrics.auroc(*pair)
             result[f"fpr95_{score}:{name}"] = 100 * metrics.false_positive_rate(*pair)
-    if "novelty" in scores:
-        with contextlib.suppress(ValueError):  # Too few images were held out for this rate.
-            limit = model.decide(test.images[:0], _ABSTAIN_RATE).threshold
-            answered = scores["novelty"] <= limit
-            result["set_aside"] = 100 * (1 - answered.mean())
-            if answered.any():
-                result["accuracy_answered"] = 100 * correct[answered].mean()
-            for name, theirs in elsewhere.items():
-                result[f"foreign_set_aside:{name}"] = 100 * (theirs["novelty"] > limit).mean()
+    if "novelty" in scores and _ABSTAIN_RATE * (len(model.held_out_novelty()) + 1) >= 1:
+        limit = conformal.threshold(model.held_out_novelty(), _ABSTAIN_RATE)
+        answered = scores["novelty"] <= limit
+        result["set_aside"] = 100 * (1 - answered.mean())
+        if answered.any():
+            result["accuracy_answered"] = 100 * correct[answered].mean()
+        for name, theirs in elsewhere.items():
+            result[f"foreign_set_aside:{name}"] = 100 * (theirs["novelty"] > limit).mean()
     return result
 
 

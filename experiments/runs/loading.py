@@ -4,8 +4,6 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from experiments.runs import runtime, store
 
 if TYPE_CHECKING:
@@ -49,4 +47,6 @@ def check_abstention(model: "Classifier", rate: float | None) -> None:
             "--abstain_rate needs a Prob-PSENN with held-out scores. Train one with "
             "--preset=recommended, or with --held_out=3000."
         )
-    model.decide(np.empty((0, *model.example_shape)), rate)
+    from prob_psenn_tf.conformal import threshold
+
+    threshold(model.held_out_novelty(), rate)
