@@ -65,5 +65,5 @@ def test_python_trains_what_the_binary_does_even_when_that_is_interrupted(tmp_pa
     assert len(stored.held_out_novelty()) == len(ours.held_out_novelty()) == 7
     # Not bit for bit: this preset's rounding can differ between runs, and training magnifies that.
     theirs, own = (np.concatenate(m.get_weights(), axis=None) for m in (stored, ours))
-    assert np.abs(theirs - own).mean() < 2e-3
+    assert np.abs(theirs - own).mean() < 5e-4
     assert store.read_record(tmp_path).metrics["test_accuracy"] == 100
