@@ -17,7 +17,6 @@ import numpy as np
 import tensorflow as tf
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
-from sklearn.covariance import ledoit_wolf
 
 MAX_FEATURES = 256
 
@@ -63,6 +62,8 @@ class Scorer:
 
 def fit_scorer(labels: np.ndarray, features: np.ndarray, mean_distances: np.ndarray) -> Scorer:
     """Fits the score to training images. `labels` must hold every class."""
+    from sklearn.covariance import ledoit_wolf  # Slow to import, and predicting does not need it.
+
     values = features.astype(np.float64)
     means = np.stack([values[labels == label].mean(axis=0) for label in np.unique(labels)])
     scale = values.std(axis=0) + 1e-3
