@@ -39,6 +39,11 @@ class Decision:
         )
 
 
+def lowest_rate(count: int) -> float:
+    """The lowest rate that `count` held-out scores give a threshold for, rounded up."""
+    return math.ceil(1e4 / (count + 1)) / 1e4
+
+
 def threshold(held_out: np.ndarray, rate: float) -> float:
     """The k-th highest of n held-out scores, for k = floor(rate (n + 1)).
 
@@ -50,7 +55,7 @@ def threshold(held_out: np.ndarray, rate: float) -> float:
     if k == 0:
         raise ValueError(
             f"With {len(held_out)} held-out images, the lowest abstention rate is "
-            f"{math.ceil(1e4 / (len(held_out) + 1)) / 1e4:g}. Raise the rate, or hold out more."
+            f"{lowest_rate(len(held_out)):g}. Raise the rate, or hold out more."
         )
     return float(np.sort(held_out)[-k])
 

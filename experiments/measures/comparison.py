@@ -85,7 +85,10 @@ def _predictions(
             pair = scores[key], theirs[key]
             result[f"auroc_{score}:{name}"] = metrics.auroc(*pair)
             result[f"fpr95_{score}:{name}"] = 100 * metrics.false_positive_rate(*pair)
-    if "novelty" in scores and _ABSTAIN_RATE * (len(model.held_out_novelty()) + 1) >= 1:
+    if (
+        "novelty" in scores
+        and conformal.lowest_rate(len(model.held_out_novelty())) <= _ABSTAIN_RATE
+    ):
         limit = conformal.threshold(model.held_out_novelty(), _ABSTAIN_RATE)
         answered = scores["novelty"] <= limit
         result["set_aside"] = 100 * (1 - answered.mean())
