@@ -5,7 +5,6 @@
 An interrupted run carries on when the same command is given again.
 """
 
-import math
 import sys
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
 from experiments.runs import datasets, environment, presets, runtime, store
-from experiments.runs.config import Config
 
 FLAGS = flags.FLAGS
 
@@ -49,10 +47,11 @@ def main(_: list[str]) -> None:
             if FLAGS.overwrite:
                 store.set_aside(run.folder)
             if not _is_finished(run):
-                from experiments.runs import training
+                from experiments.runs import models, training
 
-                print(splits.describe(data, getattr(config, "held_out", 0)), end="\n\n", flush=True)
-                _advise(config, len(data.train))
+                kept, held_out = training.without_held_out(config, data)
+                print(splits.describe(kept, held_out), end="\n\n", flush=True)
+                _advise(models.total_steps(config, kept))
                 training.train(run, data)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
@@ -64,8 +63,7 @@ def main(_: list[str]) -> None:
     print(f"Saved in {run.folder}")
 
 
-def _advise(config: Config, images: int) -> None:
-    steps = max(config.epochs * math.ceil(images / config.batch_size), config.min_steps or 0)
+def _advise(steps: int) -> None:
     if steps < _FEW_STEPS:
         print(
             f"Note: this run has only {steps} steps, and legible explanations take a few thousand. "

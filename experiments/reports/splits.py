@@ -6,16 +6,19 @@ import numpy as np
 
 if TYPE_CHECKING:
     from prob_psenn_tf.data import Dataset
+    from prob_psenn_tf.data.dataset import Split
 
 
-def describe(data: "Dataset", held_out: int) -> str:
-    """`held_out` is the most training images that are kept back for abstention."""
+def describe(data: "Dataset", held_out: "Split") -> str:
+    """`held_out` are the images kept back for abstention, which `data` no longer has."""
     from tabulate import tabulate
 
-    from prob_psenn_tf.sampling import hold_out
-
-    train, held = hold_out(data.train, held_out)
-    every = {"Train": train, "Held out": held, "Validation": data.validation, "Test": data.test}
+    every = {
+        "Train": data.train,
+        "Held out": held_out,
+        "Validation": data.validation,
+        "Test": data.test,
+    }
     named = {name: split for name, split in every.items() if len(split)}
     splits = named.values()
     counts = [np.bincount(split.labels, minlength=len(data.class_names)) for split in splits]

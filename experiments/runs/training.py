@@ -28,8 +28,7 @@ def train(run: store.Run, data: Dataset) -> None:
         raise ValueError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
     files.remove_partial(run.folder)
     provenance = {"command": environment.command(run.config), **environment.describe()}
-    kept, held_out = sampling.hold_out(data.train, getattr(run.config, "held_out", 0))
-    data = dataclasses.replace(data, train=kept)
+    data, held_out = without_held_out(run.config, data)
     trained = compiled_model(run.config, data)
     progress = _fit(run, trained, data)
 
@@ -63,6 +62,12 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     store.write_record(run.folder, content, outputs)
     (run.folder / store.CHECKPOINT).unlink()
+
+
+def without_held_out(config: Config, data: Dataset) -> tuple[Dataset, Split]:
+    """The data that a run trains on, and the training images that it keeps back for abstention."""
+    kept, held_out = sampling.hold_out(data.train, getattr(config, "held_out", 0))
+    return dataclasses.replace(data, train=kept), held_out
 
 
 def compiled_model(config: Config, data: Dataset) -> Classifier:
