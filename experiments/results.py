@@ -3,7 +3,7 @@
   prob-psenn results
   prob-psenn results --add_from=workdir
 
-Writes results/tables/, and the copies of those tables in README.md and docs/.
+Writes results/tables/, the plots beside it, and the copies of those tables in README.md and docs/.
 """
 
 from pathlib import Path
@@ -12,6 +12,7 @@ from absl import flags
 
 from experiments import cli
 from experiments.reports import published
+from experiments.reports.formats import Table
 from experiments.runs import files, runtime
 
 FLAGS = flags.FLAGS
@@ -32,14 +33,22 @@ def main(_: list[str]) -> None:
         table.write(results / "tables")
     for page in published.pages(Path()):
         files.write_text(page, published.with_tables(page.read_text(encoding="utf-8"), built))
+    _draw_plots(results, built["table1"])
+    print(f"Rebuilt {len(built)} tables in {results / 'tables'}")
 
+
+def _draw_plots(results: Path, table1: Table) -> None:
     runtime.start()  # The plotting style is the library's.
-    from experiments.reports import differences
+    from experiments.reports import differences, training_length
     from prob_psenn_tf.plots.canvas import stacked
 
-    figure = stacked(lambda canvas: differences.draw(canvas, built["table1"]))
-    figure.savefig(results / "differences.png", metadata={"Software": None})
-    print(f"Rebuilt {len(built)} tables in {results / 'tables'}")
+    figures = {"differences": stacked(lambda canvas: differences.draw(canvas, table1))}
+    records = published.read(results)
+    runs = [records[config] for config in published.PSENN_LENGTHS.configs() if config in records]
+    if runs:
+        figures["psenn_length"] = stacked(lambda canvas: training_length.draw(canvas, runs))
+    for name, figure in figures.items():
+        figure.savefig(results / f"{name}.png", metadata={"Software": None})
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> 
 
     rows, data = [], []
     for point, group in zip(grid.points(), groups, strict=True):
-        values = {field: "none" if value is None else value for field, value in point.items()}
+        values = {field: _as_flag(value) for field, value in point.items()}
         summaries = {metric: Summary.of(run.get(metric) for run in group) for metric in columns}
         rows.append([str(value) for value in values.values()])
         for metric, summary in summaries.items():
@@ -61,10 +61,14 @@ def build(grid: Grid, records: Mapping[Config, Record], name: str = "sweep") -> 
     first = grid.configs()[0]
     fixed = {"model": first.model, "dataset": dataset_title(first.dataset), "epochs": first.epochs}
     fixed |= {field: v for field, v in presets.shortest(first).items() if field != "dataset"}
-    shared = ", ".join(f"{field}={v}" for field, v in fixed.items() if field not in grid.vary)
+    shared = ", ".join(f"{k}={_as_flag(v)}" for k, v in fixed.items() if k not in grid.vary)
     note = (
         f"{shared}. Mean ± standard deviation over n seeds, of {grid.seeds} asked for. "
         "Choose settings by validation accuracy, not by test accuracy."
     )
     header = [*grid.vary, *(_COLUMNS[metric] for metric in columns)]
     return Table(name, f"Sweep over {', '.join(grid.vary) or 'seeds'}", header, rows, data, [note])
+
+
+def _as_flag(value: Any) -> Any:
+    return "none" if value is None else value

@@ -6,17 +6,28 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.reports import ablation, measurements, paper, recommended, tables
+from experiments.reports import ablation, margins, measurements, paper, recommended, tables
 from experiments.reports.formats import Table
 from experiments.runs import store
-from experiments.runs.config import Config
+from experiments.runs.config import Config, ProbPSENNConfig
 
 _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 """All that Tables 1-4 need."""
 
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
+PSENN_LENGTHS = ablation.Grid({"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, 300)})
+
+_TEXT = {"rec_reduction": "sum", "distance": "euclidean", "int_floor": None}
+"""Where the paper's text differs from its authors' code, which our defaults follow."""
+
 _SWEEPS = {
+    "psenn_length": PSENN_LENGTHS,
+    "literal_reading": ablation.Grid(
+        {"dataset": "fashion_mnist", "epochs": 5},
+        {field: (getattr(ProbPSENNConfig, field), value) for field, value in _TEXT.items()},
+    ),
+    "literal_length": ablation.Grid({"dataset": "fashion_mnist", **_TEXT}, {"epochs": (5, 30)}),
     "senn_lambda": ablation.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),
@@ -40,16 +51,22 @@ def add(workdir: Path, results: Path) -> int:
     return added
 
 
-def build(results: Path) -> dict[str, Table]:
-    """Every published table, by name."""
+def read(results: Path) -> dict[Config, store.Record]:
     records: dict[Config, store.Record] = {}
     for record in _read_all(results):
         if (twin := records.setdefault(record.config, record)) is not record:
             raise ValueError(f"{twin.folder} and {record.folder} have one config. Remove one.")
+    return records
+
+
+def build(results: Path) -> dict[str, Table]:
+    """Every published table, by name."""
+    records = read(results)
     seeds = (config.seed for config in paper.Protocol().configs(1) if config in records)
     protocol = paper.Protocol(seeds=1 + max(seeds, default=0))
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
+    built += [margins.build(built[0])]
     headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
     built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
     built += [ablation.build(grid, records, name) for name, grid in _SWEEPS.items()]

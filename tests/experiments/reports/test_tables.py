@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from experiments.reports import paper, tables
+from experiments.reports import margins, paper, tables
 from experiments.reports.formats import DASH, Table
 from experiments.runs import store
 from tests.helpers import write_record
@@ -71,3 +71,15 @@ def test_users_text_stays_text():
     assert r"=a\|b_50% \<i>\\x" in table.markdown()
     assert r"=a$|$b\_50\% $<$i$>$\textbackslash{}x" in table.latex()
     assert table.csv().splitlines()[1] == f"'{text},-1"
+
+
+def test_margins_are_differences_of_means_and_blank_without_a_run(tmp_path):
+    made_up = {"prob_psenn_l10_cnn": [1, 1, 1, 0], "psenn_m15": [1, 1, 0, 0]}
+    protocol = paper.Protocol(seeds=1)
+    configs = {protocol.config(name, "kmnist"): v for name, v in made_up.items()}
+    records = {c: write_record(store.run_in(tmp_path, c, "data"), v) for c, v in configs.items()}
+    rows = margins.build(tables.build(1, protocol, records)).rows
+    ours, published = (row[2:] for row in rows if row[0] == "Prob-PSENN (l=10, CNN)")
+    # The paper has 98.28, 89.47 and 89.06 for this row, and 98.99, 90.10 and 90.93 for PSENN.
+    assert ours == [DASH, "-0.71", DASH, "-0.63", "+25.00", "-1.87"]
+    assert published == [DASH, "-0.71", DASH, "-0.63", "-15.93", "-1.87"]
