@@ -6,10 +6,11 @@ from matplotlib.text import Text
 
 import prob_psenn_tf as pp
 from experiments import figures
-from experiments.reports import page, paper_figures
+from experiments.reports import differences, page, paper, paper_figures, tables, training_length
 from experiments.runs import store
-from experiments.runs.config import ProbPSENNConfig
-from tests.helpers import autoencoder, batch
+from experiments.runs.config import ProbPSENNConfig, PSENNConfig
+from prob_psenn_tf.plots.canvas import stacked
+from tests.helpers import autoencoder, batch, write_record
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,32 @@ def test_each_kind_of_figure_is_drawn_and_states_its_rule(run, name):
     figure.savefig(io.BytesIO(), format="pdf")
     assert any(EXPECTED[name] in text.get_text() for text in figure.findobj(Text))
     assert draw.__doc__
+
+
+def test_a_difference_is_drawn_in_its_row_and_under_its_dataset(tmp_path):
+    config = PSENNConfig("kmnist")
+    record = write_record(store.run_in(tmp_path, config, "data"), [1] * 9 + [0])
+    table1 = tables.build(1, paper.Protocol(seeds=1), {config: record})
+    figure = stacked(lambda canvas: differences.draw(canvas, table1))
+    points = [[line.get_xydata() for line in axes.lines[1:]] for axes in figure.axes]
+    assert points[:2] == [[], []]
+    np.testing.assert_allclose(points[2], [[[90 - 90.93, 1]]])  # The paper's second row.
+
+
+def test_the_learning_curve_is_the_longest_runs_and_counts_epochs_from_one():
+    def record(epochs, accuracy):
+        content = {
+            "config": PSENNConfig("kmnist", epochs=epochs).as_dict(),
+            "metrics": {"test_accuracy": accuracy},
+            "history": {"val_accuracy": [(1 + epoch) / 100 for epoch in range(epochs)]},
+        }
+        return store.Record(None, content, {})
+
+    runs = [record(20, 88.0), record(60, 91.0)]
+    curve, ends = stacked(lambda canvas: training_length.draw(canvas, runs)).axes
+    epochs, accuracies = curve.lines[0].get_data()
+    assert epochs[-1] == 60 and list(accuracies) == pytest.approx(list(epochs))
+    assert list(ends.lines[0].get_ydata()) == [88.0, 91.0]
 
 
 def test_the_page_is_self_contained_and_keeps_names_as_text():
