@@ -27,7 +27,9 @@ _SWEEPS = {
         {"dataset": "fashion_mnist", "epochs": 5},
         {field: (getattr(ProbPSENNConfig, field), value) for field, value in _TEXT.items()},
     ),
-    "literal_length": ablation.Grid({"dataset": "fashion_mnist", **_TEXT}, {"epochs": (5, 30)}),
+    "literal_full_length": ablation.Grid(
+        {"dataset": "fashion_mnist", **_TEXT}, {"rec_weight": (10.0, 2.5)}
+    ),
     "senn_lambda": ablation.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),
