@@ -24,7 +24,14 @@ def batches(images: Any, labels: Any = None) -> Iterator[tuple[Any, Any]]:
 
 def in_batches(function: Callable[[Any], Any], images: Any) -> np.ndarray:
     """Returns `function(images)`, computed a batch at a time."""
-    return np.concatenate([function(batch) for batch, _ in batches(images)])
+
+    def compute(batch: Any) -> Any:
+        if len(batch):
+            return function(batch)
+        # oneDNN's convolutions give an empty batch the wrong shape, so a blank image stands in.
+        return function(tf.zeros((1, *batch.shape[1:]), batch.dtype))[:0]
+
+    return np.concatenate([compute(batch) for batch, _ in batches(images)])
 
 
 def _slices(images: np.ndarray, labels: np.ndarray | None) -> Any:

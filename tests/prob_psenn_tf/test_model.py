@@ -6,7 +6,7 @@ from scipy import special, stats
 
 import prob_psenn_tf as pp
 from prob_psenn_tf import distances
-from tests.helpers import SHAPE, autoencoder, batch
+from tests.helpers import ROOT, SHAPE, autoencoder, batch
 
 IMAGES, LABELS = batch()
 LITERAL = {"distance": "euclidean", "rec_reduction": "sum", "int_floor": None}
@@ -94,6 +94,14 @@ def test_a_missing_or_stale_reference_is_an_error(tmp_path):
     for stale in (model, keras.models.load_model(tmp_path / "stale.keras")):
         with pytest.raises(RuntimeError, match="have changed"):
             stale.explain(IMAGES[0])
+
+
+def test_an_empty_selection_of_images_gives_empty_results():
+    model = keras.models.load_model(ROOT / "examples/mnist.keras")
+    none = np.zeros((0, 28, 28, 1), np.uint8)
+    assert model.distances(none).shape == (0, model.inference_samples, 10)
+    assert model.decode(model.encode(none)).shape == none.shape
+    assert model.uncertainty(none).total.shape == model.decide(none, 0.05).abstain.shape == (0,)
 
 
 @keras.saving.register_keras_serializable("tests")
