@@ -24,14 +24,18 @@ def sweep(workdir, *flags, **options):
     return start("sweep", *small, f"--workdir={workdir}", *flags, **options)
 
 
-def worker_of(process, run):
-    def find():
-        children = psutil.Process(process.pid).children()
-        return [
-            c for c in children if c.status() != "zombie" and run.identity in " ".join(c.cmdline())
-        ]
+def workers(process):
+    """A sweep's living workers, each with the description of its run."""
+    found = {}
+    for child in psutil.Process(process.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):  # Any child may end while we look.
+            if "experiments.runs.worker" in (words := child.cmdline()):
+                found[child] = words[-1]
+    return found
 
-    return wait_for(find)[0]
+
+def worker_of(process, run):
+    return wait_for(lambda: [w for w, text in workers(process).items() if run.identity in text])[0]
 
 
 def is_gone(process):
@@ -107,10 +111,8 @@ def test_two_sweeps_share_the_work_and_each_run_has_a_process_of_its_own(digits,
 
     def watch():
         for process in (p for p in both if p.poll() is None):
-            for child in psutil.Process(process.pid).children():
-                with contextlib.suppress(psutil.Error):
-                    if "experiments.runs.worker" in (words := child.cmdline()):
-                        runs_of.setdefault(child.pid, set()).add(words[-1])
+            for worker, description in workers(process).items():
+                runs_of.setdefault(worker.pid, set()).add(description)
         return all(process.poll() is not None for process in both)
 
     wait_for(watch)
