@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -22,7 +23,7 @@ def start(threads: int = 0) -> None:
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)
     _keep_freed_memory()
-    with _without_stderr():  # oneDNN announces itself whatever the log level.
+    with _uncollected(), _without_stderr():  # oneDNN announces itself whatever the log level.
         import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")
@@ -41,6 +42,17 @@ def _keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Spares the garbage collector from walking, now or later, objects that last until exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextlib.contextmanager
