@@ -169,7 +169,7 @@ class ProbPSENN(AbstainingClassifier):
 
     def uncertainty(self, images: Any) -> Uncertainty:
         """Returns the five uncertainties of each image. Needs `fit_reference`."""
-        return self.latent_uncertainty(self.encode(batch) for batch, _ in batches(images))
+        return self.latent_uncertainty(z for z, _ in batches(self.encode(images)))
 
     def latent_uncertainty(self, code_batches: Any) -> Uncertainty:
         """As `uncertainty`, for an iterable of [B, l] batches of points in the latent space."""
