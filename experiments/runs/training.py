@@ -77,7 +77,9 @@ def compiled_model(config: Config, data: Dataset) -> Classifier:
     if config.schedule == "triangle":
         rate = optimizers.Triangle(config.learning_rate, models.total_steps(config, data))
     name = getattr(config, "optimizer", "adam")
-    model.compile(optimizers.build(model, name, rate, config.weight_decay))
+    # A metric given by name makes its variables inside the first step, which is then traced twice.
+    accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
+    model.compile(optimizers.build(model, name, rate, config.weight_decay), metrics=[accuracy])
     return model
 
 
