@@ -76,7 +76,7 @@ results: $(INSTALLED)
 
 ## make test          the tests
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(FLAGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(FLAGS)
 
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)

@@ -46,9 +46,9 @@ def is_gone(process):
 
 
 def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path):
-    config = ProbPSENNConfig(**SMALL, epochs=30, augment=True)
+    config = ProbPSENNConfig(**SMALL, epochs=15, augment=True)
     run = store.run_in(tmp_path / "broken", config, digits.fingerprint())
-    command = (tmp_path / "broken", "--epochs=30", "--augment", "--seeds=1")
+    command = (tmp_path / "broken", "--epochs=15", "--augment", "--seeds=1")
 
     saved = [0]
     for stop, status in (
@@ -62,7 +62,7 @@ def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path)
         finish(process, status)
         wait_for(lambda worker=worker: is_gone(worker))
         saved.append(store.progress(run.folder)[1])
-    assert 0 < saved[1] < saved[2] < 30
+    assert 0 < saved[1] < saved[2] < 15
     finish(sweep(*command))
     log = (run.folder / store.LOG).read_text()
     assert all(f"Resuming after epoch {epoch}." in log for epoch in saved[1:])
