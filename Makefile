@@ -75,8 +75,9 @@ results: $(INSTALLED)
 	$(BIN)/prob-psenn results $(FLAGS)
 
 ## make test          the tests
+# By default xdist leaves the files with the fewest tests for last, and those are the slowest.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(FLAGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder $(FLAGS)
 
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)

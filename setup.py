@@ -34,6 +34,6 @@ setup(
         "gpu": ["tensorflow[and-cuda]"],
         "slurm": ["submitit>=1.5"],
         "attributions": ["lime>=0.2", "shap>=0.46"],
-        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist", "ruff"],
+        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist>=3.8", "ruff"],
     },
 )
