@@ -1,16 +1,22 @@
 """Small models, data and records for the tests."""
 
+import contextlib
+import io
 import math
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import keras
 import numpy as np
+import pytest
+from absl.testing import flagsaver
 from PIL import Image
 
+from experiments.__main__ import main
 from experiments.runs import environment, store
 
 ROOT = Path(__file__).parents[1]
@@ -79,6 +85,21 @@ def finish(process, status=0):
 
 def run(*arguments, status=0, **options):
     return finish(start(*arguments, **options), status)
+
+
+def call(*arguments, cwd="."):
+    """As `run`, but in this process, which spares an import of TensorFlow."""
+    with (
+        flagsaver.flagsaver(),
+        mock.patch("sys.argv", ["prob-psenn", *map(str, arguments)]),
+        contextlib.chdir(cwd),
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()) as err,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    assert not ended.value.code, err.getvalue()
+    return out.getvalue(), err.getvalue()
 
 
 def wait_for(condition, seconds=300):

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from PIL import Image
 
-from tests.helpers import ROOT, run, write_folder
+from tests.helpers import ROOT, call, run, write_folder
 
 
 def blocks(page, language):
@@ -38,9 +38,10 @@ def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
 
     commands = blocks("docs/own-images.md", "bash").replace("\\\n", "").splitlines()
     commands[0] += " --epochs=1"
-    trained, predicted, explained, evaluated = (
-        run(*shlex.split(command.partition(" > ")[0])[1:])[0] for command in commands
-    )
+    train, predict, explain, evaluate = (shlex.split(c.partition(" > ")[0])[1:] for c in commands)
+    # Other tests start `train`, `predict` and `explain` in processes of their own.
+    trained, predicted, explained = (call(*words)[0] for words in (train, predict, explain))
+    evaluated, _ = run(*evaluate)
     assert re.search(r"10x14x3.*cat +\d+ +\d+ +5 +12", trained, re.DOTALL)
     (line,) = csv.DictReader(predicted.splitlines())
     assert explained.startswith(f'Predicted "{line["label"]}"')

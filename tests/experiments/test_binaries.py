@@ -15,7 +15,7 @@ from experiments.runs import config, store, training
 from experiments.runs.loading import check_abstention, load_model
 from prob_psenn_tf import load_dataset
 from prob_psenn_tf.conformal import REASONS
-from tests.helpers import ROOT, batch, run, write_folder, write_record
+from tests.helpers import ROOT, batch, call, run, write_folder, write_record
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -67,7 +67,7 @@ def test_a_table_says_which_runs_are_not_the_users_own(tmp_path):
             tmp_path / folder, paper.Protocol().config(name, "digits"), fingerprint
         )
         write_record(made_up, [1, 0, 1, 1], [0, 1, 1, 0])
-    out, _ = run("table4", "--datasets=digits", "--seeds=1", "--start_from=results", cwd=tmp_path)
+    out, _ = call("table4", "--datasets=digits", "--seeds=1", "--start_from=results", cwd=tmp_path)
     assert "50.00 ±" in out and "1 of the 2 runs were not trained here" in out
     assert sorted(os.listdir(tmp_path / "workdir/tables")) == [
         "table4.csv",
@@ -94,13 +94,13 @@ def test_predict_goes_on_past_a_bad_file(trained, tmp_path):
 def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
     path = ROOT / "examples/mnist.keras"
     flags = f"--checkpoint={path}", "--abstain_rate=0.05"
-    out, _ = run("predict", *flags, ROOT / "examples/three.png", ROOT / "examples/star.png")
+    out, _ = call("predict", *flags, ROOT / "examples/three.png", ROOT / "examples/star.png")
     three, star = csv.DictReader(out.splitlines())
     assert (three["label"], three["decision"], three["reason"]) == ("3", "answer", "")
     assert star["decision"] == "abstain" and star["reason"] in REASONS
     assert path.stat().st_size < 3e6
 
-    out, _ = run("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
+    out, _ = call("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
     test = load_dataset("digits").test
     abstain = load_model(path).decide(test.images, 0.05).abstain
     assert f"Set aside: {abstain.mean():.2%}" in out and "rejections, not errors" in out
@@ -125,7 +125,7 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
         runs[model] = store.run_in(tmp_path / "workdir", settings, data.fingerprint())
         training.train(runs[model], data)
 
-    _, err = run("compare", "--datasets=noise.npz", "--epochs=1", cwd=tmp_path)
+    _, err = call("compare", "--datasets=noise.npz", "--epochs=1", cwd=tmp_path)
     assert "6 finished, 0 to train" in err
     lines = csv.DictReader((tmp_path / "workdir/tables/compare_noise.csv").read_text().splitlines())
     cells = {(line["metric"], line["model"]): line["mean"] for line in lines}
@@ -142,7 +142,7 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
 
     pytest.importorskip("lime")
     flags = "--dataset=noise.npz", "--epochs=1", "--rows=3", "--images=1", "--samples=100"
-    run("attributions", *flags, cwd=tmp_path)
+    call("attributions", *flags, cwd=tmp_path)
     lines = json.loads((tmp_path / "workdir/attributions.json").read_bytes())["lines"]
     assert [line["features"] for line in lines] == [30] * 5 + [5, 5, 4, 4, 4]
     assert all(line["accuracy"] > 90 and line["faithfulness"] > 0 for line in lines[:5])

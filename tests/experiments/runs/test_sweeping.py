@@ -63,7 +63,7 @@ def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path)
         wait_for(lambda worker=worker: is_gone(worker))
         saved.append(store.progress(run.folder)[1])
     assert 0 < saved[1] < saved[2] < 15
-    finish(sweep(*command))
+    sweeping.sweep([config], sweeping.Options(tmp_path / "broken"))
     log = (run.folder / store.LOG).read_text()
     assert all(f"Resuming after epoch {epoch}." in log for epoch in saved[1:])
     assert not list(run.folder.glob(".partial*")) + list(run.folder.glob(store.CHECKPOINT))
