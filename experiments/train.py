@@ -14,7 +14,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
-from experiments.runs import datasets, environment, presets, runtime, store
+from experiments.runs import datasets, environment, presets, store
 
 FLAGS = flags.FLAGS
 
@@ -36,8 +36,7 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     config = presets.resolve(shared_flags.settings())
-    runtime.start(FLAGS.threads)
-    data = datasets.load(config, FLAGS.data_dir)
+    data = datasets.load(config, FLAGS.data_dir, FLAGS.threads)
     run = store.run_in(Path("workdir"), config, data.fingerprint())
     if FLAGS.workdir:
         run = store.Run(config, run.fingerprint, Path(FLAGS.workdir).expanduser())

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from prob_psenn_tf.data import Dataset
 
 
-def load(config: Config, data_dir: str | None) -> "Dataset":
+def load(config: Config, data_dir: str | None, threads: int = 0) -> "Dataset":
+    """Starts TensorFlow on `threads` if need be, once the size is known to be valid."""
     size = None if config.image_size is None else _parse_size(config.image_size)
-    runtime.start()
+    runtime.start(threads)
     from prob_psenn_tf import load_dataset
 
     return load_dataset(
