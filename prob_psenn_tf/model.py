@@ -116,8 +116,11 @@ class ProbPSENN(AbstainingClassifier):
         r = self.prototype_sets(training)  # [N, c, l]
         terms = {}
         if "cycle" in self.term_weights:
-            # First: after the batch has updated normalisation's averages, graphs read either value.
             terms["cycle"] = tf.gather(self._cycle_loss(r, training), y)
+            # The term reads the encoder, whose updates do not need it. Unless the batch waits here,
+            # an optimised graph may update the encoder first, in some steps and not in others.
+            with tf.control_dependencies([terms["cycle"]]):
+                x = tf.identity(x)
         z = self.encoder(x, training=training)  # [B, l]
         log_f = tf.nn.log_softmax(-self._distances(z, r))  # [B, N, c]
         log_p = self.prototypes.distribution().log_prob(z[:, None])  # [B, c]

@@ -63,7 +63,6 @@ def test_python_trains_what_the_binary_does_even_when_that_is_interrupted(tmp_pa
     stored, ours = load_model(tmp_path), pp.fit_recommended(data, epochs=2, seed=3, verbose=0)
     assert stored.term_weights == ours.term_weights
     assert len(stored.held_out_novelty()) == len(ours.held_out_novelty()) == 7
-    # Not bit for bit: this preset's rounding can differ between runs, and training magnifies that.
     theirs, own = (np.concatenate(m.get_weights(), axis=None) for m in (stored, ours))
-    assert np.abs(theirs - own).mean() < 5e-4
+    np.testing.assert_array_equal(theirs, own)
     assert store.read_record(tmp_path).metrics["test_accuracy"] == 100
