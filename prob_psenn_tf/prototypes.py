@@ -8,8 +8,6 @@ from tensorflow_probability import distributions as tfd
 
 from prob_psenn_tf import checks
 
-MIN_SCALE = 1e-4
-
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
 class GaussianPrototypes(keras.layers.Layer):
@@ -19,17 +17,27 @@ class GaussianPrototypes(keras.layers.Layer):
 
     Args:
         covariance: "diag", or "full" to learn each class's Cholesky factor.
+        scale_start: The scales start at the softplus of this.
+        min_scale: Added to each scale.
     """
 
-    def __init__(self, covariance: str = "diag", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        covariance: str = "diag",
+        scale_start: float = 0.2,
+        min_scale: float = 1e-4,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         checks.one_of(("diag", "full"), covariance=covariance)
-        self.covariance = covariance
+        self.covariance, self.scale_start, self.min_scale = covariance, scale_start, min_scale
 
     def build(self, shape: tuple[int, int]) -> None:
         normal, constant = keras.initializers.RandomNormal, keras.initializers.Constant
         self.loc = self.add_weight(name="loc", shape=shape, initializer=normal(stddev=1.0))
-        self.raw_scale = self.add_weight(name="raw_scale", shape=shape, initializer=constant(0.2))
+        self.raw_scale = self.add_weight(
+            name="raw_scale", shape=shape, initializer=constant(self.scale_start)
+        )
         if self.covariance == "full":  # Only the part below the diagonal is used.
             self.lower = self.add_weight(
                 name="lower", shape=(*shape, shape[1]), initializer="zeros"
@@ -38,14 +46,15 @@ class GaussianPrototypes(keras.layers.Layer):
     def distribution(self) -> tfd.TransformedDistribution:
         """Returns p_1, ..., p_c: batch shape [c], event shape [l]."""
         loc = tf.convert_to_tensor(self.loc)
-        scale = tf.nn.softplus(self.raw_scale) + MIN_SCALE
+        scale = tf.nn.softplus(self.raw_scale) + self.min_scale
         if self.covariance == "diag":
             return tfd.MultivariateNormalDiag(loc, scale_diag=scale)
         cholesky = tf.linalg.set_diag(tf.linalg.band_part(self.lower, -1, 0), scale)
         return tfd.MultivariateNormalTriL(loc, scale_tril=cholesky)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "covariance": self.covariance}
+        names = ("covariance", "scale_start", "min_scale")
+        return super().get_config() | {name: getattr(self, name) for name in names}
 
 
 def draw(distribution: tfd.TransformedDistribution, count: int, seed: Any) -> tf.Tensor:

@@ -16,10 +16,11 @@ class Progress:
     epochs: int = 0
     seconds: float = 0.0
     history: dict[str, list[float]] = dataclasses.field(default_factory=dict)
+    best_weights: tuple[np.ndarray, ...] = ()
 
     def after_epoch(self, logs: dict[str, float], seconds: float) -> "Progress":
         history = {name: [*self.history.get(name, []), round(v, 6)] for name, v in logs.items()}
-        return Progress(self.epochs + 1, self.seconds + seconds, history)
+        return Progress(self.epochs + 1, self.seconds + seconds, history, self.best_weights)
 
 
 def save(run: store.Run, model: keras.Model, progress: Progress) -> None:
@@ -27,6 +28,7 @@ def save(run: store.Run, model: keras.Model, progress: Progress) -> None:
         np.savez(
             temporary,
             *(variable.numpy() for variable in _state(model)),
+            **{f"best_{index}": weight for index, weight in enumerate(progress.best_weights)},
             format_version=store.FORMAT_VERSION,
             identity=run.identity,
             epochs=progress.epochs,
@@ -51,7 +53,8 @@ def restore(run: store.Run, model: keras.Model) -> Progress:
     for index, variable in enumerate(_state(model)):
         variable.assign(saved[f"arr_{index}"])
     history = json.loads(str(saved["history"]))
-    return Progress(int(saved["epochs"]), float(saved["seconds"]), history)
+    best = tuple(weight for name, weight in saved.items() if name.startswith("best_"))
+    return Progress(int(saved["epochs"]), float(saved["seconds"]), history, best)
 
 
 def _state(model: keras.Model) -> list[keras.Variable]:

@@ -41,6 +41,9 @@ class Config:
     augment: bool = _setting(False, "Distort the training images.")
     distortion: str = _setting("elastic", "What --augment does.", choices=("elastic", "fading"))
     class_weight: str = _setting("none", "Weights every loss term.", choices=("none", "balanced"))
+    reported_epoch: str = _setting(
+        "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
+    )
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -93,6 +96,8 @@ class ProbPSENNConfig(EncoderConfig):
     model = "prob_psenn"
 
     covariance: str = _setting("diag", "Of each class's Gaussian.", choices=("diag", "full"))
+    scale_start: float = _setting(0.2, "The Gaussians' scales start at the softplus of this.")
+    min_scale: float = _setting(1e-4, "Added to each of the Gaussians' scales.", minimum=0)
     train_samples: int = _setting(30, "Prototype sets per training step, N.", minimum=1)
     inference_samples: int = _setting(30, "Prototype sets behind a prediction, N.", minimum=2)
     nll_weight: float = _setting(1.0, "Weight of the cross-entropy.", minimum=0)

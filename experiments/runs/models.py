@@ -20,6 +20,7 @@ from prob_psenn_tf import sampling
 from prob_psenn_tf.augmentation import FadingDistortion
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.prototypes import GaussianPrototypes
 
 
 @functools.singledispatch
@@ -29,7 +30,9 @@ def build(config: Config, data: Dataset) -> Classifier:
 
 @build.register
 def _prob_psenn(config: ProbPSENNConfig, data: Dataset) -> Classifier:
-    return pp.ProbPSENN(*_autoencoder(config, data), **_arguments(config, data))
+    autoencoder, arguments = _autoencoder(config, data), _arguments(config, data)
+    gaussians = {name: arguments.pop(name) for name in ("covariance", "scale_start", "min_scale")}
+    return pp.ProbPSENN(*autoencoder, prototypes=GaussianPrototypes(**gaussians), **arguments)
 
 
 @build.register

@@ -13,6 +13,7 @@ import tensorflow as tf
 from experiments.runs import checkpoint, environment, files, models, store
 from experiments.runs.config import Config
 from prob_psenn_tf import optimizers, sampling
+from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Split
@@ -33,7 +34,9 @@ def train(run: store.Run, data: Dataset) -> None:
     progress = _fit(run, trained, data)
 
     model = models.build(run.config, data)  # Not compiled, so the file holds no optimizer state.
-    model.set_weights(trained.get_weights())
+    model.set_weights(progress.best_weights or trained.get_weights())
+    accuracies = progress.history["val_accuracy"]
+    epoch = int(np.argmax(accuracies)) if progress.best_weights else -1
     if hasattr(model, "fit_reference"):
         model.fit_reference(data.train.images, data.train.labels)
     if hasattr(model, "fit_novelty") and len(held_out):
@@ -45,6 +48,9 @@ def train(run: store.Run, data: Dataset) -> None:
     quality = {}
     if hasattr(model, "explanation_quality"):
         quality = model.explanation_quality(data.validation.images[:_EXPLAINED])
+    if progress.best_weights:
+        last = in_batches(trained, data.test.images).argmax(axis=1) == data.test.labels
+        quality |= {"reported_epoch": epoch + 1, "last_test_accuracy": 100 * float(last.mean())}
     content = {
         "identity": run.identity,
         "recipe": run.config.recipe,
@@ -52,7 +58,7 @@ def train(run: store.Run, data: Dataset) -> None:
         "fingerprint": run.fingerprint,
         "metrics": {
             "test_accuracy": 100 * float(outputs["correct"].mean()),
-            "validation_accuracy": round(100 * progress.history["val_accuracy"][-1], 4),
+            "validation_accuracy": round(100 * accuracies[epoch], 4),
             "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
             "training_seconds": round(progress.seconds, 1),
             **quality,
@@ -125,6 +131,8 @@ def _fit(run: store.Run, model: Classifier, data: Dataset) -> checkpoint.Progres
         logs = {name: values[0] for name, values in history.items()}
         seconds = time.monotonic() - started
         progress = progress.after_epoch(logs, seconds)
+        if config.reported_epoch == "best" and np.argmax(progress.history["val_accuracy"]) == epoch:
+            progress = dataclasses.replace(progress, best_weights=tuple(model.get_weights()))
         checkpoint.save(run, model, progress)
         _report(progress.epochs, config.epochs, logs, seconds)
     return progress
