@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= dev,slurm,attributions
+EXTRAS ?= dev,slurm,attributions,tensorboard
 WORKDIR ?= workdir
 
 BIN := $(VENV)/bin
@@ -18,10 +18,12 @@ RUNS = --workdir="$(WORKDIR)" $(call flag,data_dir,$(DATA_DIR)) $(call flag,work
   $(call flag,epochs,$(EPOCHS)) $(FLAGS)
 GRID = $(call list,datasets,$(DATASETS)) $(call flag,seeds,$(SEEDS))
 DEMO = $(WORKDIR)/demo
+# By default xdist leaves the files with the fewest tests for last, and those are the slowest.
+PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures compare ablate attributions benchmark \
-  results test test-slurm lint
+  results test test-fast test-slurm lint
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -75,18 +77,22 @@ results: $(INSTALLED)
 	$(BIN)/prob-psenn results $(FLAGS)
 
 ## make test          the tests
-# By default xdist leaves the files with the fewest tests for last, and those are the slowest.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder $(FLAGS)
+	$(PYTEST) $(FLAGS)
+
+## make test-fast     the tests that start no process and train little: under a minute
+test-fast: $(INSTALLED)
+	$(PYTEST) -m "not slow and not slurm" $(FLAGS)
 
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)
 	$(BIN)/pytest -m slurm $(FLAGS)
 
-## make lint          ruff and mypy
+## make lint          ruff, mypy and the direction of imports
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 ##
 ## Also: WORKERS, WORKDIR, DATA_DIR, and FLAGS for any other flag.

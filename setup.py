@@ -10,15 +10,16 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["prob_psenn_tf*", "baselines*", "experiments*"]),
-    package_data={"": ["py.typed", "*.csv", "*.html"]},
+    package_data={"": ["py.typed", "*.pyi", "*.csv", "*.html"]},
     entry_points={"console_scripts": ["prob-psenn = experiments.__main__:main"]},
     install_requires=[
         "absl-py>=2.1",
         "filelock>=3.13",
         "importlib_resources",  # TFDS needs it to prepare a dataset, and does not declare it.
         "jinja2>=3.1",
-        "keras>=3.16",
-        "matplotlib>=3.9",
+        "keras>=3.16,<3.17",  # We use a few of its private members.
+        "lazy-loader>=0.4",
+        "matplotlib>=3.10",
         "numpy>=2.2",
         "pillow>=11",
         "scikit-learn>=1.5",
@@ -29,11 +30,21 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tensorflow-probability[tf]>=0.25",
         "tqdm>=4.66",
+        "wrapt>=1.16",
     ],
     extras_require={
         "gpu": ["tensorflow[and-cuda]"],
         "slurm": ["submitit>=1.5"],
         "attributions": ["lime>=0.2", "shap>=0.46"],
-        "dev": ["hypothesis", "mypy", "psutil", "pytest", "pytest-xdist>=3.8", "ruff"],
+        "tensorboard": ["tensorboard"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "psutil",
+            "pytest",
+            "pytest-xdist>=3.8",
+            "ruff",
+        ],
     },
 )

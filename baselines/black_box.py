@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from prob_psenn_tf.classifier import Classifier, Terms
+from prob_psenn_tf.models.classifier import Classifier, Terms
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
@@ -18,6 +18,8 @@ class BlackBox(Classifier):
         nll_weight: Weight of the cross-entropy.
         **kwargs: `class_names`, `value_range` and `augmentation`, as for `ProbPSENN`.
     """
+
+    saved_layers = ("encoder",)
 
     def __init__(
         self, encoder: keras.Model, num_classes: int, *, nll_weight: float = 1.0, **kwargs: Any
@@ -37,7 +39,3 @@ class BlackBox(Classifier):
         logits = self.head(self.encoder(x, training=training))
         nll = tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
         return tf.nn.softmax(logits), {"nll": nll}
-
-    def get_config(self) -> dict[str, Any]:
-        encoder = keras.saving.serialize_keras_object(self.encoder)
-        return {**super().get_config(), "encoder": encoder}

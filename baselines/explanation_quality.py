@@ -1,12 +1,9 @@
 """Faithfulness and stability: is an explanation true of the model, and does it hold nearby?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.special import softmax
 
-if TYPE_CHECKING:
-    from baselines.senn import SENN
+from prob_psenn_tf.models.classifier import Classifier
 
 NEIGHBOURS = 10
 NOISE = 0.02
@@ -53,7 +50,7 @@ def relative_instability(explanations: np.ndarray, points: np.ndarray) -> float:
     return instability(explanations, points) / max(float(np.linalg.norm(explanations[0])), 1e-12)
 
 
-def of_senn(model: "SENN", images: np.ndarray) -> dict[str, float]:
+def of_senn(model: Classifier, images: np.ndarray) -> dict[str, float]:
     """The means over `images`. Distances between inputs count the range of values as 1."""
     black, white = model.value_range or (0, 1)
     rng = np.random.default_rng(0)

@@ -8,15 +8,16 @@ import numpy as np
 import tensorflow as tf
 
 from baselines.explanations import PointExplanation
-from prob_psenn_tf import autoencoders, checks, distances
-from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
-from prob_psenn_tf.batching import in_batches
-from prob_psenn_tf.classifier import Terms
-from prob_psenn_tf.explanation import Prototype
+from prob_psenn_tf import autoencoders, checks
+from prob_psenn_tf.explain.answer import answer
+from prob_psenn_tf.explain.prototypes import Prototype
+from prob_psenn_tf.models import autoencoding, distances
+from prob_psenn_tf.models.autoencoding import squared_error
+from prob_psenn_tf.models.classifier import Classifier, Terms
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class PSENN(AutoencodingClassifier):
+class PSENN(Classifier):
     """Classifies from the squared distances to m point prototypes, through a learned matrix W.
 
     Args:
@@ -37,6 +38,8 @@ class PSENN(AutoencodingClassifier):
     """
 
     network_range = (0.0, 1.0)
+    saved_layers = ("encoder", "decoder")
+    encode, decode = autoencoding.encode, autoencoding.decode
 
     def __init__(
         self,
@@ -52,9 +55,9 @@ class PSENN(AutoencodingClassifier):
         **kwargs: Any,
     ) -> None:
         term_weights = {"nll": nll_weight, "rec": rec_weight, "r1": r1_weight, "r2": r2_weight}
-        super().__init__(encoder, decoder, num_classes, term_weights, **kwargs)
+        super().__init__(num_classes, term_weights, **kwargs)
         checks.at_least(1, num_prototypes=num_prototypes)
-        self.num_prototypes = num_prototypes
+        self.encoder, self.decoder, self.num_prototypes = encoder, decoder, num_prototypes
         self.build_like(encoder)
 
     @staticmethod
@@ -63,7 +66,7 @@ class PSENN(AutoencodingClassifier):
         return autoencoders.cnn(image_shape, latent_dim=None, output_activation="sigmoid")
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        super().build_parts(blank)
+        self.latent_dim = autoencoding.latent_size(self.encoder, self.decoder, blank)
         m, uniform = self.num_prototypes, keras.initializers.RandomUniform
         self.prototypes = self.add_weight(
             name="prototypes", shape=(m, self.latent_dim), initializer=uniform(0, 1)
@@ -93,19 +96,23 @@ class PSENN(AutoencodingClassifier):
 
     def distances(self, images: Any) -> np.ndarray:
         """Returns the squared distance from each image to each prototype: [B, m]."""
-        return in_batches(lambda x: distances.squared(self._encode(x), self.prototypes), images)
+        return distances.squared(self.encode(images), self.prototypes).numpy()
 
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the [m, H, W, C] prototypes, and the [m] classes that the model gives them."""
         images = self.decode(self.prototypes)
-        return images, in_batches(self, images).argmax(axis=1)
+        return images, self.assess(images).labels
 
     def explain(self, image: Any) -> PointExplanation:
         """Explains the prediction for one image: an array, or the path of a file."""
-        batch = self._batch_of_one(image)
-        d, (images, labels) = self.distances(batch)[0], self.decoded_prototypes()
+        image, (images, labels) = self.one_input(image), self.decoded_prototypes()
+        z = self.encode(image[None])
+        (d,) = distances.squared(z, self.prototypes).numpy()
+        (p,) = tf.nn.softmax(tf.matmul([d], self.head)).numpy()
         nearest = (Prototype(images[j], int(labels[j]), float(d[j]), int(j)) for j in d.argsort())
-        return PointExplanation(**self._answer(batch), prototypes=tuple(nearest))
+        return PointExplanation(
+            **answer(self, image, self.decode(z[0]), p), prototypes=tuple(nearest)
+        )
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "num_prototypes": self.num_prototypes}

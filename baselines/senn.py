@@ -12,16 +12,18 @@ from keras import layers
 from baselines import explanation_quality
 from baselines.explanations import ConceptExplanation
 from prob_psenn_tf import checks
-from prob_psenn_tf.autoencoding import AutoencodingClassifier, squared_error
-from prob_psenn_tf.batching import batches, in_batches
-from prob_psenn_tf.classifier import Terms
-from prob_psenn_tf.reference import FIT_REFERENCE, Reference
+from prob_psenn_tf.explain.answer import answer
+from prob_psenn_tf.models import autoencoding
+from prob_psenn_tf.models.autoencoding import squared_error
+from prob_psenn_tf.models.batching import batches
+from prob_psenn_tf.models.classifier import Classifier, Terms
+from prob_psenn_tf.models.reference import FIT_REFERENCE, Checksum, Reference
 
 GROUNDING_IMAGES = 9
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class SENN(AutoencodingClassifier):
+class SENN(Classifier):
     """Logits f(x) = sum over k of theta_k(x) h_k(x): a linear model whose weights depend on x.
 
     Args:
@@ -47,6 +49,9 @@ class SENN(AutoencodingClassifier):
         model.fit_reference(images)
     """
 
+    saved_layers = ("encoder", "decoder", "relevance")
+    encode, decode = autoencoding.encode, autoencoding.decode
+
     def __init__(
         self,
         encoder: keras.Model | None,
@@ -69,13 +74,15 @@ class SENN(AutoencodingClassifier):
             encoder, decoder = layers.Identity(name="encoder"), layers.Identity(name="decoder")
         if not isinstance(encoder, layers.Identity):
             term_weights |= {"rec": rec_weight, "sparsity": sparsity_weight}
-        super().__init__(encoder, decoder, num_classes, term_weights, **kwargs)
+        super().__init__(num_classes, term_weights, **kwargs)
+        self.encoder: keras.Layer = encoder
+        self.decoder: keras.Layer = decoder
         if penalty_examples is not None:
             checks.at_least(1, penalty_examples=penalty_examples)
         self.relevance, self.penalty_examples = relevance, penalty_examples
         self.concept_names = None if concept_names is None else tuple(map(str, concept_names))
         self.learns_concepts = "rec" in term_weights
-        self.reference = Reference()
+        self.reference = Reference(Checksum(self), self.graphs.clear)
         self.build_like(relevance)
 
     @staticmethod
@@ -108,7 +115,7 @@ class SENN(AutoencodingClassifier):
         )
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        super().build_parts(blank)
+        self.latent_dim = autoencoding.latent_size(self.encoder, self.decoder, blank)
         expected, received = (self.latent_dim, self.num_classes), self.relevance(blank).shape[1:]
         if received != expected:
             raise ValueError(f"Expected relevances of shape {expected}. Received: {received}.")
@@ -152,42 +159,46 @@ class SENN(AutoencodingClassifier):
 
     def relevances(self, images: Any) -> np.ndarray:
         """Returns theta(x): [B, k, c]. `encode` returns the concepts h(x)."""
-        return in_batches(lambda x: self.relevance(self.to_network(x), training=False), images)
+
+        def theta(batch: tf.Tensor) -> tf.Tensor:
+            return self.relevance(self.to_network(batch), training=False)
+
+        return self.run(theta, images)
 
     def fit_reference(self, images: Any, labels: Any = None) -> None:
         """Grounds each concept in the training images that activate it most. Needs no labels."""
         kept = np.empty((0, *self.example_shape), np.float32)
         kept_h = np.empty((0, self.latent_dim))
-        for x, _ in batches(images):
+        for x, _ in batches(self.inputs_from(images)):
             kept = np.concatenate([kept, np.reshape(x, (-1, *self.example_shape))])
             kept_h = np.concatenate([kept_h, self.encode(x)])
             top = np.argsort(-kept_h, axis=0, kind="stable")[:GROUNDING_IMAGES]  # [n, k]
             grounding, still_wanted = kept[top.T], np.unique(top)
             kept, kept_h = kept[still_wanted], kept_h[still_wanted]
-        self.reference.store(self.weights, grounding=grounding)
+        self.reference.store(grounding=grounding)
 
     def explain(self, image: Any) -> ConceptExplanation:
         """Explains the prediction for one input. Learned concepts need `fit_reference`."""
-        batch = self._batch_of_one(image)
+        image = self.one_input(image)
+        (h,), (theta,) = self.encode(image[None]), self.relevances(image[None])
         stored = {}
         if self.learns_concepts:
-            stored = self.reference.read(self.weights, "grounding", FIT_REFERENCE)
+            stored = self.reference.read("grounding", FIT_REFERENCE)
         return ConceptExplanation(
-            **self._answer(batch),
-            concepts=self.encode(batch)[0],
-            relevances=self.relevances(batch)[0],
+            **answer(self, image, self.decode(h), tf.nn.softmax(h @ theta).numpy()),
+            concepts=h,
+            relevances=theta,
             concept_names=tuple(self.concept_names or ()),
             grounding=stored.get("grounding"),
         )
 
     def explanation_quality(self, images: np.ndarray) -> dict[str, float]:
-        """Returns the mean faithfulness and instability over `images` (docs/comparison.md)."""
+        """Returns the mean faithfulness and instability over `images` (docs/results/comparison.md)."""
         return explanation_quality.of_senn(self, images)
 
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),
-            "relevance": keras.saving.serialize_keras_object(self.relevance),
             "penalty_examples": self.penalty_examples,
             "concept_names": self.concept_names and list(self.concept_names),
         }

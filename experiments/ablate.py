@@ -11,7 +11,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import comparison, measurements, recommended
-from experiments.runs import sweeping
+from experiments.runs import runtime, sweeping
 
 FLAGS = flags.FLAGS
 
@@ -32,13 +32,13 @@ def main(_: list[str]) -> None:
     yardsticks = comparison.yardsticks([FLAGS.dataset])
     advice = "To run less, use --epochs (with make: EPOCHS)."
     records = sweeping.sweep([*variants.values(), *yardsticks], options, advice=advice)
+    runtime.start()
     from experiments.measures.comparison import measure
 
     runs = list(variants.items())
-    lines = list(measure(runs, yardsticks, records, "validation", options.data_dir))
+    lines = list(measure(runs, yardsticks, records, "validation", options.setup.data_dir))
     measurements.publish("ablate", lines, options.workdir)
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

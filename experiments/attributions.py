@@ -10,12 +10,12 @@ import importlib.util
 
 from absl import flags
 
+from baselines.configs import SENNConfig
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import measurements
 from experiments.reports.formats import dataset_title
-from experiments.runs import datasets, sweeping
-from experiments.runs.config import SENNConfig
+from experiments.runs import sweeping
 from experiments.runs.loading import load_model
 
 FLAGS = flags.FLAGS
@@ -37,7 +37,7 @@ def main(_: list[str]) -> None:
     senn = load_model(sweeping.sweep([config], options)[config].folder)
     from experiments.measures import attributions
 
-    data = datasets.load(config, options.data_dir)
+    data = config.load(options.setup.data_dir)
     images = attributions.images(dataset_title(config.dataset), data, senn)
     lines = [
         *attributions.measure(attributions.breast_cancer(), FLAGS.rows, FLAGS.samples),
@@ -47,5 +47,4 @@ def main(_: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

@@ -1,6 +1,8 @@
 """What every binary does around its `main`: help, and errors without tracebacks."""
 
+import argparse
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -8,12 +10,31 @@ from typing import NoReturn
 
 from absl import app, flags, logging
 
+from experiments.runs import plugins
+
 FLAGS = flags.FLAGS
 
 
-def run(main: Callable[[list[str]], int | None], positional: bool = False) -> NoReturn:
-    """Parses the flags and exits with `main(arguments)`."""
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+def run(
+    main: Callable[[list[str]], int | None],
+    define_flags: Callable[[], None],
+    positional: bool = False,
+) -> NoReturn:
+    """Defines and parses the flags, and exits with `main(arguments)`."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {with_flags(message)}\n"
+
+    def parse(argv: list[str]) -> list[str]:
+        flags.DEFINE_multi_string(
+            "import", [], "A module or .py file that registers models, autoencoders or datasets."
+        )
+        early = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        early.add_argument("--import", "-import", dest="names", action="append", default=[])
+        try:  # Before the other flags are defined, as a registered model brings its own.
+            plugins.load(early.parse_known_args(FLAGS.read_flags_from_files(argv[1:]))[0].names)
+        except (ValueError, flags.Error) as error:
+            sys.exit(f"Error: {with_flags(error)}")
+        define_flags()
+        return _parse(argv)
 
     def guarded(argv: list[str]) -> int | None:
         if not FLAGS["verbosity"].present:
@@ -30,11 +51,21 @@ def run(main: Callable[[list[str]], int | None], positional: bool = False) -> No
         except (ValueError, OSError, FloatingPointError) as error:
             if FLAGS.verbosity > 0:
                 raise
-            print(f"Error: {error}", file=sys.stderr)
+            print(f"Error: {with_flags(error)}", file=sys.stderr)
             return 1
 
-    app.run(guarded, flags_parser=_parse)
+    app.run(guarded, flags_parser=parse)
     raise AssertionError("app.run exits.")
+
+
+def with_flags(message: object) -> str:
+    """The library names its arguments as `name` or `name="value"`. Here they are flags."""
+
+    def flag(match: re.Match[str]) -> str:
+        known = match[1] in FLAGS or match[1] in ("preset", "held_out")
+        return "--" + re.sub(r"[`\"'() ]", "", match[0]) if known else match[0]
+
+    return re.sub(r"`(\w+)(=[^`]*)?`", flag, str(message))
 
 
 def _parse(argv: list[str]) -> list[str]:
@@ -45,6 +76,6 @@ def _parse(argv: list[str]) -> list[str]:
             for name in FLAGS.flags_by_module_dict()
             if not name.startswith("absl")
         ]
-        print(module.__doc__, "Flags:", *ours, sep="\n")
+        print(module.__doc__, "Flags:", *map(with_flags, ours), sep="\n")
         sys.exit(0)
     return app.parse_flags_with_usage(argv)

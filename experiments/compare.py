@@ -8,10 +8,10 @@ Each dataset's foreign inputs are the test images of the others.
 
 from absl import flags
 
-from experiments import cli
+from experiments import cli, rows
 from experiments import flags as shared_flags
 from experiments.reports import comparison, measurements, paper
-from experiments.runs import store, sweeping
+from experiments.runs import runtime, store, sweeping
 
 FLAGS = flags.FLAGS
 
@@ -31,24 +31,24 @@ def main(_: list[str]) -> None:
     if len({store.label(name) for name in names}) != len(names) or not names:
         raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
-    seeds = dict.fromkeys(comparison.MODELS, FLAGS.seeds)
+    seeds = dict.fromkeys([*comparison.MODELS, *rows.own_rows()], FLAGS.seeds)
     seeds["recommended"] = FLAGS.preset_seeds or FLAGS.seeds
     runs = [
         (column, comparison.config(column, dataset=name, seed=seed, **length))
         for seed in range(max(seeds.values()))
         for name in names
-        for column in comparison.MODELS
+        for column in seeds
         if seed < seeds[column]
     ]
     advice = "To run less, use --datasets or --epochs (with make: DATASETS, EPOCHS)."
     records = sweeping.sweep([config for _, config in runs], options, advice=advice)
+    runtime.start()
     from experiments.measures.comparison import measure
 
     yardsticks = comparison.yardsticks(names, **length)
-    lines = list(measure(runs, yardsticks, records, "test", options.data_dir))
+    lines = list(measure(runs, yardsticks, records, "test", options.setup.data_dir))
     measurements.publish("compare", lines, options.workdir)
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

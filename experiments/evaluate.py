@@ -12,12 +12,12 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.runs import datasets, files, store
-from experiments.runs.loading import check_abstention, load_model
+from experiments.runs import files, store
+from experiments.runs.loading import load_dataset_for, load_model
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.classifier import Classifier
     from prob_psenn_tf.data import Dataset
+    from prob_psenn_tf.models.classifier import Classifier
 
 FLAGS = flags.FLAGS
 
@@ -38,13 +38,14 @@ def main(_: list[str]) -> None:
     if output.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--output must end in .html, not {output.name!r}.")
     model = load_model(checkpoint)
-    check_abstention(model, FLAGS.abstain_rate)
+    if FLAGS.abstain_rate is not None:
+        model.abstention_threshold(FLAGS.abstain_rate)
     folder = checkpoint.parent if checkpoint.name == store.MODEL else checkpoint
     record = store.read_record(folder) if folder.is_dir() else None
     name = FLAGS.dataset or (record and record.config.dataset)
     if not name:
         raise ValueError("This model has no record of its dataset. Pass --dataset.")
-    data = datasets.load_for(model, name, FLAGS.data_dir)
+    data = load_dataset_for(model, name, FLAGS.data_dir)
     if record and name == record.config.dataset and data.fingerprint() != record.fingerprint:
         warnings.warn(
             f"{name} has changed since training, so its test split may now hold images that the "
@@ -86,5 +87,4 @@ def _examples(model: "Classifier", data: "Dataset") -> tuple[np.ndarray, np.ndar
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

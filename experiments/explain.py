@@ -10,8 +10,9 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.runs import datasets, files
-from experiments.runs.loading import check_abstention, load_model
+from experiments.runs import files
+from experiments.runs.loading import load_dataset_for, load_model
+from prob_psenn_tf.models.protocols import Explains
 
 FLAGS = flags.FLAGS
 
@@ -34,12 +35,13 @@ def main(arguments: list[str]) -> None:
     if arguments and output.resolve() == Path(arguments[0]).resolve():
         raise ValueError("--output would overwrite the image. Choose another name.")
     model = load_model(FLAGS.checkpoint)
-    if not hasattr(model, "explain"):
+    if not isinstance(model, Explains):
         raise ValueError(f"A {type(model).__name__} has no explanations. Train another --model.")
-    check_abstention(model, FLAGS.abstain_rate)
+    if FLAGS.abstain_rate is not None:
+        model.abstention_threshold(FLAGS.abstain_rate)
 
     if FLAGS.dataset:
-        test = datasets.load_for(model, FLAGS.dataset, FLAGS.data_dir).test
+        test = load_dataset_for(model, FLAGS.dataset, FLAGS.data_dir).test
         if FLAGS.index >= len(test):
             raise ValueError(f"--index must be below {len(test)}, the number of test images.")
         image = model.from_pixels(test.images[FLAGS.index])
@@ -54,5 +56,4 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main, positional=True)
+    cli.run(main, define_flags, positional=True)

@@ -17,9 +17,10 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports.paper import CONFIGURATIONS
-from experiments.runs import datasets, files, runtime, sweeping
-from experiments.runs.config import Config, ProbPSENNConfig
+from experiments.runs import files, runtime, sweeping
 from experiments.runs.loading import load_model
+from prob_psenn_tf.data import benchmarks, idx
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 FLAGS = flags.FLAGS
 
@@ -75,10 +76,11 @@ def main(_: list[str]) -> None:
     plans = {number: plan for number, plan in FIGURES.items() if number in wanted}
     configs = {number: _configs(plan, options) for number, plan in plans.items()}
 
-    load = functools.cache(lambda name: datasets.load(Config(dataset=name), options.data_dir))
+    load = functools.cache(lambda name: Config(dataset=name).load(options.setup.data_dir))
     foreign = {n: {"foreign": load(plan.foreign)} for n, plan in plans.items() if plan.foreign}
     advice = "To run less, use --figures or --epochs (with make: FIGURES, EPOCHS)."
     records = sweeping.sweep([c for cs in configs.values() for c in cs], options, advice=advice)
+    runtime.start()
     from experiments.reports import paper_figures
 
     for number, plan in plans.items():
@@ -111,16 +113,13 @@ def _configs(plan: Plan, options: sweeping.Options) -> list[Config]:
 
 def _emnist_stand_in(options: sweeping.Options) -> Path | None:
     """If the data folder has ByMerge's test split but no EMNIST Balanced, makes an .npz of it."""
-    data_dir = options.data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
+    data_dir = options.setup.data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
     folder = Path(data_dir).expanduser() / STAND_IN if data_dir else None
     if not folder or not folder.is_dir() or folder.with_name("emnist").is_dir():
         return None
     print(f"Figure 17 uses a stand-in for EMNIST Balanced: a seeded split of {folder}.")
     path = options.workdir / f"{STAND_IN}.npz"
     if not path.exists():
-        runtime.start()
-        from prob_psenn_tf.data import benchmarks, idx
-
         split = benchmarks.upright(idx.read_split(folder, "emnist-bymerge-test"))
         names = benchmarks.BENCHMARKS["emnist"].class_names
         with files.atomic(path) as temporary:
@@ -129,5 +128,4 @@ def _emnist_stand_in(options: sweeping.Options) -> Path | None:
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

@@ -7,11 +7,15 @@ from typing import Any
 
 from absl import flags
 
-from experiments.runs import cluster, config, presets, sweeping
+from experiments.runs import cluster, store, sweeping
+from prob_psenn_tf.training import config, presets
 
 FLAGS = flags.FLAGS
 
-FIELDS = {f.name: f for model in config.MODELS.values() for f in dataclasses.fields(model)}
+
+def fields() -> dict[str, "dataclasses.Field[Any]"]:
+    """Those of every registered model's config."""
+    return {f.name: f for model in config.MODELS.values() for f in dataclasses.fields(model)}
 
 
 def define_data_dir() -> None:
@@ -32,9 +36,19 @@ def define_abstain_rate() -> None:
     )
 
 
+def define_setup() -> None:
+    """The flags of every binary that trains."""
+    define_data_dir()
+    flags.DEFINE_boolean("tensorboard", False, "Log the loss terms and prototypes in each run.")
+
+
+def setup() -> store.Setup:
+    return store.Setup(FLAGS.data_dir, FLAGS.tensorboard)
+
+
 def define_sweep() -> None:
     """The flags of every binary that trains many runs."""
-    define_data_dir()
+    define_setup()
     flags.DEFINE_string("workdir", "workdir", "Where runs, tables and figures are kept.")
     flags.DEFINE_integer("workers", None, "Runs at a time. Default: one per core.", lower_bound=1)
     flags.DEFINE_boolean("rerun", False, "Train finished runs again.")
@@ -61,7 +75,7 @@ def sweep_options() -> sweeping.Options:
     )
     return sweeping.Options(
         workdir=Path(FLAGS.workdir).expanduser(),
-        data_dir=FLAGS.data_dir,
+        setup=setup(),
         workers=FLAGS.workers,
         rerun=FLAGS.rerun,
         resources=None if FLAGS.executor == "local" else resources,
@@ -78,20 +92,20 @@ def define_config() -> None:
         "The recipe that other flags adjust. Default: recommended for your own images, else "
         "paper. The defaults listed here are the paper's.",
     )
-    for name, field in FIELDS.items():
+    for name, field in fields().items():
         define = flags.DEFINE_boolean if field.type is bool else flags.DEFINE_string
         define(name, None, _help(field))
 
 
 def settings() -> dict[str, Any]:
     """What the command line sets, for `presets.resolve`."""
-    given = {name: parse(name, str(FLAGS[name].value)) for name in FIELDS if FLAGS[name].present}
+    given = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
     return {"model": FLAGS.model, "preset": FLAGS.preset, **given}
 
 
 def parse(name: str, text: str) -> Any:
     """The value that `text` spells for a config field."""
-    annotation: Any = FIELDS[name].type
+    annotation: Any = fields()[name].type
     kind, *optional = typing.get_args(annotation) or [annotation]
     if optional and text.lower() == "none":
         return None
@@ -112,6 +126,9 @@ def _help(field: "dataclasses.Field[Any]") -> str:
         f"{default}" if everywhere else f"{default} for {', '.join(names)}"
         for default, names in models.items()
     )
-    choices = "|".join(map(str, field.metadata["choices"]))
-    about = f"<{choices}>: {field.metadata['about']}" if choices else field.metadata["about"]
+    choices, about = (
+        "|".join(map(str, field.metadata.get("choices", ()))),
+        field.metadata.get("about", ""),
+    )
+    about = f"<{choices}>: {about}" if choices else about
     return about if defaults == "None" else f"{about} Default: {defaults}."

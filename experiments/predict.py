@@ -7,7 +7,6 @@ A file that cannot be read is named on standard error, and the others are still 
 """
 
 import csv
-import dataclasses
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,14 +18,20 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports.formats import csv_row
-from experiments.runs.loading import check_abstention, load_model
+from experiments.runs.loading import load_model
+from prob_psenn_tf.data.folders import image_files
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.classifier import Classifier
+    from prob_psenn_tf.models.classifier import Classifier
 
 FLAGS = flags.FLAGS
 
 _BATCH_SIZE = 64
+
+
+def define_flags() -> None:
+    shared_flags.define_checkpoint()
+    shared_flags.define_abstain_rate()
 
 
 def main(arguments: list[str]) -> int:
@@ -37,11 +42,13 @@ def main(arguments: list[str]) -> int:
         if not path.exists():
             raise FileNotFoundError(f"There is no {path}. Check the path.")
     model = load_model(FLAGS.checkpoint)
-    check_abstention(model, FLAGS.abstain_rate)
-    from prob_psenn_tf.uncertainty import Uncertainty
+    if FLAGS.abstain_rate is not None:
+        model.abstention_threshold(FLAGS.abstain_rate)
+    from prob_psenn_tf import ProbPSENN
+    from prob_psenn_tf.uncertainty.measures import NAMES
 
-    columns = ["file", "label", "probability", *(f.name for f in dataclasses.fields(Uncertainty))]
-    columns += ["novelty"] if getattr(model, "has_novelty", False) else []
+    columns = ["file", "label", "probability", *NAMES]
+    columns += ["novelty"] if isinstance(model, ProbPSENN) and model.has_novelty else []
     columns += ["decision", "reason"] if FLAGS.abstain_rate else []
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
@@ -57,7 +64,6 @@ def _batches(
     model: "Classifier", paths: Sequence[Path], errors: list[Exception]
 ) -> Iterator[tuple[list[Path], np.ndarray]]:
     """Yields the readable images a batch at a time. Reports the others, and adds to `errors`."""
-    from prob_psenn_tf.data.folders import image_files
 
     def report(error: Exception) -> None:
         errors.append(error)
@@ -85,12 +91,12 @@ def _batches(
 def _classify(
     model: "Classifier", files: Sequence[Path], images: np.ndarray
 ) -> Iterator[dict[str, str]]:
-    from prob_psenn_tf.outputs import probabilities_and_uncertainties
-
-    probabilities, uncertainties = probabilities_and_uncertainties(model, images)
-    numbers = {"probability": probabilities.max(axis=1), **uncertainties}
-    decision = FLAGS.abstain_rate and model.decide(images, FLAGS.abstain_rate)
-    for index, (file, label) in enumerate(zip(files, probabilities.argmax(axis=1), strict=True)):
+    said = model.assess(images, FLAGS.abstain_rate)
+    numbers, decision = (
+        {"probability": said.probabilities.max(axis=1), **said.scores},
+        said.decision,
+    )
+    for index, (file, label) in enumerate(zip(files, said.labels, strict=True)):
         row = {"file": str(file), "label": model.class_names[label]}
         if decision:
             row["decision"] = "abstain" if decision.abstain[index] else "answer"
@@ -99,6 +105,4 @@ def _classify(
 
 
 if __name__ == "__main__":
-    shared_flags.define_checkpoint()
-    shared_flags.define_abstain_rate()
-    cli.run(main, positional=True)
+    cli.run(main, define_flags, positional=True)

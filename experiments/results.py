@@ -13,7 +13,7 @@ from absl import flags
 from experiments import cli
 from experiments.reports import published
 from experiments.reports.formats import Table
-from experiments.runs import files, runtime
+from experiments.runs import files
 
 FLAGS = flags.FLAGS
 
@@ -38,7 +38,6 @@ def main(_: list[str]) -> None:
 
 
 def _draw_plots(results: Path, table1: Table) -> None:
-    runtime.start()  # The plotting style is the library's.
     from experiments.reports import differences, training_length
     from prob_psenn_tf.plots.canvas import stacked
 
@@ -52,5 +51,4 @@ def _draw_plots(results: Path, table1: Table) -> None:
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

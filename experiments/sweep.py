@@ -38,20 +38,20 @@ def _parse(specifications: Sequence[str]) -> dict[str, list[Any]]:
     vary: dict[str, list[Any]] = {}
     for specification in specifications:
         field, _, texts = specification.partition("=")
-        if field not in (*shared_flags.FIELDS, "model", "preset") or not texts or field in vary:
+        if field not in (*shared_flags.fields(), "model", "preset") or not texts or field in vary:
             raise ValueError(
                 f"Cannot use --vary={specification}. Write --vary=FIELD=A,B,C once per field: "
-                f"model, preset, {', '.join(shared_flags.FIELDS)}."
+                f"model, preset, {', '.join(shared_flags.fields())}."
             )
         values = (text.strip() for text in texts.split(","))
         vary[field] = list(
             dict.fromkeys(
-                shared_flags.parse(field, v) if field in shared_flags.FIELDS else v for v in values
+                shared_flags.parse(field, v) if field in shared_flags.fields() else v
+                for v in values
             )
         )
     return vary
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

@@ -13,7 +13,7 @@ from experiments import flags as shared_flags
 from experiments.reports import paper, tables
 from experiments.reports.formats import Table
 from experiments.runs import sweeping
-from experiments.runs.config import Config
+from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
 
@@ -46,6 +46,10 @@ def sweep_into_table(
 
 def run_paper_table(number: int) -> NoReturn:
     """The whole of the binary `tableN`."""
+    cli.run(lambda _: _paper_table(number), _define_flags)
+
+
+def _define_flags() -> None:
     usual = paper.Protocol()
     flags.DEFINE_list("datasets", list(usual.datasets), "The columns: dataset names or paths.")
     flags.DEFINE_list("configurations", list(usual.configurations), "The rows.")
@@ -54,7 +58,6 @@ def run_paper_table(number: int) -> NoReturn:
     flags.DEFINE_integer("psenn_epochs", None, "For the PSENN rows.", lower_bound=1)
     flags.DEFINE_string("start_from", None, "Reuse the records in this folder, such as results.")
     shared_flags.define_sweep()
-    cli.run(lambda _: _paper_table(number))
 
 
 def _paper_table(number: int) -> None:

@@ -5,6 +5,7 @@
 An interrupted run carries on when the same command is given again.
 """
 
+import dataclasses
 import sys
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
-from experiments.runs import datasets, environment, presets, store
+from experiments.runs import environment, runtime, store
+from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
 
@@ -23,7 +25,7 @@ _FEW_STEPS = 2000
 
 def define_flags() -> None:
     shared_flags.define_config()
-    shared_flags.define_data_dir()
+    shared_flags.define_setup()
     flags.DEFINE_string(
         "workdir", None, "The run's folder. Default: one in workdir/runs, where sweeps find it."
     )
@@ -36,21 +38,23 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     config = presets.resolve(shared_flags.settings())
-    data = datasets.load(config, FLAGS.data_dir, FLAGS.threads)
-    run = store.run_in(Path("workdir"), config, data.fingerprint())
+    data = config.load(FLAGS.data_dir)
+    run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
     if FLAGS.workdir:
-        run = store.Run(config, run.fingerprint, Path(FLAGS.workdir).expanduser())
+        run = dataclasses.replace(run, folder=Path(FLAGS.workdir).expanduser())
 
     try:
         with run.lock().acquire(blocking=False):
             if FLAGS.overwrite:
                 store.set_aside(run.folder)
             if not _is_finished(run):
-                from experiments.runs import models, training
+                runtime.start(FLAGS.threads)
+                from experiments.runs import training
+                from prob_psenn_tf.training import batches
 
-                kept, held_out = training.without_held_out(config, data)
+                kept, held_out = batches.without_held_out(config, data)
                 print(splits.describe(kept, held_out), end="\n\n", flush=True)
-                _advise(models.total_steps(config, kept))
+                _advise(config.steps(len(kept.train)))
                 training.train(run, data)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
@@ -89,5 +93,4 @@ def _is_finished(run: store.Run) -> bool:
 
 
 if __name__ == "__main__":
-    define_flags()
-    cli.run(main)
+    cli.run(main, define_flags)

@@ -2,13 +2,21 @@
 
 Vadillo, Santana, Lozano and Kwiatkowska, "Uncertainty-Aware Explanations Through Probabilistic
 Self-Explainable Neural Networks", arXiv:2403.13740v1. Section and equation numbers in this package
-are that paper's. The names below are the public interface; the modules behind them may change.
+are that paper's. The public names are listed in __init__.pyi, and each is imported on first use.
 """
 
-from prob_psenn_tf import autoencoders
-from prob_psenn_tf.augmentation import ElasticDeformation
-from prob_psenn_tf.data import load_dataset
-from prob_psenn_tf.model import ProbPSENN
-from prob_psenn_tf.recommended import fit_recommended
+import lazy_loader
 
-__all__ = ["ElasticDeformation", "ProbPSENN", "autoencoders", "fit_recommended", "load_dataset"]
+from prob_psenn_tf import saving
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+saving.announce(
+    {
+        "prob_psenn_tf.models.prob_psenn": ["ProbPSENN"],
+        "prob_psenn_tf.models.prototypes": ["GaussianPrototypes"],
+        "prob_psenn_tf.models.mixture": ["MixturePrototypes"],
+        "prob_psenn_tf.training.augmentation": ["ElasticDeformation", "FadingDistortion"],
+        "prob_psenn_tf.training.optimizers": ["FusedAdam", "Muon", "Triangle"],
+    }
+)

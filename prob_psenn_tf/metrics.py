@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn import metrics
 
 
 def negative_log_likelihood(probabilities: np.ndarray, labels: np.ndarray) -> float:
@@ -20,8 +21,7 @@ def calibration_error(probabilities: np.ndarray, labels: np.ndarray, bins: int =
 
 def confusion_matrix(labels: np.ndarray, predicted: np.ndarray, num_classes: int) -> np.ndarray:
     """Counts by true class (rows) and predicted class (columns)."""
-    counts = np.bincount(labels * num_classes + predicted, minlength=num_classes**2)
-    return counts.reshape(num_classes, num_classes)
+    return metrics.confusion_matrix(labels, predicted, labels=range(num_classes))
 
 
 def recall(confusion: np.ndarray) -> np.ndarray:
@@ -47,9 +47,8 @@ def false_positive_rate(familiar: np.ndarray, foreign: np.ndarray, recall: float
 
 def auroc(familiar: np.ndarray, foreign: np.ndarray) -> float:
     """The chance that a foreign input scores higher than a familiar one; ties count half."""
-    ordered = np.sort(familiar)
-    below = np.searchsorted(ordered, foreign, "left") + np.searchsorted(ordered, foreign, "right")
-    return float(below.mean() / (2 * len(familiar)))
+    is_foreign = np.arange(len(familiar) + len(foreign)) >= len(familiar)
+    return float(metrics.roc_auc_score(is_foreign, np.concatenate([familiar, foreign])))
 
 
 def nearest_prototype_distance(

@@ -25,6 +25,8 @@ MODELS = {
 }
 IMAGES, LABELS = batch()
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=MODELS)
 def make(request):
@@ -44,7 +46,7 @@ def fitted():
         history = model.fit(
             data, validation_data=(IMAGES, LABELS), class_weight={0: 2}, shuffle=False, verbose=0
         )
-        if hasattr(model, "fit_reference"):
+        if name in ("diag", "full", "senn"):
             model.fit_reference(data)
         result[name] = model, before, history.history
     return result
@@ -74,6 +76,7 @@ def test_an_answer_depends_on_neither_call_nor_batch_nor_xla(fitted, name):
     model = fitted[name][0]
     expected = model.predict(IMAGES, verbose=0)
     np.testing.assert_allclose(expected.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(model.assess(IMAGES).probabilities, expected, atol=1e-5)
     np.testing.assert_allclose(model(IMAGES[5:6]), expected[5:6], atol=1e-5)
     np.testing.assert_allclose(model(IMAGES[..., 0].astype(float)), expected, atol=1e-5)
     np.testing.assert_allclose(tf.function(model, jit_compile=True)(IMAGES), expected, atol=1e-5)
@@ -94,7 +97,7 @@ def test_value_range_only_changes_the_units(make):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_loading_restores_arguments_optimizer_and_explanations(fitted, name, tmp_path):
+def test_loading_restores_arguments_and_optimizer(fitted, name, tmp_path):
     model = fitted[name][0]
     model.save(tmp_path / "model.keras")
     loaded = keras.models.load_model(tmp_path / "model.keras")
@@ -103,9 +106,16 @@ def test_loading_restores_arguments_optimizer_and_explanations(fitted, name, tmp
     assert loaded.optimizer.iterations.numpy() == 1
     for key, term in model.loss_terms(IMAGES, LABELS).items():
         np.testing.assert_array_equal(loaded.loss_terms(IMAGES, LABELS)[key], term)
-    if hasattr(model, "explain"):
-        assert str(loaded.explain(IMAGES[0])) == str(model.explain(IMAGES[0]))
-        loaded.explain(IMAGES[0]).plot().savefig(tmp_path / "explanation.png")
+
+
+@pytest.mark.parametrize("name", ["diag", "full", "psenn", "senn"])
+def test_an_explanation_is_of_the_prediction_and_survives_loading(fitted, name, tmp_path):
+    model = fitted[name][0]
+    model.save(tmp_path / "model.keras")
+    explanation = keras.models.load_model(tmp_path / "model.keras").explain(IMAGES[0])
+    np.testing.assert_allclose(explanation.probabilities, model(IMAGES[:1])[0], atol=1e-5)
+    assert str(explanation) == str(model.explain(IMAGES[0]))
+    explanation.plot().savefig(tmp_path / "explanation.png", dpi=50)
 
 
 SERVE = """

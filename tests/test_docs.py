@@ -9,13 +9,15 @@ from PIL import Image
 
 from tests.helpers import ROOT, call, run, write_folder
 
+pytestmark = pytest.mark.slow
+
 
 def blocks(page, language):
     text = re.sub(r"epochs=\d+", "epochs=1", (ROOT / page).read_text(encoding="utf-8"))
     return "\n".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/extending.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guide/extending.md"])
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(blocks(page, "python").replace('"mnist"', '"digits"'), {"__name__": "example"})
@@ -36,7 +38,7 @@ def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
     (tmp_path / "new_images").mkdir()
     Image.new("L", (300, 200), 220).save("new_images/pet.jpg")
 
-    commands = blocks("docs/own-images.md", "bash").replace("\\\n", "").splitlines()
+    commands = blocks("docs/guide/own-images.md", "bash").replace("\\\n", "").splitlines()
     commands[0] += " --epochs=1"
     train, predict, explain, evaluate = (shlex.split(c.partition(" > ")[0])[1:] for c in commands)
     # Other tests start `train`, `predict` and `explain` in processes of their own.
@@ -49,12 +51,12 @@ def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
     assert "Learning curves" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     example = {}
-    exec(blocks("docs/own-images.md", "python"), example)
+    exec(blocks("docs/guide/own-images.md", "python"), example)
     assert explained.startswith(str(example["explanation"]))
     assert (tmp_path / "served/saved_model.pb").exists()
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

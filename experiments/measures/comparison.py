@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from experiments.runs.config import Config
-from experiments.runs.datasets import load
 from experiments.runs.loading import load_model
 from experiments.runs.store import Record, label
-from prob_psenn_tf import conformal, metrics
-from prob_psenn_tf.batching import in_batches
-from prob_psenn_tf.classifier import Classifier
+from prob_psenn_tf import metrics
 from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.data.dataset import Split
-from prob_psenn_tf.outputs import probabilities_and_uncertainties
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.protocols import HasPrototypes
+from prob_psenn_tf.training.config import Config
+from prob_psenn_tf.uncertainty import conformal
 
 _SCORES = {"total": "entropy", "explanation_epistemic": "u_e", "novelty": "novelty"}
 
@@ -38,7 +37,7 @@ def measure(
         data_dir: As for `load_dataset`.
     """
     datasets = dict.fromkeys(config.dataset for _, config in runs)
-    splits = {name: getattr(load(Config(name), data_dir), split) for name in datasets}
+    splits = {name: getattr(Config(name).load(data_dir), split) for name in datasets}
     for dataset, own in splits.items():
         _, height, width, channels = own.images.shape
         foreign = {
@@ -69,9 +68,10 @@ def measure(
 def _predictions(
     model: Classifier, test: Split, foreign: Mapping[str, np.ndarray]
 ) -> dict[str, float]:
-    probabilities, scores = probabilities_and_uncertainties(model, test.images)
-    elsewhere = {name: probabilities_and_uncertainties(model, x)[1] for name, x in foreign.items()}
-    correct = probabilities.argmax(axis=1) == test.labels
+    said = model.assess(test.images)
+    probabilities, scores = said.probabilities, said.scores
+    elsewhere = {name: model.assess(x).scores for name, x in foreign.items()}
+    correct = said.labels == test.labels
     result = {
         "accuracy": 100 * correct.mean(),
         "nll": metrics.negative_log_likelihood(probabilities, test.labels),
@@ -89,7 +89,7 @@ def _predictions(
         "novelty" in scores
         and conformal.lowest_rate(len(model.held_out_novelty())) <= _ABSTAIN_RATE
     ):
-        limit = conformal.threshold(model.held_out_novelty(), _ABSTAIN_RATE)
+        limit = model.abstention_threshold(_ABSTAIN_RATE)
         answered = scores["novelty"] <= limit
         result["set_aside"] = 100 * (1 - answered.mean())
         if answered.any():
@@ -103,7 +103,7 @@ def _prototypes(
     model: Classifier, judge: Classifier, test: Split, budget: np.ndarray
 ) -> dict[str, float]:
     """`budget[i]` prototypes of class i count towards the coverage at an equal number."""
-    if not hasattr(model, "decoded_prototypes"):
+    if not isinstance(model, HasPrototypes):
         return {}
     images, labels = model.decoded_prototypes()
     members = [np.flatnonzero(labels == i) for i in range(len(budget))]
@@ -123,7 +123,7 @@ def _prototypes(
     return {
         "prototypes": len(images),
         "classes_covered": len(np.unique(labels)),
-        "validity": 100 * float((in_batches(judge, images).argmax(axis=1) == labels).mean()),
+        "validity": 100 * float((judge.assess(images).labels == labels).mean()),
         "coverage_equal": float(np.mean([coverage(chosen) for chosen in draws])),
         "coverage_all": coverage(np.arange(len(images))),
     }

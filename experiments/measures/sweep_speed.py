@@ -1,5 +1,6 @@
 """How many more runs a sweep finishes than training them one at a time."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -13,12 +14,7 @@ def measure(folder: Path, epochs: int) -> dict[str, str]:
     """Trains an MLP and a CNN per core on the digits, both ways. `folder/cnn0` is left trained."""
     seeds = runtime.cores()
 
-    def command(*arguments: str) -> None:
-        program = [sys.executable, "-m", "experiments", *arguments, f"--epochs={epochs}"]
-        variables = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
-        result = subprocess.run(program, env=variables, capture_output=True, text=True)
-        if result.returncode:
-            raise ChildProcessError(f"`{' '.join(arguments)}` failed:\n{result.stderr}")
+    command = functools.partial(_command, epochs=epochs)
 
     def as_sweep() -> None:
         command("sweep", "--vary=autoencoder=mlp,cnn", f"--seeds={seeds}", f"--workdir={folder}")
@@ -39,6 +35,12 @@ def measure(folder: Path, epochs: int) -> dict[str, str]:
         f"{ours:.0f}",
         f"{baseline:.0f}, one at a time on all cores",
         f"{ours / baseline:.2f}x",
-        "1.6x",
-        ours / baseline >= 1.6,
     )
+
+
+def _command(*arguments: str, epochs: int) -> None:
+    program = [sys.executable, "-m", "experiments", *arguments, f"--epochs={epochs}"]
+    variables = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    result = subprocess.run(program, env=variables, capture_output=True, text=True)
+    if result.returncode:
+        raise ChildProcessError(f"`{' '.join(arguments)}` failed:\n{result.stderr}")

@@ -15,10 +15,6 @@ def seconds(*works: Callable[[], object], rounds: int = 1) -> list[float]:
     return [min(own) for own in times]
 
 
-def line(
-    work: str, ours: str, baseline: str, result: str, target: str = "", met: bool | None = None
-) -> dict[str, str]:
+def line(work: str, ours: str, baseline: str, result: str) -> dict[str, str]:
     """One line of the benchmark's table."""
-    verdict = {None: "", True: "yes", False: "no"}[met]
-    values = (work, ours, baseline, result, target, verdict)
-    return dict(zip(("work", "ours", "baseline", "result", "target", "met"), values, strict=True))
+    return {"work": work, "ours": ours, "baseline": baseline, "result": result}

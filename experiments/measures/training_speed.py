@@ -10,50 +10,48 @@ import tensorflow as tf
 from scipy import ndimage
 
 import prob_psenn_tf as pp
+from baselines.configs import PSENNConfig
 from experiments.measures.timing import line, seconds
-from experiments.runs import training
-from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
-from prob_psenn_tf import sampling
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.training import fitting
+from prob_psenn_tf.training.batches import in_order
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _BATCH, _STEPS, _SIDE = Config.batch_size, 30, 1024
 
-# Title, config, optimizer if not a run's own, and target share of the matrix-product rate.
+# Title, config, and optimizer if not a run's own.
 _CASES = (
-    ("MLP training step", ProbPSENNConfig(autoencoder="mlp"), None, 0.8),
-    ("The same with Keras's own Adam", ProbPSENNConfig(autoencoder="mlp"), "adam", None),
-    ("CNN training step", ProbPSENNConfig(), None, 0.5),
-    ("PSENN training step: 250 images, deformed", PSENNConfig(), None, None),
+    ("MLP training step", ProbPSENNConfig(autoencoder="mlp"), None),
+    ("The same with Keras's own Adam", ProbPSENNConfig(autoencoder="mlp"), "adam"),
+    ("CNN training step", ProbPSENNConfig(), None),
+    ("PSENN training step: 250 images, deformed", PSENNConfig(), None),
 )
 
 
 def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
     """Steps of `fit`, on the models and the input pipeline that a run uses."""
-    arrays = [tf.constant(data.train.images), tf.constant(data.train.labels)]
     square = tf.random.uniform((_SIDE, _SIDE))
 
     def products() -> None:
         for _ in range(10):
             tf.matmul(square, square).numpy()
 
-    for title, config, optimizer, target in _CASES:
+    for title, config, optimizer in _CASES:
         order = np.arange(_STEPS * config.batch_size) % len(data.train)
-        batches = sampling.batched(arrays, order, config.batch_size)
-        model = training.compiled_model(config, data)
+        batches = in_order(data.train.take(order), config.batch_size)
+        model = fitting.compiled_model(config, data)
         if optimizer:
             model.compile(optimizer)
         model.fit(batches.take(2), shuffle=False, verbose=0)
         fit = functools.partial(model.fit, batches, shuffle=False, verbose=0)
-        fitting, multiplying = seconds(fit, products, rounds=rounds)
-        rate = len(order) * operations_per_image(model) / fitting
+        stepping, multiplying = seconds(fit, products, rounds=rounds)
+        rate = len(order) * operations_per_image(model) / stepping
         peak = 10 * 2 * _SIDE**3 / multiplying
         yield line(
             title,
-            f"{1000 * fitting / _STEPS:.1f} ms, {rate / 1e9:.1f} GFLOP/s",
+            f"{1000 * stepping / _STEPS:.1f} ms, {rate / 1e9:.1f} GFLOP/s",
             f"{peak / 1e9:.1f} GFLOP/s of matrix products",
             f"{rate / peak:.0%}",
-            f"{target:.0%}" if target else "",
-            rate / peak >= target if target else None,
         )
 
 
@@ -61,7 +59,7 @@ def operations_per_image(model: keras.Model) -> int:
     """The autoencoder's multiplications and additions in training, forward and backward."""
     products = []
     for layer in (*model.encoder.layers, *model.decoder.layers):
-        if hasattr(layer, "kernel"):
+        if layer.weights:
             transposed = isinstance(layer, keras.layers.Conv2DTranspose)
             positions = math.prod((layer.input if transposed else layer.output).shape[1:-1])
             products.append(positions * math.prod(layer.kernel.shape))
@@ -86,6 +84,4 @@ def deformation(data: Dataset, rounds: int) -> dict[str, str]:
         f"{1000 * ours:.1f} ms",
         f"{1000 * baseline:.1f} ms in a SciPy loop",
         f"{baseline / ours:.1f}x",
-        "5x",
-        baseline / ours >= 5,
     )

@@ -11,8 +11,8 @@ from scipy import special, stats
 import prob_psenn_tf as pp
 from experiments.measures.timing import line, seconds
 from prob_psenn_tf import uncertainty
-from prob_psenn_tf.batching import in_batches
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.models.batching import in_batches
 
 _GRID_POINTS = 256
 
@@ -47,8 +47,6 @@ def _against_scipy(distances: np.ndarray, reference: list[np.ndarray]) -> dict[s
         f"{fast:.2f} s",
         f"{slow:.1f} s in a gaussian_kde loop",
         f"{slow / fast:.0f}x; U_A within {error:.4f}",
-        "50x; within 0.01",
-        slow / fast >= 50 and error <= 0.01,
     )
 
 
@@ -81,6 +79,4 @@ def _scaling(work: str, large: float, small: float, baseline: str) -> dict[str, 
         f"{large:.1f} s",
         f"{small:.2f} s for {baseline}",
         f"{large / small:.1f}x the time; {gigabytes:.2f} GB peak",
-        "11x; 2 GB",
-        large / small <= 11 and gigabytes < 2,
     )

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from experiments.reports.formats import Summary, Table, dataset_title
-from experiments.runs import presets
-from experiments.runs.config import Config
 from experiments.runs.store import Record
+from prob_psenn_tf.training import presets
+from prob_psenn_tf.training.config import Config
 
 _COLUMNS = {
     "validation_accuracy": "Validation accuracy (%)",

@@ -13,8 +13,9 @@ from experiments.reports.formats import (
     number,
     plus_minus,
 )
-from experiments.runs import presets
-from experiments.runs.config import Config
+from experiments.rows import own_rows
+from prob_psenn_tf.training import presets
+from prob_psenn_tf.training.config import Config
 
 MODELS = {
     "prob_psenn": "Prob-PSENN",
@@ -59,6 +60,8 @@ _ROWS = {
 
 def config(column: str, **settings: Any) -> Config:
     """The run behind a column."""
+    if column in own_rows():
+        return dataclasses.replace(own_rows()[column], **settings)
     preset = "recommended" if column in _RECOMMENDED else "paper"
     return presets.resolve(
         {"model": _RECOMMENDED.get(column, column), "preset": preset, **settings}
@@ -95,7 +98,8 @@ def build(lines: Lines) -> list[Table]:
 
 
 def _table(label: str, lines: Lines) -> Table:
-    runs = {model: [x for x in lines if x["name"] == model] for model in MODELS}
+    titles = MODELS | {x["name"]: x["name"] for x in lines if x["name"] not in MODELS}
+    runs = {model: [x for x in lines if x["name"] == model] for model in titles}
     measured = sorted({metric for line in lines for metric in line["metrics"]})
     rows, data = [], []
     for kind in _ROWS:
@@ -106,7 +110,7 @@ def _table(label: str, lines: Lines) -> Table:
                 rows[-1].append(text)
                 data.append({"metric": metric, "model": model} | dataclasses.asdict(summary))
 
-    epochs = ", ".join(f"{MODELS[m]} {own[0]['config']['epochs']}" for m, own in runs.items())
+    epochs = ", ".join(f"{titles[m]} {own[0]['config']['epochs']}" for m, own in runs.items())
     seeds, more = len(runs["psenn"]), len(runs["recommended"])
     except_for = "" if more == seeds else f" ({more} for Recommended)"
     note = (
@@ -114,4 +118,4 @@ def _table(label: str, lines: Lines) -> Table:
         "better; a blank is something that the model does not have."
     )
     heading = f"All models on {dataset_title(lines[0]['config']['dataset'])}"
-    return Table(f"compare_{label}", heading, ["", *MODELS.values()], rows, data, [note])
+    return Table(f"compare_{label}", heading, ["", *titles.values()], rows, data, [note])

@@ -5,7 +5,7 @@ from typing import Any
 from experiments.reports import paper
 from experiments.reports.formats import DASH, Table, dataset_title
 from experiments.reports.tables import model_title
-from experiments.runs.config import ProbPSENNConfig
+from prob_psenn_tf.training.config import ProbPSENNConfig
 
 _RIVALS = {"our PSENN": "mean", "the published PSENN": "paper_mean"}
 """The column of Table 1 that holds each one's accuracy."""

@@ -24,9 +24,10 @@ def _attributions(lines: Lines) -> list[Table]:
 
 
 def _benchmark(lines: Lines) -> list[Table]:
-    columns = ("work", "ours", "baseline", "result", "target", "met")
+    columns = ("work", "ours", "baseline", "result")
     rows = [[x[column] for column in columns] for x in lines]
-    return [Table("benchmark", "Speed", [c.capitalize() for c in columns], rows, lines)]
+    data = [dict(zip(columns, row, strict=True)) for row in rows]
+    return [Table("benchmark", "Speed", [c.capitalize() for c in columns], rows, data)]
 
 
 TABLES: dict[str, Callable[[Lines], list[Table]]] = {

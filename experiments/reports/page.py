@@ -12,10 +12,11 @@ import numpy as np
 from experiments.reports.formats import DASH, number
 from experiments.runs.store import Record
 from prob_psenn_tf import metrics
-from prob_psenn_tf.classifier import Classifier
-from prob_psenn_tf.outputs import by_uncertainty, probabilities_and_uncertainties
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.protocols import Explains, HasPrototypes
 from prob_psenn_tf.plots import charts, galleries
 from prob_psenn_tf.plots.canvas import stacked
+from prob_psenn_tf.uncertainty.assessment import Assessment
 
 _EXAMPLES, _PROTOTYPES = 3, 12
 
@@ -70,8 +71,8 @@ def evaluate(
     record: Record | None,
     abstain_rate: float | None = None,
 ) -> Report:
-    probabilities, scores = probabilities_and_uncertainties(model, images)
-    predicted = probabilities.argmax(axis=1)
+    said = model.assess(images, abstain_rate)
+    probabilities, scores, predicted = said.probabilities, said.scores, said.labels
     correct = predicted == labels
     confusion = metrics.confusion_matrix(labels, predicted, model.num_classes)
     recall = 100 * metrics.recall(confusion)
@@ -81,8 +82,14 @@ def evaluate(
     sections = [Section("Confusion matrix", "Shaded by the share of each true class.", [drawn])]
     if record:
         drawn = _draw(charts.draw_learning_curves, record.content["history"])
-        sections += [Section("Learning curves", "The model is that of the last epoch.", [drawn])]
-    if hasattr(model, "decoded_prototypes"):
+        sections += [
+            Section(
+                "Learning curves",
+                f"The model is that of the {record.config.reported_epoch} epoch.",
+                [drawn],
+            )
+        ]
+    if isinstance(model, HasPrototypes):
         prototypes, classes = model.decoded_prototypes()
         limit = _PROTOTYPES if len(names) <= 16 else _PROTOTYPES // 2
         rows = [prototypes[classes == label][:limit] for label in range(len(names))]
@@ -96,7 +103,7 @@ def evaluate(
     }
     text = "What declining to answer the most uncertain inputs would gain."
     sections += [Section("Accuracy against coverage", text, [_draw(charts.draw_coverage, curves)])]
-    sections += _extremes(model, images, labels, scores, abstain_rate)
+    sections += _extremes(model, images, labels, said, abstain_rate)
 
     headline = {
         "Images": f"{len(labels):,}",
@@ -111,14 +118,14 @@ def evaluate(
         "Recall (%)": [_percent(correct[own]) for own in members],
     }
     note = ""
-    if abstain_rate:
-        abstain = model.decide(images, abstain_rate).abstain
+    if said.decision:
+        abstain = said.decision.abstain
         headline["Set aside"] = _percent(abstain, 2, "%")
         headline["Accuracy on the rest"] = _percent(correct[~abstain], 2, "%")
         columns["Set aside (%)"] = [_percent(abstain[own]) for own in members]
         columns["Recall on the rest (%)"] = [_percent(correct[own & ~abstain]) for own in members]
         note = (
-            f"The threshold sets aside {100 * abstain_rate:g}% of inputs like the held-out images, "
+            f"The threshold sets aside {100 * said.decision.rate:g}% of inputs like the held-out images, "
             "over all classes together. That bounds rejections, not errors."
         )
     return Report(
@@ -145,7 +152,7 @@ def _extremes(
     model: Classifier,
     images: np.ndarray,
     labels: np.ndarray,
-    scores: dict[str, np.ndarray],
+    said: Assessment,
     rate: float | None,
 ) -> Iterator[Section]:
     def explained(index: int) -> Picture:
@@ -153,13 +160,13 @@ def _extremes(
         caption = f'Image {index}, labelled "{model.class_names[labels[index]]}". {explanation}'
         return dataclasses.replace(_draw(explanation.draw), caption=caption)
 
-    if hasattr(model, "uncertainty"):
-        for name in filter(scores.__contains__, _EXTREMES):
+    if said.uncertainty:
+        for name in filter(said.scores.__contains__, _EXTREMES):
             title, about = _EXTREMES[name]
-            highest = by_uncertainty(model, images, scores[name])[::-1][:_EXAMPLES]
+            highest = said.ranking(name)[::-1][:_EXAMPLES]
             yield Section(title, about, [explained(index) for index in highest])
-    elif hasattr(model, "explain"):
-        highest = np.argsort(-scores["total"])[:_EXAMPLES]
+    elif isinstance(model, Explains):
+        highest = said.ranking("total")[::-1][:_EXAMPLES]
         about = "The highest predictive entropy."
         yield Section("Most ambiguous inputs", about, [explained(index) for index in highest])
 

@@ -6,7 +6,9 @@ import functools
 from importlib import resources
 from typing import NamedTuple
 
-from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
+from baselines.configs import PSENNConfig
+from experiments.rows import own_rows
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 DATASETS = ("mnist", "fashion_mnist", "kmnist")
 SEEDS = 10
@@ -22,6 +24,11 @@ CONFIGURATIONS: dict[str, Config] = {
 
 BASELINE = "psenn_m15"
 """The PSENN of Table 4. The paper names no m, and 15 is Li et al.'s default."""
+
+
+def configurations() -> dict[str, Config]:
+    """The paper's rows, then those of one's own."""
+    return CONFIGURATIONS | own_rows()
 
 
 class Row(NamedTuple):
@@ -48,7 +55,9 @@ class Protocol:
     """The part of the grid to run. The defaults are all of it."""
 
     datasets: tuple[str, ...] = DATASETS
-    configurations: tuple[str, ...] = tuple(CONFIGURATIONS)
+    configurations: tuple[str, ...] = dataclasses.field(
+        default_factory=lambda: tuple(configurations())
+    )
     seeds: int = SEEDS
     epochs: int | None = None
     psenn_epochs: int | None = None
@@ -56,11 +65,19 @@ class Protocol:
     def __post_init__(self) -> None:
         if not self.datasets:
             raise ValueError("--datasets is empty. Name at least one.")
-        for name in set(self.configurations) - set(CONFIGURATIONS):
-            raise ValueError(f"No row is named {name!r}. Choose from {', '.join(CONFIGURATIONS)}.")
+        for name in set(self.configurations) - set(configurations()):
+            raise ValueError(
+                f"No row is named {name!r}. Choose from {', '.join(configurations())}."
+            )
 
     def rows(self, table: int) -> list[Row]:
         every = list(dict.fromkeys(row for row, _ in published() if row.table == table))
+        # A row of one's own is measured as the MLP's is. Tables 2 to 4 need its U_E.
+        pattern = [row for row in every if row.configuration == "prob_psenn_l10_mlp"]
+        papers = {row.configuration for row, _ in published()}
+        for name, config in configurations().items():
+            if name not in papers and (table == 1 or isinstance(config, ProbPSENNConfig)):
+                every += [row._replace(configuration=name) for row in pattern]
         rows = [row for row in every if row.configuration in self.configurations]
         if not rows:
             names = ", ".join(dict.fromkeys(row.configuration for row in every))
@@ -68,7 +85,7 @@ class Protocol:
         return rows
 
     def config(self, configuration: str, dataset: str, seed: int = 0) -> Config:
-        config = CONFIGURATIONS[configuration]
+        config = configurations()[configuration]
         own = self.psenn_epochs if isinstance(config, PSENNConfig) else None
         epochs = own or self.epochs or config.epochs
         return dataclasses.replace(config, dataset=dataset, seed=seed, epochs=epochs)

@@ -9,9 +9,8 @@ import prob_psenn_tf as pp
 from experiments.reports.formats import dataset_title
 from experiments.runs.store import Record
 from prob_psenn_tf import metrics
-from prob_psenn_tf.classifier import Classifier
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.outputs import by_uncertainty
+from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.plots import charts, galleries, latent
 from prob_psenn_tf.plots.canvas import Canvas, Figure, stacked
 
@@ -86,8 +85,8 @@ def unfamiliarity(run: Trained, foreign: Dataset) -> Figure:
     groups = {}
     for name, data in (("MNIST (familiar)", run.data), ("Fashion-MNIST (foreign)", foreign)):
         images = data.test.images[:1000]
-        scores = run.model.uncertainty(images).explanation_epistemic
-        order = by_uncertainty(run.model, images, scores)
+        said = run.model.assess(images)
+        scores, order = said.scores["explanation_epistemic"], said.ranking("explanation_epistemic")
         groups[name] = images[order], scores[order]
 
     def draw(canvas: Canvas) -> None:
@@ -140,4 +139,5 @@ def _plane(run: Trained) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Some test images' codes, a [G, G, 2] grid around them, and [G, G, c] log densities on it."""
     codes = run.model.encode(run.data.test.images[:3000])
     grid = latent.grid_around(codes).astype(np.float32)
-    return codes, grid, run.model.prototypes.distribution().log_prob(grid[:, :, None]).numpy()
+    log_density = run.model.prototypes.log_prob(grid.reshape(-1, 2))
+    return codes, grid, log_density.numpy().reshape(*grid.shape[:2], -1)

@@ -9,7 +9,7 @@ from pathlib import Path
 from experiments.reports import ablation, margins, measurements, paper, recommended, tables
 from experiments.reports.formats import Table
 from experiments.runs import store
-from experiments.runs.config import Config, ProbPSENNConfig
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 """All that Tables 1-4 need."""
@@ -86,7 +86,7 @@ def with_tables(page: str, built: Mapping[str, Table]) -> str:
 
 
 def pages(root: Path) -> list[Path]:
-    return [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
+    return [*root.glob("README.md"), *sorted(root.glob("docs/**/*.md"))]
 
 
 def _read_all(workdir: Path) -> list[store.Record]:

@@ -1,4 +1,4 @@
-"""The tables on the recommended preset: its results beside its targets, and its ablation."""
+"""The tables on the recommended preset: its results and its ablation."""
 
 import dataclasses
 from typing import Any
@@ -25,19 +25,15 @@ UNDONE: dict[str, dict[str, Any]] = {
 
 _ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage_all")
 
-# For MNIST, Fashion-MNIST and K-MNIST; `None` where there is none. Empty: the paper preset's.
-_TARGETS: dict[str, tuple[str | None, ...]] = {
-    "accuracy": ("99.4", "93.0", "97.5"),
-    "ece": ("1", "2", "2"),
-    "validity": ("97", "90", "90"),
-    "coverage_equal": (),
-    "coverage_all": (),
-    "set_aside": ("4 to 6", "4 to 6", None),
-    "auroc_novelty:mnist": (None, "0.99", "0.95"),
-    "auroc_novelty:fashion_mnist": ("0.99", None, "0.95"),
-    "auroc_novelty:kmnist": ("0.95", "0.95", None),
-    "training_minutes": ("20", "20", "20"),
-}
+_ROWS: tuple[str, ...] = (
+    "accuracy",
+    "ece",
+    "validity",
+    "coverage_equal",
+    "coverage_all",
+    "set_aside",
+)
+_ROWS += (*(f"auroc_novelty:{dataset}" for dataset in paper.DATASETS), "training_minutes")
 _HEADLINE = 3
 """The README shows this many of those rows."""
 
@@ -45,28 +41,25 @@ _HEADLINE = 3
 def results(lines: Lines) -> list[Table]:
     """From the lines of `compare`."""
 
-    def own(name: str, dataset: str) -> Lines:
-        return [x for x in lines if (x["name"], x["label"]) == (name, dataset)]
-
+    runs = {
+        dataset: [x for x in lines if (x["name"], x["label"]) == ("recommended", dataset)]
+        for dataset in paper.DATASETS
+    }
     rows, data = [], []
-    for metric, targets in _TARGETS.items():
+    for metric in _ROWS:
         rows.append([comparison.title(metric)])
-        for index, dataset in enumerate(paper.DATASETS):
-            text, summary = comparison.cell(own("recommended", dataset), metric)
-            papers, _ = comparison.cell(own("prob_psenn", dataset), metric)
-            target = targets[index] if targets else papers
-            rows[-1] += [text, target or ""]
-            line = {"metric": metric, "dataset": dataset, "target": target}
-            data.append(line | dataclasses.asdict(summary))
-    header = ["", *(title for name in paper.DATASETS for title in (dataset_title(name), "Target"))]
-    seeds = count(len(own("recommended", paper.DATASETS[0])), "seed")
+        for dataset, own in runs.items():
+            text, summary = comparison.cell(own, metric)
+            rows[-1].append(text)
+            data.append({"metric": metric, "dataset": dataset} | dataclasses.asdict(summary))
+    header = ["", *map(dataset_title, runs)]
+    seeds = count(len(runs[paper.DATASETS[0]]), "seed")
     note = f"Test split; mean ± standard deviation over {seeds}. Arrows point to better."
     title = "The recommended preset"
-    short = [[row[0], *row[1::2]] for row in rows[:_HEADLINE]]
     short_data = data[: _HEADLINE * len(paper.DATASETS)]
     return [
         Table("recommended", title, header, rows, data, [note]),
-        Table("recommended_headline", title, ["", *header[1::2]], short, short_data, [note]),
+        Table("recommended_headline", title, header, rows[:_HEADLINE], short_data, [note]),
     ]
 
 

@@ -1,15 +1,11 @@
 """The sizes of a dataset's splits, by class."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-if TYPE_CHECKING:
-    from prob_psenn_tf.data import Dataset
-    from prob_psenn_tf.data.dataset import Split
+from prob_psenn_tf.data import Dataset, Split
 
 
-def describe(data: "Dataset", held_out: "Split") -> str:
+def describe(data: Dataset, held_out: Split) -> str:
     """`held_out` are the images kept back for abstention, which `data` no longer has."""
     from tabulate import tabulate
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from baselines.configs import PSENNConfig
 from experiments.reports import paper
 from experiments.reports.formats import Summary, Table, count, dataset_title, plus_minus
-from experiments.runs.config import Config, ProbPSENNConfig, PSENNConfig
 from experiments.runs.store import Record
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 TITLES = {
     1: "Test accuracy (%)",
@@ -47,6 +48,8 @@ def build(
 
 
 def model_title(configuration: str) -> str:
+    if all(row.configuration != configuration for row, _ in paper.published()):
+        return configuration
     config = paper.CONFIGURATIONS[configuration]
     if isinstance(config, PSENNConfig):
         return f"PSENN (m={config.num_prototypes})"
@@ -112,4 +115,4 @@ def _notes(table: int, protocol: paper.Protocol) -> list[str]:
     summary = "Mean ± standard deviation over n seeds; a dash where there is nothing to average."
     if shortened:
         summary += f" Shortened protocol: {'; '.join(shortened)}."
-    return [summary, f"Deviations: {' '.join(deviations)}"]
+    return [summary, *([f"Deviations: {' '.join(deviations)}"] if deviations else [])]

@@ -1,60 +1,74 @@
 """Everything that an interrupted run needs to carry on as if nothing had happened."""
 
-import dataclasses
 import json
 import sys
+import time
 import zipfile
+from typing import Any
 
 import keras
 import numpy as np
 
 from experiments.runs import files, store
+from prob_psenn_tf.training.callbacks import KeepBest
 
 
-@dataclasses.dataclass(frozen=True)
-class Progress:
-    epochs: int = 0
-    seconds: float = 0.0
-    history: dict[str, list[float]] = dataclasses.field(default_factory=dict)
-    best_weights: tuple[np.ndarray, ...] = ()
+class Checkpoint(keras.callbacks.Callback):
+    """Saves a run after each epoch, and says how the epoch went."""
 
-    def after_epoch(self, logs: dict[str, float], seconds: float) -> "Progress":
-        history = {name: [*self.history.get(name, []), round(v, 6)] for name, v in logs.items()}
-        return Progress(self.epochs + 1, self.seconds + seconds, history, self.best_weights)
+    def __init__(self, run: store.Run) -> None:
+        super().__init__()
+        self.run, self.path, self.seconds = run, run.folder / store.CHECKPOINT, 0.0
+        self.history: dict[str, list[float]] = {}
 
+    def restore(self, model: keras.Model, best: KeepBest) -> int:
+        """Loads the run's checkpoint, if it has one, and returns the epochs done."""
+        self.best = best
+        if not self.path.exists():
+            return 0
+        try:
+            with self.path.open("rb") as file:
+                saved = dict(np.load(file))
+        except (ValueError, EOFError, zipfile.BadZipFile) as error:
+            print(f"{self.path} is damaged ({error}), so the run starts again.", file=sys.stderr)
+            return 0
+        if saved["identity"] != self.run.identity:
+            raise ValueError(f"{self.path} belongs to another run. Remove it.")
+        for index, variable in enumerate(_state(model)):
+            variable.assign(saved[f"arr_{index}"])
+        self.seconds, self.history = float(saved["seconds"]), json.loads(str(saved["history"]))
+        best.weights = [weight for name, weight in saved.items() if name.startswith("best_")]
+        best.accuracy = max(self.history["val_accuracy"])
+        print(f"Resuming after epoch {saved['epochs']}.", file=sys.stderr)
+        return int(saved["epochs"])
 
-def save(run: store.Run, model: keras.Model, progress: Progress) -> None:
-    with files.atomic(run.folder / store.CHECKPOINT) as temporary:
-        np.savez(
-            temporary,
-            *(variable.numpy() for variable in _state(model)),
-            **{f"best_{index}": weight for index, weight in enumerate(progress.best_weights)},
-            format_version=store.FORMAT_VERSION,
-            identity=run.identity,
-            epochs=progress.epochs,
-            seconds=progress.seconds,
-            history=json.dumps(progress.history),
-        )
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.started = time.monotonic()
 
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        seconds, done, total = time.monotonic() - self.started, epoch + 1, self.run.config.epochs
+        self.seconds += seconds
+        for name, value in logs.items():
+            self.history.setdefault(name, []).append(round(value, 6))
+        self.save(done)
+        shown = (name for name in logs if name == "val_accuracy" or not name.startswith("val_"))
+        values = "  ".join(f"{name} {logs[name]:.4g}" for name in shown)
+        line = f"Epoch {done}/{total}  {values}  ({seconds * (total - done) / 60:.1f} min left)"
+        print(line, file=sys.stderr, flush=True)
 
-def restore(run: store.Run, model: keras.Model) -> Progress:
-    """Loads the run's checkpoint into `model`, if it has one."""
-    path = run.folder / store.CHECKPOINT
-    if not path.exists():
-        return Progress()
-    try:
-        with path.open("rb") as file:
-            saved = dict(np.load(file))
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        print(f"{path} is damaged ({error}), so the run starts again.", file=sys.stderr)
-        return Progress()
-    if saved["identity"] != run.identity:
-        raise ValueError(f"{path} belongs to another run. Remove it.")
-    for index, variable in enumerate(_state(model)):
-        variable.assign(saved[f"arr_{index}"])
-    history = json.loads(str(saved["history"]))
-    best = tuple(weight for name, weight in saved.items() if name.startswith("best_"))
-    return Progress(int(saved["epochs"]), float(saved["seconds"]), history, best)
+    def save(self, epochs: int) -> None:
+        with files.atomic(self.path) as temporary:
+            np.savez(
+                temporary,
+                *(variable.numpy() for variable in _state(self.model)),
+                allow_pickle=False,
+                **{f"best_{index}": weight for index, weight in enumerate(self.best.weights)},
+                format_version=store.FORMAT_VERSION,
+                identity=self.run.identity,
+                epochs=epochs,
+                seconds=self.seconds,
+                history=json.dumps(self.history),
+            )
 
 
 def _state(model: keras.Model) -> list[keras.Variable]:

@@ -25,14 +25,14 @@ class Resources:
 
 
 class _Job:
-    def __call__(self, run: store.Run) -> None:
-        worker.work(run, wait=True)
+    def __call__(self, description: str) -> None:
+        worker.work(description, wait=True)
 
-    def checkpoint(self, run: store.Run) -> Any:
+    def checkpoint(self, description: str) -> Any:
         """Makes submitit requeue the job when time runs out. It resumes from its last epoch."""
         from submitit.helpers import DelayedSubmission
 
-        return DelayedSubmission(self, run)
+        return DelayedSubmission(self, description)
 
 
 def execute(
@@ -71,7 +71,7 @@ def _submit(
             **({"slurm_partition": resources.partition} if resources.partition else {}),
             **({"slurm_gres": f"gpu:{resources.gpus}"} if resources.gpus else {}),
         )
-        return list(executor.map_array(_Job(), runs))
+        return list(executor.map_array(_Job(), list(map(worker.describe, runs))))
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(

@@ -10,13 +10,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from experiments.runs import presets
-from experiments.runs.config import Config
+from experiments.runs import plugins
+from prob_psenn_tf.training import presets
+from prob_psenn_tf.training.config import Config
 
 ROOT = Path(__file__).resolve().parents[2]
 """The folder that holds the three packages."""
 
-_TRAINING_CODE = ("prob_psenn_tf/*.py", "baselines/*.py", "experiments/runs/*.py")
+_TRAINING_CODE = ("prob_psenn_tf/**/*.py", "baselines/**/*.py", "experiments/runs/**/*.py")
 
 
 def describe() -> dict[str, Any]:
@@ -45,7 +46,7 @@ def command(config: Config) -> str:
         f"--{name}={'none' if value is None else value}"
         for name, value in presets.shortest(config).items()
     )
-    return shlex.join(["prob-psenn", "train", *flags])
+    return shlex.join(["prob-psenn", "train", *(f"--import={m}" for m in plugins.IMPORTED), *flags])
 
 
 @functools.cache

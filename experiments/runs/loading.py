@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.runs import runtime, store
+from prob_psenn_tf.data import Dataset, load_dataset
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.classifier import Classifier
+    from prob_psenn_tf.models.classifier import Classifier
 
 
 def load_model(checkpoint: str | Path) -> "Classifier":
@@ -25,28 +26,21 @@ def load_model(checkpoint: str | Path) -> "Classifier":
     runtime.start()
     import keras
 
-    import baselines  # noqa: F401 - Importing registers its models with Keras.
-    from prob_psenn_tf.classifier import Classifier
+    from prob_psenn_tf.models.classifier import Classifier
 
     try:
         model = keras.models.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # Keras raises many kinds, with the whole config in the message.
         cause = str(error).rpartition("Exception encountered: ")[2].partition("\n")[0][:300]
+        if "Could not locate" in cause:
+            cause = f"{cause.partition('. ')[0]}. Name the module that defines it with `import`."
         raise ValueError(f"Cannot load {path}: {cause}") from None
     if not isinstance(model, Classifier):
         raise ValueError(f"{path} holds a {type(model).__name__}. {fix}")
     return model
 
 
-def check_abstention(model: "Classifier", rate: float | None) -> None:
-    """Refuses an --abstain_rate that the model cannot honour, before any work is done."""
-    if rate is None:
-        return
-    if not getattr(model, "has_novelty", False):
-        raise ValueError(
-            "--abstain_rate needs a Prob-PSENN with held-out scores. Train one with "
-            "--preset=recommended, or with --held_out=3000."
-        )
-    from prob_psenn_tf.conformal import threshold
-
-    threshold(model.held_out_novelty(), rate)
+def load_dataset_for(model: "Classifier", name: str, data_dir: str | None) -> Dataset:
+    """A dataset at the size and channels that a trained model takes."""
+    height, width, channels = model.image_shape
+    return load_dataset(name, data_dir=data_dir, image_size=(height, width), channels=channels)

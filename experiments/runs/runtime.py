@@ -10,25 +10,40 @@ from collections.abc import Iterator
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
+_started = False
+
 
 def start(threads: int = 0) -> None:
-    """Call before anything imports TensorFlow. `threads=0` leaves it one per core."""
+    """Call before TensorFlow computes. The first call's `threads` hold; 0 is one per core."""
+    global _started
+    if _started:
+        return
+    _started = True
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+    with quiet_start():
+        import tensorflow as tf
+
+    tf.get_logger().setLevel("ERROR")
+    with contextlib.suppress(RuntimeError):  # An imported module has computed already.
+        tf.config.threading.set_intra_op_parallelism_threads(threads)
+        tf.config.threading.set_inter_op_parallelism_threads(threads)
+
+
+@contextlib.contextmanager
+def quiet_start() -> Iterator[None]:
+    """For code that may be the first to import TensorFlow."""
     if "tensorflow" in sys.modules:
+        yield
         return
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if platform.machine() == "x86_64":
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    if threads:
-        os.environ["OMP_NUM_THREADS"] = str(threads)
     _keep_freed_memory()
     with _uncollected(), _without_stderr():  # oneDNN announces itself whatever the log level.
-        import tensorflow as tf
-
-    tf.get_logger().setLevel("ERROR")
-    tf.config.threading.set_intra_op_parallelism_threads(threads)
-    tf.config.threading.set_inter_op_parallelism_threads(threads)
+        yield
 
 
 def cores() -> int:

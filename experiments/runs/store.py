@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,16 +15,24 @@ import filelock
 import numpy as np
 
 from experiments.runs import files
-from experiments.runs.config import Config, from_dict
+from prob_psenn_tf.training.config import Config, from_dict
 
 FORMAT_VERSION = 1
 
 RECORD, OUTPUTS, MODEL = "result.json", "outputs.npz", "model.keras"
-CHECKPOINT, LOG = "checkpoint.npz", "train.log"
+CHECKPOINT, LOG, TENSORBOARD = "checkpoint.npz", "train.log", "tensorboard"
 
 
 class DamagedRecordError(ValueError):
     """A run folder's record cannot be trusted."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """How a run is carried out, apart from what it trains."""
+
+    data_dir: str | None = None
+    tensorboard: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Run:
     config: Config
     fingerprint: str
     folder: Path
-    data_dir: str | None = None
+    setup: Setup = Setup()
 
     @property
     def identity(self) -> str:
@@ -77,12 +86,12 @@ class Record:
         return dict(self.content["environment"])
 
 
-def run_in(workdir: Path, config: Config, fingerprint: str, data_dir: str | None = None) -> Run:
+def run_in(workdir: Path, config: Config, fingerprint: str, setup: Setup = Setup()) -> Run:
     """The run's place among those that the commands using `workdir` share."""
     name = (
         f"{label(config.dataset)}-{config.model}-seed{config.seed}-{config.identity(fingerprint)}"
     )
-    return Run(config, fingerprint, workdir / "runs" / name, data_dir)
+    return Run(config, fingerprint, workdir / "runs" / name, setup)
 
 
 def label(dataset: str) -> str:
@@ -134,9 +143,10 @@ def progress(folder: Path) -> tuple[str | None, int]:
 
 def set_aside(folder: Path) -> None:
     """Makes way for a new run. The old one's files go to `replaced/` inside the folder."""
-    for name in (RECORD, OUTPUTS, MODEL, CHECKPOINT):
+    for name in (RECORD, OUTPUTS, MODEL, CHECKPOINT, TENSORBOARD):
         if (folder / name).exists():
             (folder / "replaced").mkdir(exist_ok=True)
+            shutil.rmtree(folder / "replaced" / name, ignore_errors=True)
             (folder / name).replace(folder / "replaced" / name)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import cluster, datasets, environment, processes, store
-from experiments.runs.config import DATA_FIELDS, Config
+from experiments.runs import cluster, environment, processes, store
 from experiments.runs.progress import Progress
+from prob_psenn_tf.training.config import DATA_FIELDS, Config
 
 Records = dict[Config, store.Record]
 
@@ -20,7 +20,7 @@ class Options:
     """Where and how a sweep runs. None of this changes a result."""
 
     workdir: Path
-    data_dir: str | None = None
+    setup: store.Setup = store.Setup()
     workers: int | None = None
     rerun: bool = False
     start_from: Path | None = None
@@ -91,8 +91,8 @@ def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
     for config in dict.fromkeys(configs):
         source = tuple(getattr(config, name) for name in DATA_FIELDS)
         if source not in fingerprints:
-            fingerprints[source] = datasets.load(config, options.data_dir).fingerprint()
-        runs.append(store.run_in(options.workdir, config, fingerprints[source], options.data_dir))
+            fingerprints[source] = config.load(options.setup.data_dir).fingerprint()
+        runs.append(store.run_in(options.workdir, config, fingerprints[source], options.setup))
     return runs
 
 

@@ -1,5 +1,6 @@
 """The process that trains one run of a sweep and exits, so that its memory goes with it."""
 
+import dataclasses
 import json
 import os
 import sys
@@ -8,26 +9,36 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import config, datasets, runtime, store
+from experiments.runs import plugins, runtime, store
+from prob_psenn_tf.training import config
 
 BUSY = 75
 """The exit status when another process is training the run."""
 
 
-def work(run: store.Run, wait: bool) -> None:
+def describe(run: store.Run) -> str:
+    """All that another process needs to train `run`."""
+    parts = run.config.as_dict(), run.fingerprint, str(run.folder), dataclasses.asdict(run.setup)
+    return json.dumps([plugins.IMPORTED, *parts])
+
+
+def work(description: str, wait: bool) -> None:
     """Trains the run on one thread, unless it is finished by the time its lock is ours."""
+    imports, settings, fingerprint, folder, setup = json.loads(description)
+    runtime.start(threads=1)
+    for name, place in imports.items():
+        plugins.load([name], place)
+    run = store.Run(config.from_dict(settings), fingerprint, Path(folder), store.Setup(**setup))
     with run.lock().acquire(blocking=wait):
         if not (run.folder / store.RECORD).exists():
-            runtime.start(threads=1)
             from experiments.runs import training
 
-            training.train(run, datasets.load(run.config, run.data_dir))
+            training.train(run, run.config.load(run.setup.data_dir))
 
 
 def command(run: store.Run) -> list[str]:
     """The command line of a worker. It lives only while its standard input stays open."""
-    description = json.dumps([run.config.as_dict(), run.fingerprint, str(run.folder), run.data_dir])
-    return [sys.executable, "-P", "-m", __spec__.name, description]
+    return [sys.executable, "-P", "-m", __spec__.name, describe(run)]
 
 
 def _exit_with_parent() -> None:
@@ -38,8 +49,7 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    settings, fingerprint, folder, data_dir = json.loads(sys.argv[1])
     try:
-        work(store.Run(config.from_dict(settings), fingerprint, Path(folder), data_dir), wait=False)
+        work(sys.argv[1], wait=False)
     except filelock.Timeout:
         sys.exit(BUSY)

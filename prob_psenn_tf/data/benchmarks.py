@@ -58,7 +58,7 @@ def load_benchmark(name: str, data_dir: Path | None) -> Dataset:
     benchmark = BENCHMARKS[name]
     if data_dir is not None and not data_dir.is_dir():
         raise FileNotFoundError(
-            f"The data folder {data_dir} does not exist. Correct --data_dir or PROB_PSENN_DATA_DIR."
+            f"The data folder {data_dir} does not exist. Correct `data_dir` or PROB_PSENN_DATA_DIR."
         )
     if data_dir is not None and (data_dir / name).is_dir():
         splits = [idx.read_split(data_dir / name, prefix) for prefix in benchmark.prefixes]
@@ -70,7 +70,7 @@ def load_benchmark(name: str, data_dir: Path | None) -> Dataset:
             raise ConnectionError(
                 f"Could not download {name} ({error}). Get {', '.join(files)} from "
                 f"{benchmark.homepage}, put them in {Path(data_dir or 'DIR') / name}, and pass "
-                f"--data_dir={data_dir or 'DIR'} or set PROB_PSENN_DATA_DIR."
+                f"`data_dir={str(data_dir or 'DIR')!r}` or set PROB_PSENN_DATA_DIR."
             ) from None
     if max(split.labels.max() for split in splits) >= len(benchmark.class_names):
         raise ValueError(f"The labels in {data_dir}/{name} are not {name}'s. Replace the files.")

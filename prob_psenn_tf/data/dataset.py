@@ -15,26 +15,35 @@ TEST_SHARE = 0.2
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Split:
-    """[n, H, W, C] uint8 images and their [n] class indices."""
+    """[n, H, W, C] uint8 images and their [n] class indices.
+
+    Each image has an id: its path within the dataset's folder, or else its index in the source.
+    """
 
     images: np.ndarray
     labels: np.ndarray
+    ids: np.ndarray = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.ids is None:
+            object.__setattr__(self, "ids", np.arange(len(self)))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, selection: np.ndarray | slice) -> "Split":
-        return Split(self.images[selection], self.labels[selection])
+        return Split(self.images[selection], self.labels[selection], self.ids[selection])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Dataset:
-    """Three splits, and the name of each class index."""
+    """Three splits, and the name of each class index. `name` is what `load_dataset` was given."""
 
     train: Split
     validation: Split
     test: Split
     class_names: tuple[str, ...]
+    name: str | None = None
 
     @property
     def image_shape(self) -> tuple[int, ...]:
@@ -86,7 +95,7 @@ def _canonical(split: Split) -> Split:
     order = order[np.argsort(split.labels[order], kind="stable")]
     # NumPy promises never to change RandomState's stream, unlike Generator's.
     order = order[np.random.RandomState(0).permutation(len(order))]
-    return Split(split.images[order], split.labels[order].astype(np.int32))
+    return Split(split.images[order], split.labels[order].astype(np.int32), split.ids[order])
 
 
 def _hold_out(split: Split, share: float) -> tuple[Split, Split]:

@@ -43,6 +43,7 @@ def load_folder(root: Path, image_size: int | images.Size | None, channels: int 
         split: Split(
             np.stack([np.broadcast_to(pixels.pop(path), shape) for path, _ in pairs]),
             np.array([label for _, label in pairs]),
+            np.array([path.relative_to(root).as_posix() for path, _ in pairs]),
         )
         for split, pairs in files.items()
     }

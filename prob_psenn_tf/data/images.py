@@ -23,11 +23,20 @@ _STRAY_COLOUR = 2  # What lossy compression leaves in a grey image.
 Size = tuple[int, int]
 """(height, width)"""
 
+Source = str | os.PathLike[str] | Image.Image
 
-def read(path: str | os.PathLike[str], size: Size, channels: int | None) -> np.ndarray:
-    """Returns the file as a viewer shows it, at `size`: [H, W, C]. See `conform`."""
-    with _opened(path) as image:
+
+def read(source: Source, size: Size, channels: int | None) -> np.ndarray:
+    """Returns a file or a PIL image as a viewer shows it, at `size`: [H, W, C]. See `conform`."""
+    with _opened(source) as image:
         return conform(ImageOps.exif_transpose(image), size, channels)
+
+
+def read_cropped(source: Source, size: Size) -> np.ndarray:
+    """As `read`, but scaled to cover `size` with its aspect ratio kept, and cut to the centre."""
+    with _opened(source) as image:
+        upright = _flat(ImageOps.exif_transpose(image))
+        return np.array(ImageOps.fit(upright, size[::-1], Image.Resampling.BICUBIC))
 
 
 def peek(path: str | os.PathLike[str]) -> tuple[Size, int]:
@@ -45,16 +54,21 @@ def conform(image: Image.Image, size: Size, channels: int | None) -> np.ndarray:
 
     With `channels=None`, C is 1 if no pixel has colour, whatever the image's mode, and else 3.
     """
+    image = _flat(image).resize(size[::-1], Image.Resampling.BILINEAR)
+    if channels != 1 and np.ptp(np.array(image), axis=-1).max() > _STRAY_COLOUR:
+        return np.array(image)
+    return np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
+
+
+def _flat(image: Image.Image) -> Image.Image:
+    """Eight-bit RGB, with any transparency flattened onto white."""
     if image.mode[0] in "IF":  # Pillow's own conversion would clip these at 255.
         pixels = np.asarray(image)
         white = white_level([pixels]) if image.mode == "F" else 65535
         image = Image.fromarray(to_uint8(pixels, white))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB").resize(size[::-1], Image.Resampling.BILINEAR)
-    if channels != 1 and np.ptp(np.array(image), axis=-1).max() > _STRAY_COLOUR:
-        return np.array(image)
-    return np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
+    return image.convert("RGB")
 
 
 def white_level(arrays: Iterable[np.ndarray]) -> int:
@@ -100,7 +114,10 @@ def check_dataset_size(count: int, size: Size, channels: int) -> None:
 
 
 @contextlib.contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+def _opened(path: Source) -> Iterator[Image.Image]:
+    if isinstance(path, Image.Image):
+        yield path
+        return
     too_large = f"it has more than {MAX_FILE_PIXELS // 10**6} megapixels. Scale it down"
     with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
         try:

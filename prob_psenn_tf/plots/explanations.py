@@ -1,22 +1,22 @@
 """The picture of one explanation (Figs. 5, 8, 12 and 16)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import softmax
 
-from prob_psenn_tf import density
-from prob_psenn_tf.explanation import Answer, Explanation, Prototype
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
+from prob_psenn_tf.uncertainty import density
 
 _COLUMNS = 9
 _PITCH = (WIDTH - 2 * MARGIN + 0.09) / _COLUMNS
 _ROW = _PITCH + 0.36
 
 
-def draw(canvas: Canvas, explanation: Explanation) -> None:
+def draw(canvas: Canvas, explanation: Any) -> None:
     u = explanation.uncertainty
     note = (
         f"ambiguity {u.explanation_aleatoric:.2f} (Eq. 3), "
@@ -47,12 +47,12 @@ def draw(canvas: Canvas, explanation: Explanation) -> None:
     canvas.advance(_ROW - 0.05)
 
 
-def draw_heading(canvas: Canvas, model: str, answer: Answer, note: str = "") -> None:
+def draw_heading(canvas: Canvas, model: str, answer: Any, note: str = "") -> None:
     name = style.short(answer.class_name, 18)
     canvas.heading(f"{model} predicts {name}, p = {answer.probability:.2f}", note)
 
 
-def draw_input(canvas: Canvas, answer: Answer, side: float = 0.95) -> None:
+def draw_input(canvas: Canvas, answer: Any, side: float = 0.95) -> None:
     """The input as the model saw it, and its reconstruction."""
     for index, title in enumerate(("Input", "Reconstruction")):
         image = (answer.image, answer.reconstruction)[index]
@@ -62,9 +62,10 @@ def draw_input(canvas: Canvas, answer: Answer, side: float = 0.95) -> None:
 
 def _densities(axes: Axes, distances: np.ndarray) -> None:
     for rank, samples in enumerate(distances.astype(float)):
-        low, high = density.support(samples)
+        h = density.bandwidth(samples)
+        low, high = density.support(samples, h)
         grid = np.linspace(max(low[0], 0), high[0], 200)
-        curve = density.kde(samples, grid)
+        curve = density.kde(samples, h, grid).numpy()
         axes.plot(grid, curve, color=style.colour(rank), linestyle=style.LINES[rank])
         axes.fill_between(grid, curve, color=style.colour(rank), alpha=0.12, linewidth=0)
     axes.set(title="Density of distances", xlabel="Distance to a class's prototypes", yticks=[])
@@ -101,8 +102,8 @@ def _spread(axes: Axes, probabilities: np.ndarray, names: Sequence[str]) -> None
 
 def _strip(
     canvas: Canvas,
-    answer: Answer,
-    prototypes: Sequence[Prototype],
+    answer: Any,
+    prototypes: Sequence[Any],
     column: int,
     title: str,
     rank: int,

@@ -29,7 +29,7 @@ def draw(
 
     for block, start in enumerate(range(0, len(rows), per_block)):
         part = slice(start, start + per_block)
-        sheet = _mosaic(rows[part], (longest, height, width), white)
+        sheet = mosaic(rows[part], white, (longest, height, width))
         x = MARGIN + block * pitch + gutter
         axes = canvas.axes(x, 0, sheet.shape[1] * inches, sheet.shape[0] * inches)
         show(axes, sheet, value_range)
@@ -42,9 +42,11 @@ def draw(
     canvas.advance(per_block * height * inches)
 
 
-def _mosaic(rows: Sequence[np.ndarray], shape: tuple[int, int, int], white: float) -> np.ndarray:
-    """Short rows are filled with white: [rows * H, n * W, C]."""
-    length, height, width = shape
+def mosaic(
+    rows: Sequence[np.ndarray], white: float, shape: tuple[int, ...] | None = None
+) -> np.ndarray:
+    """Short rows are filled with white, to a `shape` of (n, H, W): [rows * H, n * W, C]."""
+    length, height, width = shape or max(row.shape[:3] for row in rows)
     channels = max(math.prod(row.shape[3:]) for row in rows)
     cells = np.full((len(rows), length, height, width, channels), white, float)
     for cell, row in zip(cells, rows, strict=True):

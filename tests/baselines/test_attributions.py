@@ -17,7 +17,6 @@ def test_lrp_conserves_relevance():
 
 @pytest.mark.parametrize("package", ["lime", "shap"])
 def test_sampling_methods_recover_the_weights_of_an_additive_game(package):
-    pytest.importorskip(package)
     weights = np.array([0.3, -0.2, 0.0, 0.1, 0.25])
     scores = getattr(attributions, f"{package}_scores")(lambda masks: masks @ weights, 5, 1000)
     np.testing.assert_allclose(scores, weights, atol=0.005)

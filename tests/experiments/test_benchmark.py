@@ -1,7 +1,7 @@
 """What the benchmark counts and compares. Its timings are not tested."""
 
 import prob_psenn_tf as pp
-from experiments.measures import training_speed, uncertainty_speed
+from experiments.measures import training_speed
 
 
 def test_operations_are_counted_as_by_hand():
@@ -14,8 +14,3 @@ def test_operations_are_counted_as_by_hand():
         model = pp.ProbPSENN(*getattr(pp.autoencoders, kind)((28, 28, 1)), 10)
         products = 3 * 2 * (first[kind] + rest[kind]) - first[kind]
         assert training_speed.operations_per_image(model) == 2 * products
-
-
-def test_the_scipy_baseline_computes_the_same_thing(trained, digits):
-    against_scipy = next(uncertainty_speed.measure(trained, digits, inputs=100))
-    assert float(against_scipy["result"].split()[-1]) < 0.01

@@ -9,13 +9,16 @@ import sys
 import numpy as np
 import pytest
 
+from baselines.configs import PSENNConfig
 from experiments.__main__ import VERBS
 from experiments.reports import comparison, paper
-from experiments.runs import config, store, training
-from experiments.runs.loading import check_abstention, load_model
+from experiments.runs import store, training
+from experiments.runs.loading import load_model
 from prob_psenn_tf import load_dataset
-from prob_psenn_tf.conformal import REASONS
+from prob_psenn_tf.uncertainty.conformal import REASONS
 from tests.helpers import ROOT, batch, call, run, write_folder, write_record
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -38,6 +41,7 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
         (["sweep", "--vary=colour=red"], "FIELD=A,B,C"),
         (["figures", "--figures=13"], "no figure '13'"),
         (["train", "--model=senn", "--preset=recommended"], "does not apply"),
+        (["train", "--import=absent"], "Cannot import absent"),
         (["predict", "--checkpoint=nothing", "."], "no nothing"),
         (["explain", "--checkpoint=x", "--output=a.png", "a.png"], "overwrite"),
     ],
@@ -49,7 +53,7 @@ def test_bad_input_gets_one_line(arguments, message, tmp_path):
 
 
 def test_train_does_not_overwrite_another_run_unasked(tmp_path):
-    write_record(store.Run(config.PSENNConfig(), "data", tmp_path), [1])
+    write_record(store.Run(PSENNConfig(), "data", tmp_path), [1])
     flags = "train", "--model=black_box", "--image_size=8", "--epochs=1", f"--workdir={tmp_path}"
     _, err = run(*flags, status=1)
     assert "--overwrite" in err and err.count("\n") == 1  # And TensorFlow started quietly.
@@ -110,10 +114,10 @@ def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
 
 
 def test_a_rate_needs_held_out_scores_and_must_be_a_share(trained):
-    with pytest.raises(ValueError, match="--preset=recommended"):
-        check_abstention(trained, 0.05)
+    with pytest.raises(ValueError, match="recommended"):
+        trained.assess(batch()[0], 0.05)
     with pytest.raises(ValueError, match="between 0 and 1"):
-        check_abstention(load_model(ROOT / "examples/mnist.keras"), 0.0)
+        load_model(ROOT / "examples/mnist.keras").assess(ROOT / "examples/star.png", 0.0)
 
 
 def test_compare_and_attributions_reuse_stored_runs(tmp_path):
@@ -140,7 +144,6 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     answered = ~load_model(runs["recommended"].folder).decide(data.test.images, 0.05).abstain
     assert float(cells["set_aside", "recommended"]) == pytest.approx(100 - 100 * answered.mean())
 
-    pytest.importorskip("lime")
     flags = "--dataset=noise.npz", "--epochs=1", "--rows=3", "--images=1", "--samples=100"
     call("attributions", *flags, cwd=tmp_path)
     lines = json.loads((tmp_path / "workdir/attributions.json").read_bytes())["lines"]

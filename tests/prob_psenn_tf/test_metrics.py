@@ -13,7 +13,7 @@ PROBABILITIES, LABELS = RNG.dirichlet([0.5] * 4, 300), RNG.integers(0, 4, 300)
 def test_nll_confusion_and_recall_match_scikit_learn():
     predicted = PROBABILITIES.argmax(axis=1)
     confusion = metrics.confusion_matrix(LABELS, predicted, 5)
-    np.testing.assert_array_equal(confusion[:4, :4], sk.confusion_matrix(LABELS, predicted))
+    np.testing.assert_array_equal(confusion, np.eye(5)[LABELS].T @ np.eye(5)[predicted])
     balanced = np.nanmean(metrics.recall(confusion))
     assert balanced == pytest.approx(sk.balanced_accuracy_score(LABELS, predicted))
     nll = metrics.negative_log_likelihood(PROBABILITIES, LABELS)
@@ -41,7 +41,8 @@ def test_ties_in_coverage_count_as_the_mean_over_all_orders():
 def test_detection_matches_scikit_learn_with_ties():
     familiar, foreign = RNG.integers(0, 30, 200), RNG.integers(15, 40, 150)
     is_familiar, score = np.arange(350) < 200, -np.concatenate([familiar, foreign])
-    assert metrics.auroc(familiar, foreign) == pytest.approx(sk.roc_auc_score(is_familiar, score))
+    wins = np.sign(foreign[:, None] - familiar).mean() / 2 + 0.5
+    assert metrics.auroc(familiar, foreign) == pytest.approx(wins)
     fpr, tpr, _ = sk.roc_curve(is_familiar, score, drop_intermediate=False)
     assert metrics.false_positive_rate(familiar, foreign) == pytest.approx(fpr[tpr >= 0.95][0])
 

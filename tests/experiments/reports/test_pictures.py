@@ -5,12 +5,15 @@ import pytest
 from matplotlib.text import Text
 
 import prob_psenn_tf as pp
+from baselines.configs import PSENNConfig
 from experiments import figures
 from experiments.reports import differences, page, paper, paper_figures, tables, training_length
 from experiments.runs import store
-from experiments.runs.config import ProbPSENNConfig, PSENNConfig
 from prob_psenn_tf.plots.canvas import stacked
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import autoencoder, batch, write_record
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

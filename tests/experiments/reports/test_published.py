@@ -2,7 +2,7 @@
 
 from experiments.reports import published
 from experiments.runs import store
-from experiments.runs.config import ProbPSENNConfig
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import ROOT, write_record
 
 RESULTS = ROOT / "results"

@@ -9,9 +9,11 @@ import subprocess
 
 import pytest
 
+from baselines.configs import BlackBoxConfig
 from experiments.runs import store
-from experiments.runs.config import BlackBoxConfig
 from tests.helpers import finish, start, wait_for
+
+pytestmark = pytest.mark.slow
 
 FLAGS = ("sweep", "--model=black_box", "--image_size=8")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from experiments.runs import files, store
-from experiments.runs.config import ProbPSENNConfig
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import write_record
 
 

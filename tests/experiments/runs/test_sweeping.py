@@ -11,10 +11,13 @@ import numpy as np
 import psutil
 import pytest
 
+from baselines.configs import BlackBoxConfig
 from experiments.runs import processes, store, sweeping, training
-from experiments.runs.config import BlackBoxConfig, ProbPSENNConfig
 from experiments.runs.loading import load_model
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import finish, start, wait_for, write_record
+
+pytestmark = pytest.mark.slow
 
 SMALL = {"image_size": "8", "batch_size": 256}
 

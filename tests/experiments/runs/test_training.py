@@ -1,20 +1,24 @@
 import numpy as np
 import pytest
 
-from experiments.runs import store, training
-from experiments.runs.config import BlackBoxConfig, ProbPSENNConfig
+from baselines.configs import BlackBoxConfig
+from experiments.runs import checkpoint, store, training
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data.dataset import Dataset
+from prob_psenn_tf.training import fitting
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import autoencoder
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_non_finite_loss_names_its_term(digits, tmp_path, monkeypatch):
-    def with_broken_decoder(config, data, build=training.compiled_model):
+    def with_broken_decoder(config, data, build=fitting.compiled_model):
         model = build(config, data)
         model.decoder.layers[-1].bias.assign([np.nan])
         return model
 
-    monkeypatch.setattr(training, "compiled_model", with_broken_decoder)
+    monkeypatch.setattr(fitting, "compiled_model", with_broken_decoder)
     run = store.Run(ProbPSENNConfig(), digits.fingerprint(), tmp_path)
     with pytest.raises(FloatingPointError, match=r"epoch 1, step 1: rec\."):
         training.train(run, digits)
@@ -36,6 +40,27 @@ def test_balanced_weights_make_the_loss_a_mean_over_classes(digits, tmp_path):
     assert record.metrics["test_accuracy"] == pytest.approx(
         100 * (predicted == data.test.labels).mean()
     )
+
+
+def test_the_best_epoch_is_kept_through_an_interruption(digits, tmp_path, monkeypatch):
+    def spoil_and_stop(self, epochs, save=checkpoint.Checkpoint.save):
+        self.model.head.kernel.assign(-1e3 * self.model.head.kernel)
+        save(self, epochs)
+        raise KeyboardInterrupt
+
+    config = BlackBoxConfig(epochs=2, batch_size=32, learning_rate=0.01, reported_epoch="best")
+    run = store.Run(config, digits.fingerprint(), tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint.Checkpoint, "save", spoil_and_stop)
+        training.train(run, digits)
+    training.train(run, digits)
+
+    record, model = store.read_record(tmp_path), load_model(tmp_path)
+    first, last = record.content["history"]["val_accuracy"]
+    kept = (model.assess(digits.validation.images).labels == digits.validation.labels).mean()
+    assert kept == pytest.approx(first, abs=1e-5) and first > last
+    assert record.metrics["reported_epoch"] == 1
+    assert record.metrics["last_test_accuracy"] < record.metrics["test_accuracy"]
 
 
 def test_a_file_that_is_no_model_is_named(tmp_path):

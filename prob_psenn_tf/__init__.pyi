@@ -1,0 +1,16 @@
+from . import autoencoders as autoencoders
+from . import data as data
+from . import metrics as metrics
+from . import plots as plots
+from . import uncertainty as uncertainty
+from .data import load_dataset as load_dataset
+from .data import register_dataset as register_dataset
+from .models.classifier import Classifier as Classifier
+from .models.prob_psenn import ProbPSENN as ProbPSENN
+from .training.augmentation import ElasticDeformation as ElasticDeformation
+from .training.config import Config as Config
+from .training.config import ProbPSENNConfig as ProbPSENNConfig
+from .training.config import register_autoencoder as register_autoencoder
+from .training.config import register_model as register_model
+from .training.fitting import fit as fit
+from .training.fitting import fit_recommended as fit_recommended

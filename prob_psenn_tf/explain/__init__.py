@@ -1,0 +1,1 @@
+"""An explanation, with one module for each thing that it shows."""

@@ -1,0 +1,60 @@
+"""What every model's explanation starts with."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.plots.canvas import Canvas, Figure
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Answer:
+    """An input and what a model made of it. Images are in `value_range`."""
+
+    image: np.ndarray
+    reconstruction: np.ndarray
+    probabilities: np.ndarray
+    class_names: tuple[str, ...]
+    value_range: tuple[float, ...] | None
+
+    @property
+    def label(self) -> int:
+        return int(self.probabilities.argmax())
+
+    @property
+    def class_name(self) -> str:
+        return self.class_names[self.label]
+
+    @property
+    def probability(self) -> float:
+        return float(self.probabilities[self.label])
+
+    def sentences(self) -> list[str]:
+        return [f'Predicted "{self.class_name}" with probability {self.probability:.2f}.']
+
+    def draw(self, canvas: "Canvas") -> None:
+        raise NotImplementedError
+
+    def plot(self) -> "Figure":
+        """Returns the explanation as a matplotlib Figure."""
+        from prob_psenn_tf.plots.canvas import stacked  # matplotlib is slow to import.
+
+        return stacked(self.draw)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.sentences())
+
+
+def answer(
+    model: Any, image: np.ndarray, reconstruction: np.ndarray, probabilities: np.ndarray
+) -> dict[str, Any]:
+    """The fields of an `Answer`."""
+    return {
+        "image": image,
+        "reconstruction": reconstruction,
+        "probabilities": probabilities,
+        "class_names": tuple(model.class_names),
+        "value_range": model.value_range and tuple(model.value_range),
+    }

@@ -1,0 +1,1 @@
+"""The model, and the parts that it is made of."""

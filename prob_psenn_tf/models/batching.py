@@ -1,0 +1,73 @@
+"""Walks over inputs a batch at a time, and runs TensorFlow code on each batch."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.data.lazy import LazyImages
+
+_VALUES_PER_BATCH = 256 * 28 * 28
+
+
+def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tuple[Any, Any]]:
+    """Yields (images, labels or None). A dataset is batched already, and may hold the labels."""
+    if isinstance(images, tf.data.Dataset):
+        pairs = (batch[:2] if isinstance(batch, tuple) else (batch, None) for batch in images)
+    else:
+        images = images if isinstance(images, LazyImages) else np.asarray(images)
+        pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
+    for x, y in pairs:
+        if not np.isfinite(x := np.asarray(x)).all():
+            raise ValueError("The images hold NaN or infinite values. Replace or remove them.")
+        yield x, y
+
+
+def in_batches(function: Callable[[Any], Any], images: Any, at_most: int = 256) -> Any:
+    """Returns `function(images)`, an array or a dict of arrays, computed a batch at a time."""
+
+    def compute(batch: np.ndarray) -> Any:
+        if len(batch):
+            return function(batch)
+        # oneDNN's convolutions give an empty batch the wrong shape, so a blank image stands in.
+        blank = function(np.zeros((1, *batch.shape[1:]), batch.dtype))
+        return tf.nest.map_structure(lambda result: result[:0], blank)
+
+    return joined([compute(batch) for batch, _ in batches(images, at_most=at_most)])
+
+
+def joined(results: list[Any]) -> Any:
+    """Concatenates arrays, or dicts of arrays name by name."""
+    if isinstance(results[0], dict):
+        return {name: np.concatenate([one[name] for one in results]) for name in results[0]}
+    return np.concatenate(results)
+
+
+class Graphs:
+    """Runs functions of a float32 batch as graphs, each traced once for all batch sizes."""
+
+    def __init__(self) -> None:
+        self.traced: dict[tuple[Any, ...], Any] = {}
+
+    def clear(self) -> None:
+        self.traced.clear()
+
+    def run(self, function: Callable[[tf.Tensor], Any], batch: np.ndarray) -> Any:
+        key = function.__name__, batch.shape[1:]
+        if key not in self.traced:
+            signature = tf.TensorSpec((None, *batch.shape[1:]))
+            self.traced[key] = tf.function(function, autograph=False).get_concrete_function(
+                signature
+            )
+        return self.traced[key](tf.constant(np.asarray(batch, np.float32)))
+
+
+def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:
+    if labels is not None and len(labels) != len(images):
+        raise ValueError(f"Expected {len(images)} labels, one per image. Received: {len(labels)}.")
+    size = min(at_most, max(8, _VALUES_PER_BATCH // math.prod(images.shape[1:])))
+    for start in range(0, max(len(images), 1), size):
+        part = slice(start, start + size)
+        yield images[part], None if labels is None else labels[part]

@@ -1,0 +1,313 @@
+"""What Prob-PSENN and its baselines share: pixels, class names, the training step and saving."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+from prob_psenn_tf import checks
+from prob_psenn_tf.data import images as image_files
+from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.models.batching import Graphs, in_batches
+from prob_psenn_tf.uncertainty import measures
+from prob_psenn_tf.uncertainty.assessment import Assessment
+
+FORMAT_VERSION = 1
+
+Terms = dict[str, tf.Tensor]
+
+
+class Classifier(keras.Model):
+    """A Keras model from images to class probabilities, whose loss is a weighted sum of terms.
+
+    A subclass writes `build_parts`, `probabilities` and `forward`.
+
+    Args:
+        num_classes: The number of classes, c.
+        term_weights: The weight of each term that `forward` returns, by the name it is logged as.
+            The subclass takes each as an argument `NAME_weight`.
+        class_names: One name per class. Defaults to "0", "1", ...
+        value_range: The values of black and white in the images that go in and come out. `None`
+            passes inputs to the networks as they are.
+        augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
+    """
+
+    network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
+    """Black and white, as the networks inside the model see them."""
+
+    saved_layers: ClassVar[tuple[str, ...]] = ()
+    """The arguments that are layers, and kept as attributes of the same names."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "loss_terms" in vars(cls):
+            warnings.warn(
+                "`loss_terms` only reports the loss. To change what is trained, override "
+                "`ProbPSENN.extra_terms`, or else `forward`.",
+                stacklevel=2,
+            )
+
+    def __init__(
+        self,
+        num_classes: int,
+        term_weights: Mapping[str, float],
+        *,
+        class_names: Sequence[str] | None = None,
+        value_range: Sequence[float] | None = (0, 255),
+        augmentation: keras.Layer | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        checks.at_least(2, num_classes=num_classes)
+        checks.at_least(0, **{f"{name}_weight": value for name, value in term_weights.items()})
+        names = tuple(map(str, range(num_classes) if class_names is None else class_names))
+        if len(names) != num_classes:
+            raise ValueError(f"Expected {num_classes} class names. Received: {len(names)}.")
+        if value_range is not None and (len(value_range) != 2 or value_range[0] >= value_range[1]):
+            raise ValueError(f"Expected `value_range` as (black, white). Received: {value_range}.")
+        self.num_classes = int(num_classes)
+        self.class_names = names
+        self.value_range = None if value_range is None else tuple(map(float, value_range))
+        self.augmentation = augmentation
+        self.term_weights = dict(term_weights)
+        self.term_trackers = [keras.metrics.Mean(name=name) for name in term_weights]
+        self.extra_trackers, self.graphs = _Trackers(), Graphs()
+
+    def build_parts(self, blank: tf.Tensor) -> None:
+        """Creates the weights, given a batch of one blank example."""
+        raise NotImplementedError
+
+    def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
+        """Returns [B, c] class probabilities for inputs in the network's range."""
+        raise NotImplementedError
+
+    def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
+        """Returns the [B, c] probabilities and each unweighted loss term, per example: [B]."""
+        raise NotImplementedError
+
+    def build(self, input_shape: Sequence[int | None]) -> None:
+        self.example_shape: tuple[Any, ...] = tuple(input_shape[1:])
+        with tf.init_scope():
+            self.build_parts(tf.zeros((1, *self.example_shape)))
+
+    def build_like(self, network: keras.Layer) -> None:
+        """Builds now if `network` knows its input shape; otherwise the first batch will."""
+        shape = getattr(network, "input_shape", None)
+        if shape is not None and None not in shape[1:]:
+            self.build((None, *shape[1:]))
+
+    def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return self.probabilities(self.to_network(images), training)
+
+    def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
+        """All that the model says about a batch, from one pass: the graph behind `assess`."""
+        p = self.probabilities(self.to_network(images), training=False)
+        logits = tf.math.log(tf.maximum(p, np.finfo(np.float32).tiny))
+        total = measures.entropy(tf.cast(p, tf.float64))
+        return {"probabilities": p, "logits": logits, "total": total}
+
+    def assess(self, images: Any, abstain_rate: float | None = None) -> Assessment:
+        """Answers for arrays, PIL images or paths, with whatever uncertainties the model has."""
+        if abstain_rate is not None:
+            self.abstention_threshold(abstain_rate)
+        return Assessment(self.run(self.answers, images))
+
+    def abstention_threshold(self, abstain_rate: float) -> float:
+        """The novelty above which the model abstains."""
+        raise ValueError(
+            '`abstain_rate` needs a Prob-PSENN with held-out scores. Train one with `preset="'
+            'recommended"`, or with `held_out=3000`.'
+        )
+
+    def run(self, function: Callable[[tf.Tensor], Any], images: Any, at_most: int = 256) -> Any:
+        """Runs TensorFlow code on images, a batch at a time, and returns arrays.
+
+        The graph is kept under the function's name, so it must depend on the model alone.
+        """
+        return in_batches(
+            lambda x: self._run(function, self._shaped(x)), self.inputs_from(images), at_most
+        )
+
+    def run_on_codes(self, function: Callable[[tf.Tensor], Any], codes: np.ndarray) -> Any:
+        """As `run`, on points in the latent space."""
+        return in_batches(lambda z: self._run(function, z), codes)
+
+    def _run(self, function: Callable[[tf.Tensor], Any], batch: np.ndarray) -> Any:
+        eager = self.run_eagerly or tf.config.functions_run_eagerly()
+        return function(tf.cast(batch, tf.float32)) if eager else self.graphs.run(function, batch)
+
+    def inputs_from(self, images: Any) -> Any:
+        """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
+        files = str | os.PathLike | Image.Image
+        if isinstance(images, files):
+            images = [images]
+        if isinstance(images, list | tuple) and any(isinstance(one, files) for one in images):
+            return LazyImages(images, self.one_input, tuple(self.example_shape))
+        return images
+
+    def one_input(self, image: Any) -> np.ndarray:
+        """An array, a path or a PIL image, as an array of the shape that the model takes."""
+        is_file = isinstance(image, str | os.PathLike | Image.Image)
+        pixels = self.read_image(image) if is_file else np.array(image)
+        if pixels.squeeze().shape != np.empty(self.example_shape).squeeze().shape:
+            raise ValueError(
+                f"Expected one input of shape {tuple(self.example_shape)}, or the path of an "
+                f"image. Received shape {pixels.shape}."
+            )
+        return pixels.reshape(self.example_shape)
+
+    def _shaped(self, x: Any) -> Any:
+        """Checks a batch's shape, and adds or drops a lone channel axis."""
+        if not self.built:
+            self.build(tuple(x.shape))
+        expected = tuple(self.example_shape)
+        shapes = (expected, (*expected, 1), expected[:-1] if expected[-1] == 1 else expected)
+        if not any(tf.TensorShape(x.shape[1:]).is_compatible_with(shape) for shape in shapes):
+            raise ValueError(
+                f"Expected a batch of inputs of shape {expected}. Received shape {tuple(x.shape)}."
+            )
+        return (np.reshape if isinstance(x, np.ndarray) else tf.reshape)(x, (-1, *expected))
+
+    def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
+        """Maps a batch from `value_range` to `network_range`. A lone channel axis is optional."""
+        x = self._shaped(tf.cast(images, tf.float32))
+        source = self.value_range or self.network_range
+        if augment and self.augmentation is not None:
+            x, source = self.augmentation(_rescale(x, source, (0, 1)), training=True), (0, 1)
+        return _rescale(x, source, self.network_range)
+
+    def from_network(self, x: tf.Tensor) -> tf.Tensor:
+        """Maps a decoder's output back to `value_range`."""
+        if self.value_range is None:
+            return x
+        black, white = self.value_range
+        return tf.clip_by_value(_rescale(x, self.network_range, self.value_range), black, white)
+
+    @property
+    def image_shape(self) -> tuple[int, int, int]:
+        """(height, width, channels), also for an encoder that takes no channel axis."""
+        if len(self.example_shape) not in (2, 3):
+            raise ValueError(f"This model takes inputs of shape {self.example_shape}, not images.")
+        height, width, channels = (*self.example_shape, 1)[:3]
+        return height, width, channels
+
+    def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
+        """Maps values from 0-255, as `load_dataset` gives them, to `value_range`."""
+        target = tuple(self.value_range or self.network_range)
+        return pixels if target == (0, 255) else _rescale(np.float32(pixels), (0, 255), target)
+
+    def read_image(self, path: str | os.PathLike[str] | Image.Image) -> np.ndarray:
+        """Loads a file as `load_dataset` would, at this model's size, channels and value range."""
+        height, width, channels = self.image_shape
+        return self.from_pixels(image_files.read(path, (height, width), channels))
+
+    def loss_terms(self, images: Any, labels: Any) -> Terms:
+        """Returns each unweighted loss term, per example, as `evaluate` computes it."""
+        return self.forward(self.to_network(images), class_indices(labels), training=False)[1]
+
+    def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
+        """As `keras.Model.compile`, but the loss is built in and accuracy is the default metric."""
+        if loss is not None:
+            raise ValueError(f"{type(self).__name__} has its own loss. Compile it without `loss`.")
+        super().compile(optimizer=optimizer, **{"metrics": ["accuracy"], **kwargs})
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras restores the optimizer of a model with its own `compile` only through this."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        if self.built:
+            self.optimizer.build(self.trainable_variables)
+
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        with tf.GradientTape() as tape:
+            loss, logs = self._measure(data, training=True)
+            loss = self.optimizer.scale_loss(loss / self.distribute_strategy.num_replicas_in_sync)
+        weights = self.trainable_weights
+        self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+        return logs
+
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        return self._measure(data, training=False)[1]
+
+    def _measure(self, data: Any, training: bool) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
+        images, labels, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        x = self.to_network(images, augment=training)
+        self._clear_losses()  # Left by the networks' last call; `__call__` would clear them.
+        probabilities, terms = self.forward(x, class_indices(labels), training)
+
+        weight = 1.0 if sample_weight is None else tf.cast(tf.reshape(sample_weight, [-1]), x.dtype)
+        means = {name: tf.reduce_mean(weight * term) for name, term in terms.items()}
+        weighted = [self.term_weights.get(name, 1.0) * mean for name, mean in means.items()]
+        self.extra_trackers.add(name for name in means if name not in self.term_weights)
+        means["loss"] = tf.add_n(weighted + [tf.reduce_sum(extra) for extra in self.losses])
+        for metric in self.metrics:
+            if metric.name in means:
+                metric.update_state(means[metric.name], sample_weight=tf.shape(x)[0])
+        return means["loss"], self.compute_metrics(images, labels, probabilities, sample_weight)
+
+    @property
+    def metrics(self) -> list[keras.Metric]:
+        return [*super().metrics, *self.extra_trackers.by_name.values()]
+
+    def export(self, filepath: Any, *args: Any, **kwargs: Any) -> Any:
+        """As `keras.Model.export`. The result serves float32 batches of any size."""
+        kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.example_shape))])
+        return super().export(filepath, *args, **kwargs)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "name": self.name,
+            "trainable": self.trainable,
+            "num_classes": self.num_classes,
+            "class_names": list(self.class_names),
+            "value_range": self.value_range and list(self.value_range),
+            **{
+                name: keras.saving.serialize_keras_object(getattr(self, name))
+                for name in ("augmentation", *self.saved_layers)
+            },
+            **{f"{name}_weight": weight for name, weight in self.term_weights.items()},
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        arguments = dict(config)
+        version = arguments.pop("format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This model was saved in format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade prob-psenn-tf."
+            )
+        for name, value in arguments.items():
+            if isinstance(value, dict):
+                arguments[name] = keras.saving.deserialize_keras_object(value)
+        return cls(**arguments)
+
+
+class _Trackers:
+    """The running means of loss terms that first show in a step, when Keras has locked a model."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, keras.Metric] = {}
+
+    def add(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.by_name):
+            with tf.init_scope():
+                self.by_name[name] = keras.metrics.Mean(name=name)
+
+
+def class_indices(labels: Any) -> tf.Tensor:
+    """Returns [B] class indices for labels of shape [B], [B, 1] or one-hot [B, c]."""
+    labels = tf.convert_to_tensor(labels)
+    if labels.shape.rank == 2 and labels.shape[1] != 1:
+        labels = tf.argmax(labels, axis=1)
+    return tf.cast(tf.reshape(labels, [-1]), tf.int32)
+
+
+def _rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:
+    scale = (target[1] - target[0]) / (source[1] - source[0])
+    return x * scale + (target[0] - source[0] * scale)

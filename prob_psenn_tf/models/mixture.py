@@ -1,0 +1,60 @@
+"""A mixture of Gaussians for each class. Not in the paper, but in its authors' later code."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from prob_psenn_tf import checks
+from prob_psenn_tf.models.prototypes import GaussianPrototypes
+
+
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class MixturePrototypes(keras.layers.Layer):
+    """K Gaussians for each class, with learned weights.
+
+    Choosing a component has no gradient, so the weights learn from INT alone.
+
+    Args:
+        components: K.
+        gaussians: The layer that holds the K c Gaussians.
+    """
+
+    def __init__(self, components: int, gaussians: GaussianPrototypes, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        checks.at_least(1, components=components)
+        self.components, self.gaussians = components, gaussians
+
+    def build(self, shape: tuple[int, int]) -> None:
+        self.classes, self.size = shape
+        start = keras.initializers.RandomNormal(1.0, 0.2)
+        self.logits = self.add_weight((self.classes, self.components), start, name="logits")
+        if not self.gaussians.built:
+            self.gaussians.build((self.classes * self.components, self.size))
+
+    def noise(self, count: int, seed: tf.Tensor) -> tf.Tensor:
+        """[count, c, l + K]: normal noise for a point, then Gumbel noise for the choice."""
+        first, second = tf.unstack(tf.random.split(seed))
+        normal = tf.random.stateless_normal((count, self.classes, self.size), first)
+        uniform = tf.random.stateless_uniform((count, *self.logits.shape), second, minval=1e-20)
+        return tf.concat([normal, -tf.math.log(-tf.math.log(uniform))], axis=-1)
+
+    def samples(self, noise: tf.Tensor) -> tf.Tensor:
+        normal, gumbel = noise[..., : self.size], noise[..., self.size :]
+        points = self.gaussians.samples(tf.repeat(normal, self.components, axis=1))
+        points = tf.reshape(points, (-1, self.classes, self.components, self.size))
+        chosen = tf.one_hot(tf.argmax(gumbel + self.logits, axis=-1), self.components)
+        return tf.reduce_sum(chosen[..., None] * points, axis=2)
+
+    def log_prob(self, z: tf.Tensor) -> tf.Tensor:
+        each = tf.reshape(self.gaussians.log_prob(z), (-1, self.classes, self.components))
+        return tf.reduce_logsumexp(each + tf.nn.log_softmax(self.logits), axis=-1)
+
+    def get_config(self) -> dict[str, Any]:
+        gaussians = keras.saving.serialize_keras_object(self.gaussians)
+        return {**super().get_config(), "components": self.components, "gaussians": gaussians}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "MixturePrototypes":
+        gaussians = keras.saving.deserialize_keras_object(config["gaussians"])
+        return cls(**{**config, "gaussians": gaussians})

@@ -1,0 +1,27 @@
+"""What only some models can do. Ask with `isinstance`."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from prob_psenn_tf.explain.answer import Answer
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def explain(self, image: Any, *args: Any) -> Answer: ...
+
+
+@runtime_checkable
+class HasReference(Protocol):
+    def fit_reference(self, images: Any, labels: Any = None) -> None: ...
+
+
+@runtime_checkable
+class HasPrototypes(Protocol):
+    def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]: ...
+
+
+@runtime_checkable
+class MeasuresExplanations(Protocol):
+    def explanation_quality(self, images: np.ndarray) -> dict[str, float]: ...

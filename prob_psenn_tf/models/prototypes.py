@@ -1,0 +1,136 @@
+"""The distributions that prototypes are sampled from, one per class."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import keras
+import tensorflow as tf
+
+from prob_psenn_tf import checks
+
+
+@runtime_checkable
+class Prototypes(Protocol):
+    """What a model asks of its prototype layer, besides Keras's `build((c, l))`.
+
+    The model saves N draws of the noise. So it keeps its answers while the distribution learns.
+    """
+
+    def noise(self, count: int, seed: tf.Tensor) -> tf.Tensor:
+        """Returns [count, ...] random values, from a stateless seed and from no weight."""
+
+    def samples(self, noise: tf.Tensor) -> tf.Tensor:
+        """Turns noise into prototype sets, differentiably: [count, c, l]."""
+
+    def log_prob(self, z: tf.Tensor) -> tf.Tensor:
+        """Returns log p_i(z) for each class i: [B, l] -> [B, c]."""
+
+
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class GaussianPrototypes(keras.layers.Layer):
+    """A batch of c Gaussians over an l-dimensional latent space.
+
+    Args:
+        covariance: "diag", or "full" to learn each class's Cholesky factor.
+        scale_start: The scales start at the softplus of this.
+        min_scale: Added to each scale.
+    """
+
+    def __init__(
+        self,
+        covariance: str = "diag",
+        scale_start: float = 0.2,
+        min_scale: float = 1e-4,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        checks.one_of(("diag", "full"), covariance=covariance)
+        self.covariance, self.scale_start, self.min_scale = covariance, scale_start, min_scale
+
+    def build(self, shape: tuple[int, int]) -> None:
+        normal, constant = keras.initializers.RandomNormal, keras.initializers.Constant
+        self.loc = self.add_weight(name="loc", shape=shape, initializer=normal(stddev=1.0))
+        self.raw_scale = self.add_weight(
+            name="raw_scale", shape=shape, initializer=constant(self.scale_start)
+        )
+        if self.covariance == "full":  # Only the part below the diagonal is used.
+            self.lower = self.add_weight(
+                name="lower", shape=(*shape, shape[1]), initializer="zeros"
+            )
+
+    def noise(self, count: int, seed: tf.Tensor) -> tf.Tensor:
+        # In the order in which `distribution()` draws it.
+        noise = tf.random.stateless_normal((count, *self.loc.shape[::-1]), seed)
+        return tf.transpose(noise, (0, 2, 1))
+
+    def samples(self, noise: tf.Tensor) -> tf.Tensor:
+        if self.covariance == "diag":
+            return self._scale() * noise + self.loc
+        return tf.linalg.LinearOperatorLowerTriangular(self._cholesky()).matvec(noise) + self.loc
+
+    def log_prob(self, z: tf.Tensor) -> tf.Tensor:
+        return self.distribution().log_prob(z[:, None])
+
+    def distribution(self) -> Any:
+        """Returns p_1, ..., p_c: batch shape [c], event shape [l]."""
+        # Slow to import, and not needed to predict.
+        from tensorflow_probability import distributions as tfd
+
+        loc = tf.convert_to_tensor(self.loc)
+        if self.covariance == "diag":
+            return tfd.MultivariateNormalDiag(loc, scale_diag=self._scale())
+        return tfd.MultivariateNormalTriL(loc, scale_tril=self._cholesky())
+
+    def _scale(self) -> tf.Tensor:
+        return tf.nn.softplus(self.raw_scale) + self.min_scale
+
+    def _cholesky(self) -> tf.Tensor:
+        return tf.linalg.set_diag(tf.linalg.band_part(self.lower, -1, 0), self._scale())
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("covariance", "scale_start", "min_scale")
+        return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+class Transformed:
+    """The `Prototypes` of a layer whose `distribution()` is fixed noise under a bijector."""
+
+    def __init__(self, layer: keras.Layer) -> None:
+        from tensorflow_probability import distributions as tfd
+
+        self.layer, self.broadcast = layer, tfd.BatchBroadcast
+        if not isinstance(layer.distribution(), tfd.TransformedDistribution):
+            raise ValueError(
+                "Expected prototypes with `noise`, `samples` and `log_prob`, or whose "
+                "`distribution()` is a `TransformedDistribution`. "
+                f"Received: {type(layer.distribution()).__name__}."
+            )
+
+    def noise(self, count: int, seed: tf.Tensor) -> tf.Tensor:
+        p = self.layer.distribution()
+        return self.broadcast(p.distribution, to_shape=p.batch_shape).sample(count, seed=seed)
+
+    def samples(self, noise: tf.Tensor) -> tf.Tensor:
+        return self.layer.distribution().bijector.forward(noise)
+
+    def log_prob(self, z: tf.Tensor) -> tf.Tensor:
+        return self.layer.distribution().log_prob(z[:, None])
+
+
+def of(layer: keras.Layer) -> Prototypes:
+    return layer if isinstance(layer, Prototypes) else Transformed(layer)
+
+
+def check(layer: keras.Layer, shape: tuple[int, int]) -> None:
+    """Refuses a layer whose samples are not a learned function of fixed noise."""
+    seed, weights = tf.constant([0, 0]), layer.get_weights()
+    noise = of(layer).noise(1, seed)
+    if (received := of(layer).samples(noise).shape[1:]) != shape:
+        raise ValueError(f"Expected prototype sets of shape {shape}. Received: {received}.")
+    layer.set_weights([weight + 0.1 for weight in weights])
+    noise_after_learning = of(layer).noise(1, seed)
+    layer.set_weights(weights)
+    if tf.reduce_any(noise != noise_after_learning):
+        raise ValueError(
+            "The prototypes' noise depends on the layer's weights. Keep it fixed, and put what is "
+            "learned in `samples`, or in the bijector."
+        )

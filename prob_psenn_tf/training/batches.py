@@ -1,0 +1,84 @@
+"""Which training images each step sees."""
+
+import dataclasses
+import math
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.data.dataset import Dataset, Split
+from prob_psenn_tf.training.config import Config, EncoderConfig
+
+_FOR_FIVE_PERCENT = 19
+"""The fewest held-out scores that give a threshold for a rate of 0.05."""
+
+
+def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
+    """Returns the images to train on, and a random tenth to set the abstention threshold with.
+
+    A small split gives up as much as a quarter, to reach 19 images. No class loses its last one.
+    """
+    count = min(at_most, max(len(split) // 10, min(_FOR_FIVE_PERCENT, len(split) // 4)))
+    order = np.random.RandomState(0).permutation(len(split))
+    _, firsts = np.unique(split.labels[order], return_index=True)
+    held = np.isin(np.arange(len(split)), np.delete(order, firsts)[::-1][:count])
+    return split.take(~held), split.take(held)
+
+
+def without_held_out(config: Config, data: Dataset) -> tuple[Dataset, Split]:
+    """The data that a run trains on, and the training images that it keeps back for abstention."""
+    at_most = config.held_out if isinstance(config, EncoderConfig) else 0
+    kept, held_out = hold_out(data.train, at_most)
+    return dataclasses.replace(data, train=kept), held_out
+
+
+def order(images: int, length: int, seed: int, epoch: int) -> np.ndarray:
+    """`length` indices from shuffled passes. A resumed run repeats them, as they have no state."""
+    random = np.random.RandomState([seed, epoch])
+    passes = [random.permutation(images) for _ in range(math.ceil(length / images))]
+    return np.concatenate(passes)[:length]
+
+
+def balancing_weights(labels: np.ndarray) -> np.ndarray:
+    """A weight for each example, with mean 1, that gives every class the same total."""
+    counts = np.bincount(labels)
+    return (len(labels) / (len(counts) * counts)).astype(np.float32)[labels]
+
+
+class Feed(keras.callbacks.Callback):
+    """The training batches. As a callback, it shuffles them for each epoch."""
+
+    def __init__(self, config: Config, split: Split) -> None:
+        super().__init__()
+        self.config, self.split, self.length = config, split, len(split)
+        if config.min_steps is not None:  # A short last batch would upset batch normalisation.
+            self.length = config.steps(len(split)) // config.epochs * config.batch_size
+        with tf.device("CPU"):
+            self.indices = tf.Variable(np.zeros(self.length, np.int64), trainable=False)
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.indices.assign(order(len(self.split), self.length, self.config.seed, epoch))
+
+    def batches(self) -> tf.data.Dataset:
+        images, labels = self.split.images, self.split.labels
+        weights = np.ones(len(labels), np.float32)
+        if self.config.class_weight == "balanced":
+            weights = balancing_weights(labels)
+        return _batched([images, labels, weights], self.indices, self.config.batch_size)
+
+
+def in_order(split: Split, batch_size: int) -> tf.data.Dataset:
+    return _batched([split.images, split.labels], tf.range(len(split)), batch_size)
+
+
+def _batched(arrays: list[np.ndarray], indices: tf.Tensor, size: int) -> tf.data.Dataset:
+    """The rows of `arrays`, in batches, in the order that `indices` has when they are read."""
+    with tf.device("CPU"):
+        tensors = list(map(tf.constant, arrays))
+    options = tf.data.Options()
+    options.autotune.enabled = False  # On one core, its thread stalls the end of each epoch.
+    places = tf.data.Dataset.range(indices.shape[0]).batch(size)
+    rows = places.map(lambda at: tuple(tf.gather(t, tf.gather(indices, at)) for t in tensors))
+    return rows.with_options(options)

@@ -1,0 +1,78 @@
+"""What `fit` does between steps and epochs."""
+
+import importlib.util
+import math
+import os
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.models.protocols import HasPrototypes
+
+_PROTOTYPES_SHOWN = 12
+
+
+class StopIfNotFinite(keras.callbacks.Callback):
+    """Checks after each step: one step later, the weights have spread a NaN to every term."""
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.epoch = epoch
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        if not math.isfinite(logs["loss"]):
+            terms = [name for name in logs if name != "loss" and not math.isfinite(logs[name])]
+            raise FloatingPointError(
+                f"The loss is not finite in epoch {self.epoch + 1}, step {batch + 1}: "
+                f"{', '.join(terms) or 'the weighted sum of its terms'}. "
+                "Lower `learning_rate` or the loss weights."
+            )
+
+    on_test_batch_end = on_train_batch_end
+
+
+class KeepBest(keras.callbacks.Callback):
+    """Ends training with the weights of the first epoch of the highest validation accuracy."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.accuracy = -1.0
+        self.weights: list[np.ndarray] = []
+        self.last_weights: list[np.ndarray] = []
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if (accuracy := round(logs.get("val_accuracy", -1.0), 6)) > self.accuracy:
+            self.accuracy, self.weights = accuracy, self.model.get_weights()
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.last_weights = self.model.get_weights()
+        self.model.set_weights(self.weights or self.last_weights)
+
+
+class ToTensorBoard(keras.callbacks.Callback):
+    """Logs each term after each epoch, and a sheet of prototypes with a row for each class."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        super().__init__()
+        if not importlib.util.find_spec("tensorboard"):
+            raise ValueError("`tensorboard` needs TensorBoard: pip install '.[tensorboard]'.")
+        self.writer = tf.summary.create_file_writer(os.fspath(folder))
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        with self.writer.as_default(step=epoch + 1):
+            for name, value in logs.items():
+                split = "validation" if name.startswith("val_") else "training"
+                tf.summary.scalar(f"{split}/{name.removeprefix('val_')}", value)
+            if isinstance(self.model, HasPrototypes):
+                tf.summary.image("prototypes", _sheet(self.model)[None])
+        self.writer.flush()
+
+
+def _sheet(model: Any) -> np.ndarray:
+    from prob_psenn_tf.plots import galleries  # matplotlib is slow to import.
+
+    images, labels = model.decoded_prototypes()
+    black, white = model.value_range or model.network_range
+    rows = [images[labels == label][:_PROTOTYPES_SHOWN] for label in range(model.num_classes)]
+    return (galleries.mosaic(rows, white) - black) / (white - black)

@@ -1,0 +1,210 @@
+"""What a run trains: one frozen config class per model, whose defaults are its paper's recipe."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from prob_psenn_tf.data import Dataset, load_dataset
+
+if TYPE_CHECKING:
+    import keras
+
+    from prob_psenn_tf.models.classifier import Classifier
+
+C = TypeVar("C", bound="Config")
+
+Autoencoder = Callable[[tuple[int, ...], int], tuple["keras.Model", "keras.Model"]]
+"""From an image shape and a latent size to an encoder and a decoder."""
+
+AUTOENCODERS: dict[str, Autoencoder | None] = dict.fromkeys(("cnn", "mlp", "pooling_cnn"))
+"""Our own are looked up in `models.autoencoders` when they are needed."""
+
+
+def register_autoencoder(function: Autoencoder) -> Autoencoder:
+    """A decorator that makes `function(image_shape, latent_dim)` an `autoencoder`, by its name."""
+    AUTOENCODERS[function.__name__] = function
+    return function
+
+
+def setting(default: Any, about: str, choices: Collection[Any] = (), minimum: Any = None) -> Any:
+    """A config field, with the help and the checks of its flag."""
+    metadata = {"about": about, "choices": choices, "minimum": minimum}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """The settings of every model.
+
+    A run's identity covers only the fields that differ from their defaults. So a new field must
+    default to the old behaviour, and any other change to training must raise `recipe`.
+    """
+
+    model: ClassVar[str]
+    recipe: ClassVar[int] = 1
+
+    dataset: str = setting(
+        "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder of images or an .npz."
+    )
+    image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
+    channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
+    seed: int = setting(0, "Seeds the weights, the samples and the batch order.", minimum=0)
+    epochs: int = setting(30, "Passes over the training split.", minimum=1)
+    batch_size: int = setting(128, "Images per step.", minimum=1)
+    min_steps: int | None = setting(
+        None, "Fill each batch, and lengthen the epochs to reach this many steps in all.", minimum=0
+    )
+    learning_rate: float = setting(0.001, "The step size, at its highest.", minimum=0)
+    schedule: str = setting("constant", "Of the step size.", choices=("constant", "triangle"))
+    weight_decay: float = setting(0.0, "Decoupled, of the kernels.", minimum=0)
+    augment: bool = setting(False, "Distort the training images.")
+    distortion: str = setting("elastic", "What `augment` does.", choices=("elastic", "fading"))
+    class_weight: str = setting("none", "Weights every loss term.", choices=("none", "balanced"))
+    reported_epoch: str = setting(
+        "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
+    )
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value, rules = getattr(self, field.name), field.metadata
+            if value is None:
+                continue
+            if rules.get("choices") and value not in rules["choices"]:
+                options = ", ".join(map(str, rules["choices"]))
+                raise ValueError(f"`{field.name}` must be one of {options}, not {value!r}.")
+            if isinstance(value, float) and not math.isfinite(value):
+                raise ValueError(f"`{field.name}` must be a finite number, not {value}.")
+            if rules.get("minimum") is not None and value < rules["minimum"]:
+                raise ValueError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
+
+    def load(self, data_dir: str | os.PathLike[str] | None = None) -> Dataset:
+        size: Any = self.image_size
+        if isinstance(size, str):
+            if not (match := re.fullmatch(r"(\d+)(?:[x,](\d+))?", size)):
+                raise ValueError(
+                    f"`image_size` must look like 64 or 48x64 (height x width), not {size!r}."
+                )
+            size = int(match[1]), int(match[2] or match[1])
+        return load_dataset(
+            self.dataset, data_dir=data_dir, image_size=size, channels=self.channels
+        )
+
+    def build(self, data: Dataset) -> "Classifier":
+        """Returns the untrained model. Each model's config writes this."""
+        raise NotImplementedError
+
+    def arguments(self, data: Dataset) -> dict[str, Any]:
+        """For a model's constructor: its config's own fields, the classes and the augmentation."""
+        from prob_psenn_tf.training.augmentation import ElasticDeformation, FadingDistortion
+
+        augmentation = None
+        if self.augment and self.distortion == "fading":
+            augmentation = FadingDistortion(self.steps(len(data.train)))
+        elif self.augment:
+            augmentation = ElasticDeformation()
+        shared = EncoderConfig.__dataclass_fields__
+        return {
+            **{name: v for name, v in dataclasses.asdict(self).items() if name not in shared},
+            "num_classes": len(data.class_names),
+            "class_names": data.class_names,
+            "augmentation": augmentation,
+        }
+
+    def steps(self, images: int) -> int:
+        """Of the whole run. An epoch is a pass over the images, or more to reach `min_steps`."""
+        least = math.ceil((self.min_steps or 0) / self.epochs)
+        return self.epochs * max(math.ceil(images / self.batch_size), least)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"model": self.model, **dataclasses.asdict(self)}
+
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        values = ((f.name, getattr(self, f.name), f.default) for f in dataclasses.fields(self))
+        return {name: value for name, value, default in values if value != default}
+
+    def identity(self, fingerprint: str) -> str:
+        """Names the run. The data counts by its fingerprint, not by where it was read from."""
+        changes = {name: v for name, v in self.changes().items() if name not in DATA_FIELDS}
+        text = json.dumps([self.model, self.recipe, fingerprint, changes], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+DATA_FIELDS = ("dataset", "image_size", "channels")
+
+
+def inherited(base: type[Config], name: str, default: Any) -> Any:
+    """A field of `base` with another default."""
+    return dataclasses.field(default=default, metadata=base.__dataclass_fields__[name].metadata)
+
+
+@dataclasses.dataclass(frozen=True)
+class EncoderConfig(Config):
+    autoencoder: str = setting("cnn", "The encoder and decoder.", choices=AUTOENCODERS)
+    latent_dim: int = setting(10, "Size of the latent space, l.", minimum=1)
+    optimizer: str = setting("adam", "For the encoder's inner kernels.", choices=("adam", "muon"))
+    held_out: int = setting(0, "The most training images to keep back for abstention.", minimum=0)
+
+    def networks(self, data: Dataset) -> tuple["keras.Model", "keras.Model"]:
+        """Returns a new encoder and decoder."""
+        from prob_psenn_tf.models import autoencoders
+
+        make = AUTOENCODERS[self.autoencoder] or getattr(autoencoders, self.autoencoder)
+        return make(data.image_shape, self.latent_dim)
+
+
+MODELS: dict[str, type[Config]] = {}
+
+
+def register_model(config: type[C]) -> type[C]:
+    """A decorator that makes a config class, with its `build`, available by its `model` name."""
+    MODELS[config.model] = config
+    return config
+
+
+@register_model
+@dataclasses.dataclass(frozen=True)
+class ProbPSENNConfig(EncoderConfig):
+    model = "prob_psenn"
+
+    covariance: str = setting("diag", "Of each class's Gaussian.", choices=("diag", "full"))
+    components: int = setting(1, "Gaussians in each class's mixture, K.", minimum=1)
+    scale_start: float = setting(0.2, "The Gaussians' scales start at the softplus of this.")
+    min_scale: float = setting(1e-4, "Added to each of the Gaussians' scales.", minimum=0)
+    train_samples: int = setting(30, "Prototype sets per training step, N.", minimum=1)
+    inference_samples: int = setting(30, "Prototype sets behind a prediction, N.", minimum=2)
+    nll_weight: float = setting(1.0, "Weight of the cross-entropy.", minimum=0)
+    rec_weight: float = setting(10.0, "Weight of the reconstruction error.", minimum=0)
+    int_weight: float = setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
+    cycle_weight: float = setting(0.0, "Weight of the decoded prototypes' loss.", minimum=0)
+    distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
+    rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
+    int_floor: float | None = setting(-1.0, "The least an example's INT can be, or none.")
+
+    def build(self, data: Dataset) -> "Classifier":
+        from prob_psenn_tf.models.mixture import MixturePrototypes
+        from prob_psenn_tf.models.prob_psenn import ProbPSENN
+        from prob_psenn_tf.models.prototypes import GaussianPrototypes
+
+        networks, arguments = self.networks(data), self.arguments(data)
+        names = ("covariance", "scale_start", "min_scale")
+        layer = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
+        if (components := arguments.pop("components")) > 1:
+            layer = MixturePrototypes(components, layer)
+        return ProbPSENN(*networks, prototypes=layer, **arguments)
+
+
+def from_dict(settings: Mapping[str, Any]) -> Config:
+    """Builds the config of `settings["model"]`, with defaults for what is left out."""
+    values = dict(settings)
+    model = values.pop("model", ProbPSENNConfig.model)
+    if model not in MODELS:
+        raise ValueError(f"`model` must be one of {', '.join(MODELS)}, not {model!r}.")
+    for name in values.keys() - MODELS[model].__dataclass_fields__.keys():
+        raise ValueError(f"`{name}` does not apply to `model={model!r}`. Leave it out.")
+    return MODELS[model](**values)

@@ -1,0 +1,77 @@
+"""Named recipes: what a preset sets before the other settings do."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from prob_psenn_tf.data import NAMES
+from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "recommended": {
+        "autoencoder": "pooling_cnn",
+        "latent_dim": 16,
+        "covariance": "full",
+        "epochs": 14,
+        "min_steps": 2000,
+        "optimizer": "muon",
+        "learning_rate": 0.004,
+        "schedule": "triangle",
+        "weight_decay": 0.2,
+        "augment": True,
+        "distortion": "fading",
+        "class_weight": "balanced",
+        "rec_weight": 8.0,
+        "int_weight": 0.015,
+        "cycle_weight": 0.15,
+        "held_out": 3000,
+    },
+}
+
+_MIN_STEPS_OF_A_TRIAL = 50
+"""Fewer epochs than a preset's lower its floor to what batch normalisation's averages need to settle."""
+
+
+def resolve(settings: Mapping[str, Any]) -> Config:
+    """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
+    given = dict(settings)
+    name = given.pop("preset", None) or _usual(given)
+    if name not in PRESETS:
+        raise ValueError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
+    plain = from_dict(given)
+    if name not in _presets_of(plain.model):
+        raise ValueError(
+            f"`preset={name!r}` does not apply to `model={plain.model!r}`. Leave it out."
+        )
+    preset = {field: v for field, v in PRESETS[name].items() if field in plain.as_dict()}
+    if "epochs" in given and "min_steps" in preset:
+        if plain.epochs < preset["epochs"]:
+            preset["min_steps"] = _MIN_STEPS_OF_A_TRIAL
+        elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
+            preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
+    return from_dict(preset | given)
+
+
+def shortest(config: Config) -> dict[str, Any]:
+    """The fewest settings that resolve to `config`."""
+    model, wanted = {"model": config.model}, config.as_dict()
+    candidates = []
+    for name in _presets_of(config.model):
+        usual = PRESETS[name].get("epochs", type(config).epochs)
+        length = {} if config.epochs == usual else {"epochs": config.epochs}
+        base = resolve({**model, "preset": name, **length}).as_dict()
+        settings = {field: value for field, value in wanted.items() if value != base[field]}
+        preset = {} if name == _usual(wanted) == "paper" else {"preset": name}
+        candidates.append(model | preset | settings | length)
+    return min(candidates, key=len)
+
+
+def _presets_of(model: str) -> list[str]:
+    return list(PRESETS) if issubclass(MODELS.get(model, Config), EncoderConfig) else ["paper"]
+
+
+def _usual(settings: Mapping[str, Any]) -> str:
+    own_images = settings.get("dataset", Config.dataset) not in NAMES
+    applies = "recommended" in _presets_of(settings.get("model", ProbPSENNConfig.model))
+    return "recommended" if own_images and applies else "paper"

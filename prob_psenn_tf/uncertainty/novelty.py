@@ -1,0 +1,80 @@
+"""One novelty score, fitted on familiar images alone. Unlike U_E, it has no ceiling.
+
+It is the sum of two parts, each standardised over the training images:
+
+  strangeness  the log of the squared Mahalanobis distance from the encoder's hidden features to
+               the nearest class's mean, under one covariance for all classes;
+  indecision   how little nearer the nearest class's prototypes are than the next class's.
+
+The first finds inputs of another texture, which an encoder may still map onto a class. The second
+finds unknown shapes in a known texture.
+"""
+
+import dataclasses
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+MAX_FEATURES = 256
+
+
+def encode_with_features(encoder: keras.Model, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns [B, l] codes, and the last `MAX_FEATURES` hidden features: [B, F].
+
+    Those are each activation's output, averaged over positions. Only a `Sequential` encoder is
+    looked into; any other's features are its codes.
+    """
+    features = []
+    for layer in encoder.layers if isinstance(encoder, keras.Sequential) else [encoder]:
+        x = layer(x, training=False)
+        activation = getattr(layer, "activation", keras.activations.linear)
+        if activation is not keras.activations.linear or isinstance(layer, keras.layers.ReLU):
+            features.append(tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1))))
+    return x, tf.concat(features or [x], axis=1)[:, -MAX_FEATURES:]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Scorer:
+    """What the score remembers of the training images.
+
+    Attributes:
+        whitening: [F, F], which makes the features' covariance within a class the identity.
+        class_means: [c, F], whitened.
+        centre: [2], the mean of each part.
+        spread: [2], its standard deviation.
+    """
+
+    whitening: np.ndarray
+    class_means: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+
+    def parts(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
+        """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""
+        origin = self.class_means.mean(axis=0)  # Subtracted first, so that float32 is enough.
+        means = np.float32(self.class_means - origin)
+        x = tf.matmul(tf.cast(features, tf.float32), self.whitening) - origin
+        nearest = tf.reduce_min(np.square(means).sum(axis=1) - 2 * x @ means.T, axis=1)
+        mahalanobis = tf.nn.relu(tf.reduce_sum(tf.square(x), axis=1) + nearest)
+        first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
+        raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
+        return (raw - self.centre) / self.spread
+
+
+def fit_scorer(labels: np.ndarray, features: np.ndarray, mean_distances: np.ndarray) -> Scorer:
+    """Fits the score to training images. `labels` must hold every class."""
+    from scipy.linalg import solve_triangular  # Slow to import, and not needed to predict.
+    from sklearn.covariance import ledoit_wolf
+
+    values = features.astype(np.float64)
+    means = np.stack([values[labels == label].mean(axis=0) for label in np.unique(labels)])
+    scale = values.std(axis=0) + 1e-3
+    # Shrinkage keeps the covariance invertible when there are fewer images than features.
+    covariance, _ = ledoit_wolf((values - means[labels]) / scale, assume_centered=True)
+    cholesky = np.linalg.cholesky(covariance + 1e-3 * np.eye(len(scale)))
+    whitening = solve_triangular(cholesky, np.diag(1 / scale), lower=True).T.astype(np.float32)
+
+    unscaled = Scorer(whitening, means @ whitening, np.zeros(2), np.ones(2))
+    raw = unscaled.parts(features, mean_distances).numpy().astype(np.float64)
+    return dataclasses.replace(unscaled, centre=raw.mean(axis=0), spread=raw.std(axis=0) + 1e-6)

@@ -1,0 +1,84 @@
+"""The verbs that train many runs or time them, each run whole at a tiny size."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from experiments.measures import sweep_speed, training_speed
+from experiments.reports import recommended
+from experiments.runs import processes, training
+from tests.helpers import ROOT, batch, call
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def here(monkeypatch):
+    """Trains a sweep's runs in this process. test_sweeping.py has the real workers."""
+
+    def execute(runs, _):
+        for run in runs:
+            training.train(run, run.config.load(run.setup.data_dir))
+            yield [(run, None)]
+
+    monkeypatch.setattr(processes, "execute", execute)
+
+
+@pytest.mark.usefixtures("here")
+def test_ablate(tmp_path, monkeypatch):
+    monkeypatch.setattr(recommended, "UNDONE", {"The cycle loss": {"cycle_weight": 0.0}})
+    images, labels = batch(60, shape=(4, 4, 1))
+    np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
+    out, _ = call("ablate", "--dataset=noise.npz", "--epochs=1", cwd=tmp_path)
+    (line,) = json.loads((tmp_path / "workdir/ablate.json").read_bytes())["lines"]
+    record = json.loads((tmp_path / "workdir/runs" / line["run"] / "result.json").read_bytes())
+    assert line["metrics"]["accuracy"] == pytest.approx(record["metrics"]["validation_accuracy"])
+    assert "cycle" not in record["history"] and "| The cycle loss" in out
+
+
+@pytest.mark.usefixtures("here")
+def test_figures(tmp_path):
+    (tmp_path / "mnist").mkdir()
+    images, labels = batch(40, 10, (6, 6))
+    for prefix in ("train", "t10k"):
+        for name, array in (("images-idx3", images), ("labels-idx1", np.uint8(labels))):
+            header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+            (tmp_path / f"mnist/{prefix}-{name}-ubyte").write_bytes(header + array.tobytes())
+    call("figures", "--figures=4", "--epochs=1", "--data_dir=.", cwd=tmp_path)
+    for number in ("4a", "4b"):
+        stem = tmp_path / f"workdir/figures/figure{number}"
+        assert Image.open(stem.with_suffix(".png")).width == 1400
+        assert "--latent_dim=2" in stem.with_suffix(".txt").read_text()
+
+
+def test_benchmark(tmp_path, monkeypatch):
+    def run(*arguments):  # In place of a process for each run.
+        if arguments[-1].endswith("cnn0"):
+            shutil.copytree(ROOT / "examples", arguments[-1].partition("=")[2])
+            shutil.copy(
+                ROOT / "examples/mnist.keras", f"{arguments[-1].partition('=')[2]}/model.keras"
+            )
+
+    monkeypatch.setattr(sweep_speed, "_command", lambda *arguments, epochs: run(*arguments))
+    monkeypatch.setattr(training_speed, "_CASES", training_speed._CASES[2:3])
+    monkeypatch.setattr(training_speed, "_STEPS", 2)
+    monkeypatch.setattr("os.sched_setaffinity", lambda *_: None, raising=False)
+    monkeypatch.setattr("os.environ", {})
+    out, _ = call("benchmark", "--rounds=1", "--inputs=100", cwd=tmp_path)
+    lines = json.loads((tmp_path / "workdir/benchmark.json").read_bytes())["lines"]
+    assert all(line["work"] in out and line["result"] for line in lines)
+    (against_scipy,) = (line for line in lines if "gaussian_kde" in line["baseline"])
+    assert float(against_scipy["result"].split()[-1]) < 0.01
+
+
+def test_results(tmp_path):
+    shutil.copytree(ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("*.png"))
+    (tmp_path / "results/tables/stale.md").touch()
+    (tmp_path / "README.md").write_text("<!-- table: table4 -->\n<!-- end -->")
+    call("results", cwd=tmp_path)
+    assert (ROOT / "results/tables/table4.md").read_text() in (tmp_path / "README.md").read_text()
+    assert (tmp_path / "results/differences.png").exists()
+    assert not (tmp_path / "results/tables/stale.md").exists()
