@@ -22,8 +22,8 @@ DEMO = $(WORKDIR)/demo
 PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 TABLES := table1 table2 table3 table4
 
-.PHONY: help install demo quick $(TABLES) figures compare ablate attributions benchmark \
-  results test test-fast test-slurm lint
+.PHONY: help install demo quick $(TABLES) figures compare ablate attributions photos benchmark \
+  results test test-fast test-network test-slurm lint
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -68,6 +68,10 @@ ablate: $(INSTALLED)
 attributions: $(INSTALLED)
 	$(BIN)/prob-psenn attributions $(RUNS)
 
+## make photos        the photos preset beside plain classifiers, on the folders in DATASETS
+photos: $(INSTALLED)
+	$(BIN)/prob-psenn photos $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
+
 ## make benchmark     speed, beside baselines
 benchmark: $(INSTALLED)
 	$(BIN)/prob-psenn benchmark --workdir="$(WORKDIR)" $(FLAGS)
@@ -82,7 +86,11 @@ test: $(INSTALLED)
 
 ## make test-fast     the tests that start no process and train little: under a minute
 test-fast: $(INSTALLED)
-	$(PYTEST) -m "not slow and not slurm" $(FLAGS)
+	$(PYTEST) -m "not (slow or slurm or network or browser)" $(FLAGS)
+
+## make test-network  the tests that download real backbones
+test-network: $(INSTALLED)
+	$(BIN)/pytest -m network $(FLAGS)
 
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)

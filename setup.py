@@ -15,6 +15,7 @@ setup(
     install_requires=[
         "absl-py>=2.1",
         "filelock>=3.13",
+        "huggingface_hub>=0.26",
         "importlib_resources",  # TFDS needs it to prepare a dataset, and does not declare it.
         "jinja2>=3.1",
         "keras>=3.16,<3.17",  # We use a few of its private members.
@@ -22,6 +23,7 @@ setup(
         "matplotlib>=3.10",
         "numpy>=2.2",
         "pillow>=11",
+        "safetensors>=0.4",
         "scikit-learn>=1.5",
         "scipy>=1.13",
         "setuptools",  # TFP imports distutils, which Python 3.12 dropped.

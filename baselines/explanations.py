@@ -9,7 +9,7 @@ from prob_psenn_tf.explain.answer import Answer
 from prob_psenn_tf.explain.prototypes import Prototype
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas, show
-from prob_psenn_tf.plots.explanations import draw_heading, draw_input
+from prob_psenn_tf.plots.explanations import Tile, draw_heading, draw_titled
 
 _MAX_CONCEPTS = 12
 
@@ -30,8 +30,14 @@ class PointExplanation(Answer):
     def draw(self, canvas: Canvas) -> None:
         """Figs. 5, 11 and 15: every prototype, nearest first. The predicted class's are framed."""
         count = len(self.prototypes)
-        draw_heading(canvas, "PSENN", self, f"{count} fixed prototypes: class and distance")
-        draw_input(canvas, self)
+        draw_heading(
+            canvas,
+            "PSENN",
+            self.class_name,
+            self.probability,
+            f"{count} fixed prototypes: class and distance",
+        )
+        _draw_input(canvas, self, 0.95)
         columns, left = (8 if count <= 24 else 10), 2.3
         pitch = (WIDTH - MARGIN - left + 0.06) / columns
         for index, prototype in enumerate(self.prototypes):
@@ -83,10 +89,10 @@ class ConceptExplanation(Answer):
         shown, grounding = self.ranking[:_MAX_CONCEPTS], self.grounding
         values = self.contributions[:, self.label]
         note = f"logit {values.sum():.2f}; {len(shown)} of {len(values)} concepts"
-        draw_heading(canvas, "SENN", self, note)
+        draw_heading(canvas, "SENN", self.class_name, self.probability, note)
         row = 0.2 if grounding is None else 0.32
         if self.image.ndim > 1:
-            draw_input(canvas, self, side=0.8)
+            _draw_input(canvas, self, 0.8)
 
         axes = canvas.axes(2.6, 0.2, 4.2 if grounding is None else 1.3, row * len(shown))
         colours = [style.colour(int(value < 0)) for value in values[shown]]
@@ -104,3 +110,9 @@ class ConceptExplanation(Answer):
                 strip.spines[:].set_visible(False)
                 strip.set_title("" if index else "Training images that activate it most")
         canvas.advance(max(1.0, 0.5 + row * len(shown)))
+
+
+def _draw_input(canvas: Canvas, answer: Answer, side: float) -> None:
+    for column, title in enumerate(("Input", "Reconstruction")):
+        tile = Tile((answer.image, answer.reconstruction)[column])
+        draw_titled(canvas, column, title, tile, answer.value_range, side)

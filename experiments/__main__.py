@@ -6,7 +6,7 @@ import sys
 VERBS = {
     "train": "train one model",
     "predict": "classify image files, with uncertainties",
-    "explain": "draw the explanation of one image",
+    "explain": "draw the explanations of images",
     "evaluate": "write an HTML report on a trained model",
     "table1": "the paper's Table 1: accuracy",
     "table2": "the paper's Table 2: accuracy after discarding by U_E",
@@ -17,6 +17,7 @@ VERBS = {
     "compare": "Prob-PSENN, PSENN, SENN and a black box in one table",
     "ablate": "undo each change of the recommended preset in turn",
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
+    "photos": "the photos preset beside logistic regression and k-NN",
     "benchmark": "measure speed against baselines",
     "results": "rebuild the published tables from their records",
 }

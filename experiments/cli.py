@@ -11,6 +11,7 @@ from typing import NoReturn
 from absl import app, flags, logging
 
 from experiments.runs import plugins
+from prob_psenn_tf import progress
 
 FLAGS = flags.FLAGS
 
@@ -42,7 +43,8 @@ def run(
         try:
             if argv[1:] and not positional:
                 raise ValueError(f"Unexpected argument {argv[1]!r}. Flags look like --name=value.")
-            return main(argv[1:])
+            with progress.shown():
+                return main(argv[1:])
         except KeyboardInterrupt:
             print("\nInterrupted. Any training carries on with the same command.", file=sys.stderr)
             return 130

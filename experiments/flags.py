@@ -89,8 +89,8 @@ def define_config() -> None:
         "preset",
         None,
         list(presets.PRESETS),
-        "The recipe that other flags adjust. Default: recommended for your own images, else "
-        "paper. The defaults listed here are the paper's.",
+        "The recipe that other flags adjust. Default: recommended for your own images, "
+        "embeddings for vectors, else paper. The defaults listed here are the paper's.",
     )
     for name, field in fields().items():
         define = flags.DEFINE_boolean if field.type is bool else flags.DEFINE_string

@@ -7,6 +7,7 @@ A file that cannot be read is named on standard error, and the others are still 
 """
 
 import csv
+import itertools
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,9 +18,9 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
+from experiments.inputs import Inputs
 from experiments.reports.formats import csv_row
 from experiments.runs.loading import load_model
-from prob_psenn_tf.data.folders import image_files
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -35,12 +36,9 @@ def define_flags() -> None:
 
 
 def main(arguments: list[str]) -> int:
-    paths = [Path(argument) for argument in arguments]
-    if not paths:
+    if not arguments:
         raise ValueError("Name the image files or folders to classify.")
-    for path in paths:
-        if not path.exists():
-            raise FileNotFoundError(f"There is no {path}. Check the path.")
+    inputs = Inputs(arguments)
     model = load_model(FLAGS.checkpoint)
     if FLAGS.abstain_rate is not None:
         model.abstention_threshold(FLAGS.abstain_rate)
@@ -52,40 +50,12 @@ def main(arguments: list[str]) -> int:
     columns += ["decision", "reason"] if FLAGS.abstain_rate else []
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
-    errors: list[Exception] = []
-    for files, images in _batches(model, paths, errors):
-        rows = _classify(model, files, images)
+    readable = inputs.read(model)
+    while batch := list(itertools.islice(readable, _BATCH_SIZE)):
+        rows = _classify(model, [file for file, _ in batch], np.stack([x for _, x in batch]))
         writer.writerows(dict(zip(row, csv_row(row.values()), strict=True)) for row in rows)
         sys.stdout.flush()
-    return 1 if errors else 0
-
-
-def _batches(
-    model: "Classifier", paths: Sequence[Path], errors: list[Exception]
-) -> Iterator[tuple[list[Path], np.ndarray]]:
-    """Yields the readable images a batch at a time. Reports the others, and adds to `errors`."""
-
-    def report(error: Exception) -> None:
-        errors.append(error)
-        print(f"Error: {error}", file=sys.stderr)
-
-    files: list[Path] = []
-    images: list[np.ndarray] = []
-    for path in paths:
-        file = None
-        for file in image_files(path) if path.is_dir() else [path]:
-            try:
-                images.append(model.read_image(file))
-                files.append(file)
-            except (ValueError, OSError) as error:
-                report(error)
-            if len(files) == _BATCH_SIZE:
-                yield files, np.stack(images)
-                files, images = [], []
-        if file is None:
-            report(ValueError(f"{path} holds no images. Check the path."))
-    if files:
-        yield files, np.stack(images)
+    return inputs.status
 
 
 def _classify(

@@ -15,12 +15,12 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
-from experiments.runs import environment, runtime, store
+from experiments.runs import advice, environment, heartbeat, runtime, store
+from prob_psenn_tf.explain import fidelity
 from prob_psenn_tf.training import presets
+from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
-
-_FEW_STEPS = 2000
 
 
 def define_flags() -> None:
@@ -38,6 +38,25 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     config = presets.resolve(shared_flags.settings())
+    with heartbeat.beating():
+        run = _train(config)
+    record = store.read_record(run.folder)
+    assert record is not None
+    metrics = record.metrics
+    print(f"Validation accuracy: {metrics['validation_accuracy']:.2f}%")
+    print(f"Test accuracy: {metrics['test_accuracy']:.2f}%")
+    if "stand_in_agreement" in metrics:
+        share = metrics["stand_in_agreement"]
+        print(f"Predicting from the prototypes' stand-ins agrees with the model on {share:.1f}%")
+    if warning := fidelity.warning(metrics.get("fidelity")):
+        print(f"Warning: {warning} Explanations lead with real images.", file=sys.stderr)
+    print(f"Saved in {run.folder}")
+
+
+def _train(config: Config) -> store.Run:
+    heartbeat.doing("reading the dataset")
+    if not FLAGS.preset:
+        advice.on_preset(config)
     data = config.load(FLAGS.data_dir)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
     if FLAGS.workdir:
@@ -48,31 +67,18 @@ def main(_: list[str]) -> None:
             if FLAGS.overwrite:
                 store.set_aside(run.folder)
             if not _is_finished(run):
+                heartbeat.doing("starting TensorFlow")
                 runtime.start(FLAGS.threads)
                 from experiments.runs import training
                 from prob_psenn_tf.training import batches
 
                 kept, held_out = batches.without_held_out(config, data)
                 print(splits.describe(kept, held_out), end="\n\n", flush=True)
-                _advise(config.steps(len(kept.train)))
+                advice.on_run(config, kept)
                 training.train(run, data)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
-
-    record = store.read_record(run.folder)
-    assert record is not None
-    print(f"Validation accuracy: {record.metrics['validation_accuracy']:.2f}%")
-    print(f"Test accuracy: {record.metrics['test_accuracy']:.2f}%")
-    print(f"Saved in {run.folder}")
-
-
-def _advise(steps: int) -> None:
-    if steps < _FEW_STEPS:
-        print(
-            f"Note: this run has only {steps} steps, and legible explanations take a few thousand. "
-            f"For a small dataset, pass --min_steps={_FEW_STEPS}.",
-            file=sys.stderr,
-        )
+    return run
 
 
 def _is_finished(run: store.Run) -> bool:

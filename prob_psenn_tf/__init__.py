@@ -16,6 +16,7 @@ saving.announce(
         "prob_psenn_tf.models.prob_psenn": ["ProbPSENN"],
         "prob_psenn_tf.models.prototypes": ["GaussianPrototypes"],
         "prob_psenn_tf.models.mixture": ["MixturePrototypes"],
+        "prob_psenn_tf.models.backbones": ["DinoV2", "Pooled", "ResNet"],
         "prob_psenn_tf.training.augmentation": ["ElasticDeformation", "FadingDistortion"],
         "prob_psenn_tf.training.optimizers": ["FusedAdam", "Muon", "Triangle"],
     }

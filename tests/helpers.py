@@ -2,8 +2,10 @@
 
 import contextlib
 import io
+import json
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -15,6 +17,7 @@ import numpy as np
 import pytest
 from absl.testing import flagsaver
 from PIL import Image
+from safetensors.numpy import save_file
 
 from experiments.__main__ import main
 from experiments.runs import environment, store
@@ -49,6 +52,29 @@ def write_folder(root, names=("cat", "dog"), count=8, shape=(12, 12, 3), seed=0)
     return root
 
 
+def write_backbone(folder, width=8):
+    """A random DINOv2 of one block with two heads, for patches of 4 pixels."""
+    block, rng = "encoder.layer.0", np.random.default_rng(0)
+    attention = ("attention.query", "attention.key", "attention.value", "output.dense")
+    weights = {"embeddings.patch_embeddings.projection": (width, 3, 4, 4)}
+    weights |= {f"{block}.attention.{name}": (width, width) for name in attention}
+    weights |= {f"{block}.mlp.fc{index}": (width, width) for index in (1, 2)}
+    weights |= dict.fromkeys(("layernorm", f"{block}.norm1", f"{block}.norm2"), (width,))
+    shapes = {f"{name}.weight": shape for name, shape in weights.items()}
+    shapes |= {f"{name}.bias": (width,) for name in weights}
+    shapes |= {f"{block}.layer_scale{index}.lambda1": (width,) for index in (1, 2)}
+    shapes |= {
+        "embeddings.cls_token": (1, 1, width),
+        "embeddings.position_embeddings": (1, 5, width),
+    }
+    folder.mkdir(exist_ok=True)
+    tensors = {name: np.float32(rng.normal(0, 0.5, shape)) for name, shape in shapes.items()}
+    save_file(tensors, folder / "model.safetensors")
+    config = {"model_type": "dinov2", "patch_size": 4, "num_attention_heads": 2}
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
+    return folder
+
+
 def write_record(run, correct, u_e=None, source=None):
     """A made-up record, as if `run` had finished."""
     outputs = {"correct": np.array(correct, bool)}
@@ -80,7 +106,9 @@ def finish(process, status=0):
         process.kill()
     assert process.returncode == status, err
     assert "Traceback" not in err
-    return out, err
+    return out, re.sub(
+        r"(?m)^\.\.\. .*\n", "", err
+    )  # How often `train` reports in depends on load.
 
 
 def run(*arguments, status=0, **options):

@@ -1,10 +1,10 @@
-"""Stores the lines that `compare`, `ablate`, `attributions` and `benchmark` measure."""
+"""Stores the lines that verbs such as `compare` and `benchmark` measure."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.reports import comparison, recommended
+from experiments.reports import comparison, photos, recommended
 from experiments.reports.formats import Lines, Table, number
 from experiments.runs import environment, files, store
 
@@ -34,6 +34,7 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "compare": comparison.build,
     "ablate": recommended.ablation,
     "attributions": _attributions,
+    "photos": photos.build,
     "benchmark": _benchmark,
 }
 

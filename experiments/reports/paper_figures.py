@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from experiments.reports.formats import dataset_title
 from experiments.runs.store import Record
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.explain.answer import Answer
+from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.plots import charts, galleries, latent
 from prob_psenn_tf.plots.canvas import Canvas, Figure, stacked
@@ -60,7 +63,7 @@ def side_by_side(*runs: Trained, label: int | None = None) -> Figure:
     """The first test image; for Fashion-MNIST and K-MNIST, of the class that the paper shows."""
     test = runs[0].data.test
     image = test.images[0 if label is None else np.argmax(test.labels == label)]
-    return stacked(*(run.model.explain(image).draw for run in runs))
+    return stacked(*(_as_in_the_paper(run.model.explain(image)) for run in runs))
 
 
 def uncertainty_maps(run: Trained) -> Figure:
@@ -110,7 +113,7 @@ def ambiguous_input(run: Trained) -> Figure:
     )
     model.fit_reference(data.train.images, data.train.labels)
     index = model.uncertainty(data.test.images).explanation_aleatoric.argmax()
-    return model.explain(data.test.images[index]).plot()
+    return stacked(_as_in_the_paper(model.explain(data.test.images[index])))
 
 
 def many_classes(run: Trained) -> Figure:
@@ -133,6 +136,14 @@ def many_classes(run: Trained) -> Figure:
         galleries.draw(canvas, run.model.sample_prototypes(6).swapaxes(0, 1), names)
 
     return stacked(draw)
+
+
+def _as_in_the_paper(answer: Answer) -> Callable[[Canvas], None]:
+    return (
+        functools.partial(answer.draw, ours=False)
+        if isinstance(answer, Explanation)
+        else answer.draw
+    )
 
 
 def _plane(run: Trained) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

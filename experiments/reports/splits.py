@@ -20,4 +20,5 @@ def describe(data: Dataset, held_out: Split) -> str:
     counts = [np.bincount(split.labels, minlength=len(data.class_names)) for split in splits]
     rows = [*zip(data.class_names, *counts, strict=True), ("all", *map(len, splits))]
     table = tabulate(rows, ["Class", *named], disable_numparse=[0])
-    return f"Images of {'x'.join(map(str, data.image_shape))}\n{table}"
+    kind = "Embeddings" if data.holds_vectors else "Images"
+    return f"{kind} of {'x'.join(map(str, data.image_shape))}\n{table}"

@@ -9,7 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from experiments.runs import files, store
+from experiments.runs import files, heartbeat, store
 from prob_psenn_tf.training.callbacks import KeepBest
 
 
@@ -43,7 +43,14 @@ class Checkpoint(keras.callbacks.Callback):
         return int(saved["epochs"])
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.started = time.monotonic()
+        self.epoch, self.started = epoch, time.monotonic()
+        self.on_train_batch_end(-1)
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        heartbeat.doing(f"epoch {self.epoch + 1}, step {batch + 1} of {self.params['steps']}")
+
+    def on_train_end(self, logs: Any = None) -> None:
+        heartbeat.doing("fitting the reference")
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         seconds, done, total = time.monotonic() - self.started, epoch + 1, self.run.config.epochs

@@ -42,5 +42,10 @@ def load_model(checkpoint: str | Path) -> "Classifier":
 
 def load_dataset_for(model: "Classifier", name: str, data_dir: str | None) -> Dataset:
     """A dataset at the size and channels that a trained model takes."""
+    if len(model.example_shape) == 1:
+        return load_dataset(name, data_dir=data_dir)
     height, width, channels = model.image_shape
-    return load_dataset(name, data_dir=data_dir, image_size=(height, width), channels=channels)
+    crop = model.backbone is not None
+    return load_dataset(
+        name, data_dir=data_dir, image_size=(height, width), channels=channels, crop=crop
+    )

@@ -6,9 +6,10 @@ import time
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.runs import environment, files, store
+from experiments.runs import environment, files, heartbeat, store
 from experiments.runs.checkpoint import Checkpoint
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.explain import exemplars
 from prob_psenn_tf.models.protocols import MeasuresExplanations
 
 _EXPLAINED = 500
@@ -22,6 +23,7 @@ def train(run: store.Run, data: Dataset) -> None:
     files.remove_partial(run.folder)
     provenance = {"command": environment.command(run.config), **environment.describe()}
     checkpoint = Checkpoint(run)
+    heartbeat.doing("preparing the model")
     model = pp.fit(
         data,
         preset="paper",
@@ -35,6 +37,7 @@ def train(run: store.Run, data: Dataset) -> None:
     with files.atomic(run.folder / store.MODEL) as temporary:
         model.save(temporary)
 
+    heartbeat.doing("testing")
     said, labels = model.assess(data.test.images), data.test.labels
     outputs = {"labels": labels, "probabilities": said.probabilities}
     outputs |= {"correct": said.labels == labels, **said.scores}
@@ -48,9 +51,18 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
+    if isinstance(model, pp.ProbPSENN) and model.shows_stand_ins:
+        metrics["stand_in_agreement"] = 100 * exemplars.agreement(model, said.outputs["codes"])
+    if isinstance(model, pp.ProbPSENN) and model.fidelity is not None:
+        metrics["fidelity"] = model.fidelity
     if run.config.reported_epoch == "best":
-        model.set_weights(checkpoint.best.last_weights)
-        last = model.run(model.call, data.test.images).argmax(axis=1) == labels
+        checkpoint.model.set_weights(checkpoint.best.last_weights)
+        last = (
+            checkpoint.model.run(checkpoint.model.call, model.inputs_from(data.test.images)).argmax(
+                axis=1
+            )
+            == labels
+        )
         metrics |= {"reported_epoch": epoch + 1, "last_test_accuracy": 100 * float(last.mean())}
     content = {
         "identity": run.identity,

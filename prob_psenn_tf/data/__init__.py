@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import arrays, folders, images
+from prob_psenn_tf.data import arrays, folders, images, photos
 from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble, contents
 
@@ -32,6 +32,7 @@ def load_dataset(
     data_dir: str | os.PathLike[str] | None = None,
     image_size: int | tuple[int, int] | None = None,
     channels: int | None = None,
+    crop: bool = False,
 ) -> Dataset:
     """Returns `.train`, `.validation` and `.test`, each with `.images`, `.labels` and `.ids`.
 
@@ -46,9 +47,14 @@ def load_dataset(
         image_size: A side or (height, width) to stretch the images to. By default their commonest
             size, shrunk to at most 64 a side.
         channels: 1 or 3. By default 3 if any image has colour.
+        crop: As the photos preset needs: keep aspect ratios, cut to `image_size` (by default 224)
+            in the centre, and read each image only when it is indexed.
     """
     checks.one_of((None, 1, 3), channels=channels)
-    data = _load(source, data_dir, image_size, channels)
+    if crop:
+        data = photos.cropped(_load(source, data_dir, None, None, cached=True), image_size)
+    else:
+        data = _load(source, data_dir, image_size, channels)
     return dataclasses.replace(data, name=os.fspath(source))
 
 
@@ -57,10 +63,15 @@ def _load(
     data_dir: str | os.PathLike[str] | None,
     image_size: int | tuple[int, int] | None,
     channels: int | None,
+    cached: bool = False,
 ) -> Dataset:
     if source in _REGISTERED:
         data = _REGISTERED[str(source)]()
-        return _resized(data, image_size, channels or data.image_shape[-1])
+        return (
+            data
+            if data.holds_vectors
+            else _resized(data, image_size, channels or data.image_shape[-1])
+        )
     if source in NAMES:
         data_dir = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
         folder = Path(data_dir).expanduser() if data_dir else None
@@ -73,7 +84,10 @@ def _load(
             f"There is no dataset {str(source)!r}. Give the path of a folder or an .npz file, or "
             f"one of {', '.join([*NAMES, *_REGISTERED])}."
         )
-    data = (folders.load_folder if path.is_dir() else arrays.load_npz)(path, image_size, channels)
+    if path.is_dir():
+        data = folders.load_folder(path, image_size, channels, cached)
+    else:
+        data = arrays.load_npz(path, image_size, channels)
     if leaked := np.isin(contents(data.test.images), contents(data.train.images)).sum():
         warnings.warn(
             f"{leaked} of the {len(data.test)} test images also occur in training, which flatters "
@@ -87,7 +101,4 @@ def _resized(data: Dataset, image_size: int | images.Size | None, channels: int)
     size = images.working_size(image_size, [data.train.images.shape[1:3]])
     splits = (data.train, data.validation, data.test)
     images.check_dataset_size(sum(map(len, splits)), size, channels)
-    train, validation, test = (
-        Split(arrays.resize(s.images, size, channels), s.labels, s.ids) for s in splits
-    )
-    return Dataset(train, validation, test, data.class_names)
+    return data.with_images(lambda split: arrays.resize(split.images, size, channels))

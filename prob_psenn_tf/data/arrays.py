@@ -2,7 +2,9 @@
 
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -10,30 +12,79 @@ from PIL import Image
 from prob_psenn_tf.data import images
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble
 
+_WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
 _KEYS = {
     split: [pair for w in words for pair in ((f"x_{w}", f"y_{w}"), (f"{w}_images", f"{w}_labels"))]
-    for split, words in {
-        "train": ("train",),
-        "validation": ("val", "valid", "validation"),
-        "test": ("test",),
-    }.items()
+    for split, words in _WORDS.items()
 }
+_ID_KEYS = {s: [k for w in words for k in (f"ids_{w}", f"{w}_ids")] for s, words in _WORDS.items()}
 
 
 def load_npz(path: Path, image_size: int | images.Size | None, channels: int | None) -> Dataset:
     try:
         arrays = _read(path)
-        pairs = _pairs(arrays)
-        white = images.white_level(x for x, _ in pairs.values())
-        names, labels = _classes({s: y for s, (_, y) in pairs.items()}, arrays.get("class_names"))
     except ValueError as error:
         raise ValueError(f"Cannot use {path}: {error}.") from None
+    return from_arrays(arrays, image_size, channels, str(path))
+
+
+def from_arrays(
+    named: Mapping[str, Any],
+    image_size: int | images.Size | None,
+    channels: int | None,
+    origin: str = "the arrays",
+) -> Dataset:
+    """From arrays with an .npz file's keys. [n, F] floats are embeddings, and stay as they are."""
+    arrays = {key.lower(): np.asarray(array) for key, array in named.items()}
+    try:
+        pairs = _pairs(arrays)
+        names, labels = _classes({s: y for s, (_, y) in pairs.items()}, arrays.get("class_names"))
+        ids = {split: _ids(arrays, split, len(y)) for split, y in labels.items()}
+        inputs = {split: x for split, (x, _) in pairs.items()}
+        inputs = (
+            _vectors(inputs) if inputs["train"].ndim == 2 else _pixels(inputs, image_size, channels)
+        )
+    except ValueError as error:
+        raise ValueError(f"Cannot use {origin}: {str(error).rstrip('.')}.") from None
+    return assemble(names, **{s: Split(x, labels[s], ids[s]) for s, x in inputs.items()})
+
+
+def holds_vectors(path: str) -> bool:
+    """Whether `path` is an .npz file of embeddings, from its header."""
+    try:
+        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+            keys = {f"{x_key}.npy" for x_key, _ in _KEYS["train"]}
+            with archive.open(next(n for n in archive.namelist() if n.lower() in keys)) as file:
+                np.lib.format.read_magic(file)
+                return len(np.lib.format.read_array_header_1_0(file)[0]) == 2
+    except (OSError, ValueError, StopIteration, zipfile.BadZipFile, zlib.error):
+        return False  # Loading it says what is wrong.
+
+
+def _vectors(inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    if len({x.shape[1:] for x in inputs.values()}) > 1:
+        raise ValueError("the splits' embeddings differ in length. Make them all alike")
+    if not all(np.isfinite(x).all() for x in inputs.values()):
+        raise ValueError("some embeddings are NaN or infinite. Remove them")
+    return {split: x.astype(np.float32) for split, x in inputs.items()}
+
+
+def _pixels(
+    inputs: dict[str, np.ndarray], image_size: int | images.Size | None, channels: int | None
+) -> dict[str, np.ndarray]:
+    white = images.white_level(inputs.values())
     if channels is None:
-        channels = 1 if all((x[..., :3] == x[..., :1]).all() for x, _ in pairs.values()) else 3
-    size = images.working_size(image_size, [pairs["train"][0].shape[1:3]])
-    images.check_dataset_size(sum(len(x) for x, _ in pairs.values()), size, channels)
-    splits = {s: Split(resize(x, size, channels, white), labels[s]) for s, (x, _) in pairs.items()}
-    return assemble(names, **splits)
+        channels = 1 if all((x[..., :3] == x[..., :1]).all() for x in inputs.values()) else 3
+    size = images.working_size(image_size, [inputs["train"].shape[1:3]])
+    images.check_dataset_size(sum(map(len, inputs.values())), size, channels)
+    return {split: resize(x, size, channels, white) for split, x in inputs.items()}
+
+
+def _ids(arrays: dict[str, np.ndarray], split: str, count: int) -> np.ndarray:
+    key = next((key for key in _ID_KEYS[split] if key in arrays), None)
+    if key and arrays[key].shape != (count,):
+        raise ValueError(f"{key} has shape {arrays[key].shape}. Give it one id for each of {count}")
+    return arrays[key].astype(str) if key else np.arange(count)
 
 
 def resize(x: np.ndarray, size: images.Size, channels: int, white: int = 255) -> np.ndarray:
@@ -49,6 +100,7 @@ def resize(x: np.ndarray, size: images.Size, channels: int, white: int = 255) ->
 
 def _read(path: Path) -> dict[str, np.ndarray]:
     wanted = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
+    wanted |= {key for keys in _ID_KEYS.values() for key in keys}
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -76,10 +128,12 @@ def _pairs(arrays: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndar
                 continue
             x, y = arrays[x_key], arrays[y_key]
             x = x[..., None] if x.ndim == 3 else x
-            if x.ndim != 4 or x.shape[-1] not in (1, 3, 4) or not x.size:
+            is_vectors = x.ndim == 2 and x.dtype.kind == "f"
+            if not (is_vectors or (x.ndim == 4 and x.shape[-1] in (1, 3, 4))) or not x.size:
                 raise ValueError(
                     f"{x_key} has shape {arrays[x_key].shape}. Save it as (images, height, width) "
-                    "or (images, height, width, channels), with 1, 3 or 4 channels"
+                    "or (images, height, width, channels), with 1, 3 or 4 channels; embeddings "
+                    "as (examples, features) floats"
                 )
             if y.shape[:1] != x.shape[:1]:
                 raise ValueError(f"{x_key} has {len(x)} images, but {y_key} has shape {y.shape}")

@@ -2,9 +2,13 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+
+from prob_psenn_tf.data.lazy import LazyImages
 
 VALIDATION_SHARE = 0.1
 """Of the images that are not for testing: 6,000 of MNIST's 60,000, as in the paper."""
@@ -18,6 +22,7 @@ class Split:
     """[n, H, W, C] uint8 images and their [n] class indices.
 
     Each image has an id: its path within the dataset's folder, or else its index in the source.
+    `images` may instead be `LazyImages`, or [n, F] float32 embeddings.
     """
 
     images: np.ndarray
@@ -37,13 +42,29 @@ class Split:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Dataset:
-    """Three splits, and the name of each class index. `name` is what `load_dataset` was given."""
+    """Three splits, and the name of each class index.
+
+    `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
+    """
 
     train: Split
     validation: Split
     test: Split
     class_names: tuple[str, ...]
     name: str | None = None
+    root: Path | None = None
+
+    @property
+    def holds_vectors(self) -> bool:
+        return len(self.image_shape) == 1
+
+    def with_images(self, images: Callable[[Split], Any]) -> "Dataset":
+        """The same splits, each with `images(split)` for its images."""
+        train, validation, test = (
+            Split(images(split), split.labels, split.ids)
+            for split in (self.train, self.validation, self.test)
+        )
+        return dataclasses.replace(self, train=train, validation=validation, test=test)
 
     @property
     def image_shape(self) -> tuple[int, ...]:
@@ -54,7 +75,10 @@ class Dataset:
         digest = hashlib.sha256("\0".join(self.class_names).encode(errors="surrogateescape"))
         for split in (self.train, self.validation, self.test):
             digest.update(str(split.images.shape).encode())
-            digest.update(np.ascontiguousarray(split.images).data)
+            if isinstance(split.images, LazyImages):
+                digest.update(split.images.digest())
+            else:
+                digest.update(np.ascontiguousarray(split.images).data)
             digest.update(split.labels.astype("<i4").data)
         return digest.hexdigest()[:16]
 
@@ -86,7 +110,7 @@ def assemble(
 def contents(images: np.ndarray) -> np.ndarray:
     """Views each image as one value that can be sorted and compared: [n]."""
     rows = np.ascontiguousarray(images).reshape(len(images), -1)
-    return rows.view(f"V{rows.shape[1]}")[:, 0]
+    return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
 
 
 def _canonical(split: Split) -> Split:

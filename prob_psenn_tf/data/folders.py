@@ -1,14 +1,16 @@
 """Loads a folder of class folders, with or without train, val and test folders above them."""
 
+import dataclasses
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from prob_psenn_tf.data import images
+from prob_psenn_tf import progress
+from prob_psenn_tf.data import cache, images
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -18,7 +20,10 @@ _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r", "$r
 _CLUTTER |= {"system volume information", "@eadir"}
 
 
-def load_folder(root: Path, image_size: int | images.Size | None, channels: int | None) -> Dataset:
+def load_folder(
+    root: Path, image_size: int | images.Size | None, channels: int | None, cached: bool = False
+) -> Dataset:
+    """With `cached`, a file is decoded only the first time that its content is seen."""
     listing = {split: _classes(folder) for split, folder in _split_folders(root).items()}
     names = sorted(listing["train"], key=_natural_order)
     _check(root, listing)
@@ -37,7 +42,7 @@ def load_folder(root: Path, image_size: int | images.Size | None, channels: int 
     headers = [images.peek(path) for path in sorted(used)]
     size = images.working_size(image_size, (size for size, _ in headers))
     images.check_dataset_size(len(used), size, channels or max(depth for _, depth in headers))
-    pixels = {path: images.read(path, size, channels) for path in sorted(used)}
+    pixels = dict(zip(sorted(used), _read(sorted(used), size, channels, cached), strict=True))
     shape = (*size, max(image.shape[-1] for image in pixels.values()))
     splits = {
         split: Split(
@@ -47,7 +52,23 @@ def load_folder(root: Path, image_size: int | images.Size | None, channels: int 
         )
         for split, pairs in files.items()
     }
-    return assemble(names, **splits)
+    return dataclasses.replace(assemble(names, **splits), root=root.absolute())
+
+
+def _read(
+    paths: Sequence[Path], size: images.Size, channels: int | None, cached: bool
+) -> list[np.ndarray]:
+    def read(batch: Sequence[Path]) -> list[np.ndarray]:
+        return [images.read(path, size, channels) for path in batch]
+
+    if cached:
+        return cache.computed(f"pixels {size} {channels}", paths, read, "Reading", batch_size=64)
+    pixels = []
+    with progress.bar(len(paths), "Reading") as bar:
+        for path in paths:
+            pixels += read([path])
+            bar.update()
+    return pixels
 
 
 def image_files(folder: Path) -> Iterator[Path]:

@@ -91,6 +91,13 @@ def to_uint8(pixels: np.ndarray, white: int) -> np.ndarray:
     return np.clip(np.round(pixels.astype(np.float32) * (255 / white)), 0, 255).astype(np.uint8)
 
 
+def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
+    """Of [..., H, W, C] images, with `sigma` in pixels."""
+    from scipy.ndimage import gaussian_filter  # Slow to import, and not needed to predict.
+
+    return gaussian_filter(np.float32(image), sigma, axes=(-3, -2))
+
+
 def working_size(requested: int | Size | None, sizes: Iterable[Size]) -> Size:
     """The requested size, or else the commonest one, shrunk to fit `DEFAULT_MAX_SIDE`."""
     if requested is None:

@@ -1,6 +1,7 @@
 """Images that are read only when their pixels are needed."""
 
 import dataclasses
+import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -32,6 +33,11 @@ class LazyImages:
             return self.read(self.sources[int(selection)])
         chosen = np.arange(len(self))[selection]
         return dataclasses.replace(self, sources=[self.sources[index] for index in chosen])
+
+    def digest(self) -> bytes:
+        """Differs whenever a pixel does."""
+        hashes = (hashlib.sha256(self.read(source).tobytes()).digest() for source in self.sources)
+        return b"".join(hashes)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array([self.read(source) for source in self.sources], dtype).reshape(self.shape)

@@ -14,7 +14,7 @@ class Answer:
     """An input and what a model made of it. Images are in `value_range`."""
 
     image: np.ndarray
-    reconstruction: np.ndarray
+    reconstruction: np.ndarray | None
     probabilities: np.ndarray
     class_names: tuple[str, ...]
     value_range: tuple[float, ...] | None
@@ -48,7 +48,7 @@ class Answer:
 
 
 def answer(
-    model: Any, image: np.ndarray, reconstruction: np.ndarray, probabilities: np.ndarray
+    model: Any, image: np.ndarray, reconstruction: np.ndarray | None, probabilities: np.ndarray
 ) -> dict[str, Any]:
     """The fields of an `Answer`."""
     return {

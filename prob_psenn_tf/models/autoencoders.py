@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 
 import keras
+import numpy as np
 from keras import layers
 
 from prob_psenn_tf import checks
 
 _HIDDEN_UNITS = (1000, 1000)
 _FILTERS = (32, 32, 32, 10)
+_SPREAD_OF_CODES, _DROPOUT = 1.0, 0.2
 
 
 def mlp(image_shape: Sequence[int], latent_dim: int = 10) -> tuple[keras.Model, keras.Model]:
@@ -100,6 +102,35 @@ def pooling_cnn(
         layers.Reshape(shape),
     ]
     return keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
+
+
+def linear(vectors: np.ndarray, latent_dim: int = 64) -> tuple[keras.Model, keras.Model]:
+    """Returns one linear map each way, for features or embeddings. They start as PCA.
+
+    Args:
+        vectors: The training split's, [n, F].
+        latent_dim: The size of the latent space, l. At most F are used.
+    """
+    checks.at_least(1, latent_dim=latent_dim)
+    size, latent_dim = vectors.shape[1], min(latent_dim, vectors.shape[1])
+    scale = {"mean": vectors.mean(axis=0).tolist(), "variance": [variance(vectors)] * size}
+    values, axes = np.linalg.eigh(np.atleast_2d(np.cov(vectors.T) / variance(vectors)))
+    spread = math.sqrt(values[-latent_dim:].mean()) / _SPREAD_OF_CODES
+    axes = axes[:, -latent_dim:]
+
+    encoder = [keras.Input((size,)), layers.Normalization(**scale), layers.Dropout(_DROPOUT)]
+    encoder += [inward := layers.Dense(latent_dim)]
+    decoder = [keras.Input((latent_dim,)), outward := layers.Dense(size)]
+    decoder += [layers.Normalization(**scale, invert=True)]
+    pair = keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
+    inward.kernel.assign(axes / spread)
+    outward.kernel.assign(axes.T * spread)
+    return pair
+
+
+def variance(vectors: np.ndarray) -> float:
+    """The mean over the F features of [n, F] vectors."""
+    return max(float(vectors.var(axis=0).mean()), 1e-12)
 
 
 def _upsample_to(shape: tuple[int, int, int], activation: str) -> keras.Layer:

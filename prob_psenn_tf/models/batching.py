@@ -54,14 +54,20 @@ class Graphs:
     def clear(self) -> None:
         self.traced.clear()
 
-    def run(self, function: Callable[[tf.Tensor], Any], batch: np.ndarray) -> Any:
+    def run(self, function: Callable[..., Any], batch: np.ndarray, *others: np.ndarray) -> Any:
+        """`others` are arguments whose shapes do not change."""
         key = function.__name__, batch.shape[1:]
         if key not in self.traced:
-            signature = tf.TensorSpec((None, *batch.shape[1:]))
-            self.traced[key] = tf.function(function, autograph=False).get_concrete_function(
-                signature
-            )
-        return self.traced[key](tf.constant(np.asarray(batch, np.float32)))
+            shapes = (None, *batch.shape[1:]), *(other.shape for other in others)
+            graph = tf.function(function, autograph=False)
+            self.traced[key] = graph.get_concrete_function(*map(tf.TensorSpec, shapes))
+        return self.traced[key](*(tf.constant(np.asarray(x, np.float32)) for x in (batch, *others)))
+
+    def once(self, function: Callable[[], Any]) -> Any:
+        """Returns `function()`, computed on first use."""
+        if (key := (function.__name__,)) not in self.traced:
+            self.traced[key] = function()
+        return self.traced[key]
 
 
 def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:

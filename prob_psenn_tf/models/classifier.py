@@ -13,7 +13,9 @@ from PIL import Image
 from prob_psenn_tf import checks
 from prob_psenn_tf.data import images as image_files
 from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.photos import Photos
 from prob_psenn_tf.models.batching import Graphs, in_batches
+from prob_psenn_tf.models.embedding import Embedder
 from prob_psenn_tf.uncertainty import measures
 from prob_psenn_tf.uncertainty.assessment import Assessment
 
@@ -35,6 +37,8 @@ class Classifier(keras.Model):
         value_range: The values of black and white in the images that go in and come out. `None`
             passes inputs to the networks as they are.
         augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
+        backbone: A frozen layer from 0-255 images of its `size` to the features that the networks
+            take. Such a model accepts those features in place of images too.
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -60,6 +64,7 @@ class Classifier(keras.Model):
         class_names: Sequence[str] | None = None,
         value_range: Sequence[float] | None = (0, 255),
         augmentation: keras.Layer | None = None,
+        backbone: keras.Layer | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -73,7 +78,8 @@ class Classifier(keras.Model):
         self.num_classes = int(num_classes)
         self.class_names = names
         self.value_range = None if value_range is None else tuple(map(float, value_range))
-        self.augmentation = augmentation
+        self.augmentation, self.backbone = augmentation, backbone
+        self.embed = None if backbone is None else Embedder(backbone)
         self.term_weights = dict(term_weights)
         self.term_trackers = [keras.metrics.Mean(name=name) for name in term_weights]
         self.extra_trackers, self.graphs = _Trackers(), Graphs()
@@ -92,24 +98,32 @@ class Classifier(keras.Model):
 
     def build(self, input_shape: Sequence[int | None]) -> None:
         self.example_shape: tuple[Any, ...] = tuple(input_shape[1:])
+        blank = (1, *self.example_shape)
+        if self.backbone is not None:
+            blank = (1, *self.encoder.input_shape[1:])
         with tf.init_scope():
-            self.build_parts(tf.zeros((1, *self.example_shape)))
+            self.build_parts(tf.zeros(blank))
 
     def build_like(self, network: keras.Layer) -> None:
         """Builds now if `network` knows its input shape; otherwise the first batch will."""
         shape = getattr(network, "input_shape", None)
+        if self.backbone is not None:
+            shape = (None, *self.backbone.size, 3)
         if shape is not None and None not in shape[1:]:
             self.build((None, *shape[1:]))
 
     def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
         return self.probabilities(self.to_network(images), training)
 
+    def logits(self, images: tf.Tensor) -> tf.Tensor:
+        """The logs of the [B, c] probabilities, as differentiable TensorFlow code."""
+        return _logs(self.probabilities(self.to_network(images), training=False))
+
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
         """All that the model says about a batch, from one pass: the graph behind `assess`."""
         p = self.probabilities(self.to_network(images), training=False)
-        logits = tf.math.log(tf.maximum(p, np.finfo(np.float32).tiny))
         total = measures.entropy(tf.cast(p, tf.float64))
-        return {"probabilities": p, "logits": logits, "total": total}
+        return {"probabilities": p, "logits": _logs(p), "total": total}
 
     def assess(self, images: Any, abstain_rate: float | None = None) -> Assessment:
         """Answers for arrays, PIL images or paths, with whatever uncertainties the model has."""
@@ -143,6 +157,8 @@ class Classifier(keras.Model):
 
     def inputs_from(self, images: Any) -> Any:
         """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
+        if self.embed and isinstance(images, Photos) and images.image_shape == self.image_shape:
+            return self.embed(images)
         files = str | os.PathLike | Image.Image
         if isinstance(images, files):
             images = [images]
@@ -166,6 +182,8 @@ class Classifier(keras.Model):
         if not self.built:
             self.build(tuple(x.shape))
         expected = tuple(self.example_shape)
+        if self.backbone is not None and len(x.shape) == 2:
+            expected = tuple(self.encoder.input_shape[1:])
         shapes = (expected, (*expected, 1), expected[:-1] if expected[-1] == 1 else expected)
         if not any(tf.TensorShape(x.shape[1:]).is_compatible_with(shape) for shape in shapes):
             raise ValueError(
@@ -176,6 +194,8 @@ class Classifier(keras.Model):
     def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
         """Maps a batch from `value_range` to `network_range`. A lone channel axis is optional."""
         x = self._shaped(tf.cast(images, tf.float32))
+        if self.backbone is not None:
+            return x if x.shape.rank == 2 else self.backbone(x)
         source = self.value_range or self.network_range
         if augment and self.augmentation is not None:
             x, source = self.augmentation(_rescale(x, source, (0, 1)), training=True), (0, 1)
@@ -183,7 +203,7 @@ class Classifier(keras.Model):
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         """Maps a decoder's output back to `value_range`."""
-        if self.value_range is None:
+        if self.value_range is None or self.backbone is not None:
             return x
         black, white = self.value_range
         return tf.clip_by_value(_rescale(x, self.network_range, self.value_range), black, white)
@@ -199,11 +219,20 @@ class Classifier(keras.Model):
     def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
         """Maps values from 0-255, as `load_dataset` gives them, to `value_range`."""
         target = tuple(self.value_range or self.network_range)
+        if len(self.example_shape) == 1 and pixels.dtype.kind == "f":  # Embeddings have no scale.
+            return pixels
         return pixels if target == (0, 255) else _rescale(np.float32(pixels), (0, 255), target)
+
+    def to_pixels(self, images: np.ndarray) -> np.ndarray:
+        """Undoes `from_pixels`."""
+        source = tuple(self.value_range or self.network_range)
+        return images if source == (0, 255) else _rescale(np.float32(images), source, (0, 255))
 
     def read_image(self, path: str | os.PathLike[str] | Image.Image) -> np.ndarray:
         """Loads a file as `load_dataset` would, at this model's size, channels and value range."""
         height, width, channels = self.image_shape
+        if self.backbone is not None:
+            return image_files.read_cropped(path, (height, width))
         return self.from_pixels(image_files.read(path, (height, width), channels))
 
     def loss_terms(self, images: Any, labels: Any) -> Terms:
@@ -268,7 +297,7 @@ class Classifier(keras.Model):
             "value_range": self.value_range and list(self.value_range),
             **{
                 name: keras.saving.serialize_keras_object(getattr(self, name))
-                for name in ("augmentation", *self.saved_layers)
+                for name in ("augmentation", "backbone", *self.saved_layers)
             },
             **{f"{name}_weight": weight for name, weight in self.term_weights.items()},
         }
@@ -306,6 +335,10 @@ def class_indices(labels: Any) -> tf.Tensor:
     if labels.shape.rank == 2 and labels.shape[1] != 1:
         labels = tf.argmax(labels, axis=1)
     return tf.cast(tf.reshape(labels, [-1]), tf.int32)
+
+
+def _logs(p: tf.Tensor) -> tf.Tensor:
+    return tf.math.log(tf.maximum(p, np.finfo(np.float32).tiny))
 
 
 def _rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:

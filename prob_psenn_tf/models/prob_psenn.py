@@ -7,6 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks, uncertainty
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.explain import exemplars, fidelity
+from prob_psenn_tf.explain.exemplars import Exemplars
 from prob_psenn_tf.explain.explanation import Explanation, explain
 from prob_psenn_tf.models import autoencoding, cycle, distances, fitted
 from prob_psenn_tf.models import prototypes as prototype_layers
@@ -40,9 +43,10 @@ class ProbPSENN(Classifier):
         distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it.
         rec_reduction: REC is the "mean" over pixels, or their "sum" as the text has it.
         int_floor: The least that an example's INT can be, or `None` as the text has it.
+        novelty_from_inputs: Judge novelty by the encoder's inputs, which are features already.
         seed: Seeds the sampling of prototypes.
-        **kwargs: `class_names`, `value_range` (0 to 255 by default), `augmentation`, and the
-            arguments of `keras.Model`.
+        **kwargs: `class_names`, `value_range` (0 to 255 by default), `augmentation`, `backbone`,
+            and the arguments of `keras.Model`.
 
     Example:
         model = ProbPSENN(*autoencoders.cnn((28, 28, 1), latent_dim=10), num_classes=10)
@@ -71,6 +75,7 @@ class ProbPSENN(Classifier):
         distance: str = "squared",
         rec_reduction: str = "mean",
         int_floor: float | None = -1.0,
+        novelty_from_inputs: bool = False,
         seed: int | None = None,
         **kwargs: Any,
     ) -> None:
@@ -89,7 +94,7 @@ class ProbPSENN(Classifier):
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes
         self.train_samples, self.inference_samples = train_samples, inference_samples
         self.distance, self.rec_reduction, self.int_floor = distance, rec_reduction, int_floor
-        self.seed = seed
+        self.novelty_from_inputs, self.seed = novelty_from_inputs, seed
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.reference = Reference(Checksum(self), self.graphs.clear)
         self.build_like(encoder)
@@ -117,9 +122,16 @@ class ProbPSENN(Classifier):
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
         return self.latent_probabilities(self.encoder(x, training=training), training)
 
-    def latent_probabilities(self, z: tf.Tensor, training: bool = False) -> tf.Tensor:
-        """Returns the [B, c] probabilities of [B, l] points in the latent space."""
-        return _prediction(self._distances(z, self.prototype_sets(training)))
+    def latent_probabilities(
+        self, z: tf.Tensor, training: bool = False, sets: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """Returns the [B, c] probabilities of [B, l] points, from our prototypes or from `sets`."""
+        return _prediction(
+            self._distances(z, self.prototype_sets(training) if sets is None else sets)
+        )
+
+    def logits(self, images: tf.Tensor) -> tf.Tensor:
+        return _log_prediction(self._one_pass(images)[2])
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
         r = self.prototype_sets(training)  # [N, c, l]
@@ -156,9 +168,8 @@ class ProbPSENN(Classifier):
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
         z, features, d = self._one_pass(images)
-        logits = tf.reduce_logsumexp(tf.nn.log_softmax(-d), axis=1) - np.log(d.shape[1])
         mean = tf.reduce_mean(d, axis=1)
-        outputs = {"probabilities": _prediction(d), "logits": logits, "codes": z}
+        outputs = {"probabilities": _prediction(d), "logits": _log_prediction(d), "codes": z}
         outputs["nearest_distance"] = tf.reduce_min(mean, axis=1)
         if reference := fitted.distances(self.reference.arrays):
             outputs |= measures.all_five(d, reference)
@@ -234,9 +245,47 @@ class ProbPSENN(Classifier):
         self.reference.read("held_out", FIT_NOVELTY)
         return cast(conformal.Decision, self._assess(images, abstain_rate).decision)
 
+    # Real examples in explanations, which are ours too.
+
+    def keep_examples(self, split: Split, at_most: int = 2000, thumbnails: bool = True) -> None:
+        """Keeps training examples' codes and ids, and by default their pictures, in the model."""
+        kept = split.take(exemplars.choose(split.labels, at_most))
+        pictures = self.to_pixels(kept.images) if thumbnails and len(kept.images.shape) > 2 else []
+        codes = self.encode(kept.images)
+        self.reference.store(**exemplars.keep(codes, kept.labels, kept.ids, pictures).arrays())
+
+    def fit_fidelity(self, images: Any) -> None:
+        """Measures, on images that it did not train on, whether the decoder is to be believed."""
+        self.reference.store(fidelity=np.array([fidelity.measure(self, images)]))
+
+    @property
+    def exemplars(self) -> Exemplars | None:
+        def kept() -> Exemplars | None:
+            return Exemplars.stored_in(self.reference.arrays)
+
+        return self.graphs.once(kept)
+
+    @property
+    def fidelity(self) -> float | None:
+        stored = self.reference.arrays
+        return float(stored["fidelity"][0]) if "fidelity" in stored else None
+
+    @property
+    def shows_stand_ins(self) -> bool:
+        """Whether a prototype is shown as its nearest example, for want of a decoder of images."""
+        return bool(self.exemplars) and (self.backbone is not None or len(self.example_shape) == 1)
+
     # The latent space.
 
     encode, decode = autoencoding.encode, autoencoding.decode
+
+    def inference_sets(self) -> np.ndarray:
+        """`prototype_sets()`, as an array that is computed once. Needs `fit_reference`."""
+
+        def sets() -> np.ndarray:
+            return self.prototype_sets().numpy()
+
+        return self.graphs.once(sets)
 
     def distances(self, images: Any) -> np.ndarray:
         """Returns the distance from each image to each prototype of each set: [B, N, c]."""
@@ -280,7 +329,10 @@ class ProbPSENN(Classifier):
 
     def _one_pass(self, images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """[B, l] codes, the [B, F] features for novelty, and [B, N, c] distances."""
-        z, features = novelty.encode_with_features(self.encoder, self.to_network(images))
+        x = self.to_network(images)
+        z, features = novelty.encode_with_features(self.encoder, x)
+        if self.novelty_from_inputs:
+            features = x
         return z, features, self._distances(z, self.prototype_sets())
 
     def _cues(self, images: Any) -> dict[str, np.ndarray]:
@@ -300,12 +352,19 @@ class ProbPSENN(Classifier):
 
     def get_config(self) -> dict[str, Any]:
         names = ("train_samples", "inference_samples", "distance", "rec_reduction", "int_floor")
-        return super().get_config() | {name: getattr(self, name) for name in (*names, "seed")}
+        return super().get_config() | {
+            name: getattr(self, name) for name in (*names, "novelty_from_inputs", "seed")
+        }
 
 
 def _prediction(d: tf.Tensor) -> tf.Tensor:
     """Eq. 2, with W = -I: [B, N, c] distances -> [B, c] probabilities."""
     return tf.reduce_mean(tf.nn.softmax(-d), axis=1)
+
+
+def _log_prediction(d: tf.Tensor) -> tf.Tensor:
+    """The log of `_prediction`, finite where that underflows."""
+    return tf.reduce_logsumexp(tf.nn.log_softmax(-d), axis=1) - np.log(d.shape[1])
 
 
 def _nll(log_f: tf.Tensor, y: tf.Tensor) -> tf.Tensor:

@@ -1,63 +1,106 @@
-"""The picture of one explanation (Figs. 5, 8, 12 and 16)."""
+"""The panels of an explanation's picture (Figs. 5, 8, 12 and 16)."""
 
+import dataclasses
+import textwrap
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from scipy.special import softmax
 
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
 from prob_psenn_tf.uncertainty import density
 
-_COLUMNS = 9
-_PITCH = (WIDTH - 2 * MARGIN + 0.09) / _COLUMNS
-_ROW = _PITCH + 0.36
+COLUMNS = 9
+_PITCH = (WIDTH - 2 * MARGIN + 0.09) / COLUMNS
+
+ValueRange = Sequence[float] | None
 
 
-def draw(canvas: Canvas, explanation: Any) -> None:
-    u = explanation.uncertainty
-    note = (
-        f"ambiguity {u.explanation_aleatoric:.2f} (Eq. 3), "
-        f"unfamiliarity {u.explanation_epistemic:.2f} (Eq. 4)"
-    )
-    draw_heading(canvas, "Prob-PSENN", explanation, note)
-    if decision := explanation.decision:
-        canvas.text(
-            MARGIN, 0, decision.sentence(), weight="bold" if decision.abstain else "normal", size=7
-        )
-        canvas.advance(0.18)
-    draw_input(canvas, explanation)
-    classes = [explanation.label, *explanation.rivals]
-    names = [style.short(explanation.class_names[label], 13) for label in classes]
-    _densities(canvas.axes(2.3, 0.2, 2.15, 0.95), explanation.distances[:, classes].T)
-    probabilities = softmax(-explanation.distances, axis=1)[:, classes].T
-    _spread(canvas.axes(5.55, 0.2, 1.3, 0.95), probabilities, names)
-    canvas.advance(1.58)
+@dataclasses.dataclass(frozen=True, eq=False)
+class Tile:
+    """A picture and what it is called. Without an image, the name stands in its place."""
 
-    _strip(canvas, explanation, explanation.evidence, 0, f"Evidence: nearest of {names[0]}", 0)
-    column = _COLUMNS - len(explanation.other_forms)
-    _strip(canvas, explanation, explanation.other_forms, column, "Other forms: farthest", 0)
-    canvas.advance(_ROW)
-    for rank, label in enumerate(explanation.rivals, 1):
-        prototypes = [p for p in explanation.counter_arguments if p.label == label]
-        column = (rank - 1) * _COLUMNS // len(explanation.rivals)
-        _strip(canvas, explanation, prototypes, column, f"Against: nearest of {names[rank]}", rank)
-    canvas.advance(_ROW - 0.05)
+    image: np.ndarray | None
+    caption: str = ""
+    name: object = None
 
 
-def draw_heading(canvas: Canvas, model: str, answer: Any, note: str = "") -> None:
-    name = style.short(answer.class_name, 18)
-    canvas.heading(f"{model} predicts {name}, p = {answer.probability:.2f}", note)
+def draw_heading(canvas: Canvas, model: str, name: str, probability: float, note: str = "") -> None:
+    canvas.heading(f"{model} predicts {style.short(name, 28)}, p = {probability:.2f}", note)
 
 
-def draw_input(canvas: Canvas, answer: Any, side: float = 0.95) -> None:
-    """The input as the model saw it, and its reconstruction."""
-    for index, title in enumerate(("Input", "Reconstruction")):
-        image = (answer.image, answer.reconstruction)[index]
-        axes = canvas.picture(MARGIN + index * (side + 0.08), 0.2, side, image, answer.value_range)
-        axes.set_title(title)
+def draw_line(canvas: Canvas, text: str, bold: bool = False) -> None:
+    for line in textwrap.wrap(text, 115 if bold else 130):
+        canvas.text(MARGIN, 0, line, weight="bold" if bold else "normal", size=7)
+        canvas.advance(0.15)
+
+
+def draw_titled(
+    canvas: Canvas, column: int, title: str, tile: Tile, value_range: ValueRange, side: float
+) -> Axes:
+    """One of a row of large pictures. It does not advance the canvas."""
+    axes = _tile(canvas, MARGIN + column * (side + 0.08), 0.2, side, tile, value_range, None)
+    axes.set_title(title)
+    return axes
+
+
+def overlay(axes: Axes, values: np.ndarray) -> None:
+    """Greys a picture, and tints it blue where [H, W] values are positive and orange elsewhere."""
+    tint = np.where(values[..., None] > 0, to_rgb(style.colour(0)), to_rgb(style.colour(1)))
+    strength = np.abs(values) / max(np.abs(values).max(), 1e-12)
+    under = np.atleast_3d(axes.images[0].get_array()).mean(axis=-1)
+    axes.images[0].set_data(0.25 + 0.7 * under)
+    axes.imshow(np.dstack([tint, 0.9 * strength]), extent=axes.images[0].get_extent())
+
+
+def draw_strips(
+    canvas: Canvas, strips: Sequence[tuple[str, int, int, Sequence[Tile]]], value_range: ValueRange
+) -> None:
+    """One row of strips, each a title, its class's rank, its first column and its tiles."""
+    for title, rank, column, tiles in strips:
+        for index, tile in enumerate(tiles):
+            x = MARGIN + column * _PITCH + index * (_PITCH - 0.03)
+            if index == 0:
+                canvas.text(x, 0.11, title, va="baseline")
+            _tile(canvas, x, 0.19, _PITCH - 0.09, tile, value_range, style.colour(rank))
+    named = any(t.name is not None and t.image is not None for *_, tiles in strips for t in tiles)
+    canvas.advance(_PITCH + (0.44 if named else 0.34))
+
+
+def draw_statistics(
+    canvas: Canvas, distances: np.ndarray, classes: Sequence[int], names: Sequence[str]
+) -> None:
+    """For some classes of [N, c] distances: their densities, and their probabilities' spread."""
+    _densities(canvas.axes(MARGIN + 0.1, 0.2, 3.1, 0.75), distances[:, classes].T)
+    probabilities = softmax(-distances, axis=1)[:, classes].T
+    _spread(canvas.axes(5.0, 0.2, 1.85, 0.75), probabilities, names)
+    canvas.advance(1.28)
+
+
+def _tile(
+    canvas: Canvas,
+    x: float,
+    y: float,
+    side: float,
+    tile: Tile,
+    value_range: ValueRange,
+    frame: str | None,
+) -> Axes:
+    lines, letters = [tile.caption], round(side * 19)
+    if tile.image is None:
+        axes = canvas.picture(x, y, side, np.ones((1, 1)), (0, 1), frame)
+        text = textwrap.fill(style.short(str(tile.name), 4 * letters), letters - 3)
+        axes.text(0, 0, text, ha="center", va="center", size=6)
+    else:
+        axes = canvas.picture(x, y, side, tile.image, value_range, frame)
+        if tile.name is not None:
+            name = f"image {tile.name}" if isinstance(tile.name, int) else str(tile.name)
+            lines.insert(0, style.short(name.rpartition("/")[2], letters))
+    axes.set_xlabel("\n".join(filter(None, lines)), size=5.5 if len(lines) > 1 else 7)
+    return axes
 
 
 def _densities(axes: Axes, distances: np.ndarray) -> None:
@@ -95,23 +138,6 @@ def _spread(axes: Axes, probabilities: np.ndarray, names: Sequence[str]) -> None
         }
         axes.plot([-0.2, -0.04], [rank, rank], transform=axes.get_yaxis_transform(), **key)
     axes.set_yticks(range(len(names)), names)
-    axes.tick_params(axis="y", length=0, pad=22)
+    axes.tick_params(axis="y", length=0, pad=30)
     axes.set(xlim=(-0.04, 1.04), ylim=(len(names) - 0.5, -0.5), xticks=[0, 0.5, 1])
     axes.set(title="Spread over the sets", xlabel="Probability (dot: mean)")
-
-
-def _strip(
-    canvas: Canvas,
-    answer: Any,
-    prototypes: Sequence[Any],
-    column: int,
-    title: str,
-    rank: int,
-) -> None:
-    for index, prototype in enumerate(prototypes):
-        x = MARGIN + column * _PITCH + index * (_PITCH - 0.03)
-        if index == 0:
-            canvas.text(x, 0.11, title, va="baseline")
-        image, colour = prototype.image, style.colour(rank)
-        axes = canvas.picture(x, 0.19, _PITCH - 0.09, image, answer.value_range, colour)
-        axes.set_xlabel(f"d = {prototype.distance:.3g}", size=7)

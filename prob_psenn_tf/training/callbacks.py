@@ -64,7 +64,7 @@ class ToTensorBoard(keras.callbacks.Callback):
             for name, value in logs.items():
                 split = "validation" if name.startswith("val_") else "training"
                 tf.summary.scalar(f"{split}/{name.removeprefix('val_')}", value)
-            if isinstance(self.model, HasPrototypes):
+            if isinstance(self.model, HasPrototypes) and len(self.model.example_shape) > 1:
                 tf.summary.image("prototypes", _sheet(self.model)[None])
         self.writer.flush()
 

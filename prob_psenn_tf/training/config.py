@@ -21,7 +21,7 @@ C = TypeVar("C", bound="Config")
 Autoencoder = Callable[[tuple[int, ...], int], tuple["keras.Model", "keras.Model"]]
 """From an image shape and a latent size to an encoder and a decoder."""
 
-AUTOENCODERS: dict[str, Autoencoder | None] = dict.fromkeys(("cnn", "mlp", "pooling_cnn"))
+AUTOENCODERS: dict[str, Autoencoder | None] = dict.fromkeys(("cnn", "mlp", "pooling_cnn", "linear"))
 """Our own are looked up in `models.autoencoders` when they are needed."""
 
 
@@ -83,16 +83,20 @@ class Config:
                 raise ValueError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
 
     def load(self, data_dir: str | os.PathLike[str] | None = None) -> Dataset:
-        size: Any = self.image_size
-        if isinstance(size, str):
-            if not (match := re.fullmatch(r"(\d+)(?:[x,](\d+))?", size)):
-                raise ValueError(
-                    f"`image_size` must look like 64 or 48x64 (height x width), not {size!r}."
-                )
-            size = int(match[1]), int(match[2] or match[1])
         return load_dataset(
-            self.dataset, data_dir=data_dir, image_size=size, channels=self.channels
+            self.dataset, data_dir=data_dir, image_size=self.size(), channels=self.channels
         )
+
+    def size(self) -> tuple[int, int] | None:
+        """`image_size`, which in Python may also be a number or a pair."""
+        if self.image_size is None:
+            return None
+        text = re.sub(r"[][() ]", "", str(self.image_size))
+        if not (match := re.fullmatch(r"(\d+)(?:[x,](\d+))?", text)):
+            raise ValueError(
+                f"`image_size` must look like 64 or 48x64 (height x width), not {text!r}."
+            )
+        return int(match[1]), int(match[2] or match[1])
 
     def build(self, data: Dataset) -> "Classifier":
         """Returns the untrained model. Each model's config writes this."""
@@ -113,6 +117,7 @@ class Config:
             "num_classes": len(data.class_names),
             "class_names": data.class_names,
             "augmentation": augmentation,
+            **({"value_range": None} if data.holds_vectors else {}),
         }
 
     def steps(self, images: int) -> int:
@@ -149,11 +154,26 @@ class EncoderConfig(Config):
     latent_dim: int = setting(10, "Size of the latent space, l.", minimum=1)
     optimizer: str = setting("adam", "For the encoder's inner kernels.", choices=("adam", "muon"))
     held_out: int = setting(0, "The most training images to keep back for abstention.", minimum=0)
+    backbone: str | None = setting(None, "A frozen network: a name on Hugging Face, or a folder.")
+
+    def load(self, data_dir: str | os.PathLike[str] | None = None) -> Dataset:
+        if self.backbone is None:
+            return super().load(data_dir)
+        return load_dataset(self.dataset, data_dir=data_dir, image_size=self.size(), crop=True)
 
     def networks(self, data: Dataset) -> tuple["keras.Model", "keras.Model"]:
         """Returns a new encoder and decoder."""
         from prob_psenn_tf.models import autoencoders
 
+        if not AUTOENCODERS[self.autoencoder] and data.holds_vectors != (
+            self.autoencoder == "linear"
+        ):
+            raise ValueError(
+                '`autoencoder="linear"` is for embeddings and for a `backbone`, and they need it. '
+                'Use `preset="photos"` for both.'
+            )
+        if self.autoencoder == "linear":
+            return autoencoders.linear(data.train.images, self.latent_dim)
         make = AUTOENCODERS[self.autoencoder] or getattr(autoencoders, self.autoencoder)
         return make(data.image_shape, self.latent_dim)
 
@@ -185,8 +205,11 @@ class ProbPSENNConfig(EncoderConfig):
     distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
     int_floor: float | None = setting(-1.0, "The least an example's INT can be, or none.")
+    exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
+    thumbnails: bool = setting(True, "Keep those examples' pictures in the model's file.")
 
     def build(self, data: Dataset) -> "Classifier":
+        from prob_psenn_tf.models.autoencoders import variance
         from prob_psenn_tf.models.mixture import MixturePrototypes
         from prob_psenn_tf.models.prob_psenn import ProbPSENN
         from prob_psenn_tf.models.prototypes import GaussianPrototypes
@@ -196,6 +219,10 @@ class ProbPSENNConfig(EncoderConfig):
         layer = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
         if (components := arguments.pop("components")) > 1:
             layer = MixturePrototypes(components, layer)
+        del arguments["exemplars"], arguments["thumbnails"]
+        if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
+            arguments["rec_weight"] /= variance(data.train.images)
+            arguments["novelty_from_inputs"] = True
         return ProbPSENN(*networks, prototypes=layer, **arguments)
 
 

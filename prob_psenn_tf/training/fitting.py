@@ -1,25 +1,30 @@
 """The one way to train: `fit`, for Python and for the binaries."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 
-from prob_psenn_tf.data import Dataset
+from prob_psenn_tf import progress
+from prob_psenn_tf.data import Dataset, Split, photos
+from prob_psenn_tf.data.arrays import from_arrays
+from prob_psenn_tf.models import backbones
 from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.embedding import Embedder
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
 from prob_psenn_tf.training import batches, optimizers, presets
+from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, StopIfNotFinite, ToTensorBoard
-from prob_psenn_tf.training.config import Config, EncoderConfig
+from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
 
 _OWN_IMAGES = "<Dataset>"
 """The name of a dataset that is given as an object."""
 
 
 def fit(
-    data: Dataset | str | os.PathLike[str],
+    data: Dataset | str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any],
     preset: str | None = None,
     *,
     data_dir: str | os.PathLike[str] | None = None,
@@ -33,8 +38,10 @@ def fit(
     """Trains a model as `prob-psenn train` does, and returns it ready to assess and explain.
 
     Args:
-        data: A `Dataset`, or a name or a path for `load_dataset`.
-        preset: "paper" or "recommended". By default the first for a built-in dataset.
+        data: A `Dataset`, or a name or a path for `load_dataset`; or images or embeddings, as
+            (inputs, labels), (inputs, labels, ids), or a dict with the keys of an .npz file.
+        preset: "paper", the default for a built-in dataset; "recommended", for other images;
+            "embeddings", for vectors; or "photos".
         data_dir: As for `load_dataset`.
         verbose: As for `keras.Model.fit`.
         callbacks: As for `keras.Model.fit`.
@@ -42,44 +49,28 @@ def fit(
         resume: Given the compiled model and the keeper of its best epoch, restores their state,
             and returns how many epochs that has had.
         fit_arguments: More arguments for `keras.Model.fit`, such as `validation_freq`.
-        **settings: `model`, and any field of its config, such as `seed` or `epochs`.
+        **settings: `model`, and any field of its config, such as `seed` or `epochs`. Here
+            `backbone` may also be a Keras model that takes 0-255 images.
 
     Example:
         model = fit("my_images", seed=0)
         print(model.explain("new.jpg", abstain_rate=0.05))
     """
-    name = (data.name or _OWN_IMAGES) if isinstance(data, Dataset) else os.fspath(data)
-    config = presets.resolve({"dataset": name, "preset": preset, **settings})
-    if not isinstance(data, Dataset):
-        data = config.load(data_dir)
-    data, held_out = batches.without_held_out(config, data)
-
-    model = compiled_model(config, data)
-    feed, best = batches.Feed(config, data.train), KeepBest()
-    arguments = {
-        "validation_data": batches.in_order(data.validation, config.batch_size),
-        "initial_epoch": resume(model, best) if resume else 0,
-        "verbose": verbose,
-        "callbacks": callbacks,
-        **(fit_arguments or {}),
-    }
-    arguments["callbacks"] = [
-        feed,
-        StopIfNotFinite(),
-        *([best] if config.reported_epoch == "best" else []),
-        *([ToTensorBoard(tensorboard)] if tensorboard else []),
-        *(arguments["callbacks"] or []),
-    ]
-    model.fit(feed.batches(), epochs=config.epochs, shuffle=False, **arguments)
-    if config.schedule != "constant":  # It has reached zero, so a later `fit` would learn nothing.
-        model.compile(keras.optimizers.Adam(1e-4))
-        model.optimizer.build(model.trainable_variables)
-
-    if isinstance(model, ProbPSENN):
-        unseen = held_out.images if len(held_out) else None
-        model.fit_reference(data.train.images, data.train.labels, held_out=unseen)
-    elif isinstance(model, HasReference):
-        model.fit_reference(data.train.images, data.train.labels)
+    backbone = settings.get("backbone")
+    if isinstance(backbone, keras.Model):
+        settings["backbone"] = backbone.name
+    with progress.shown(bool(verbose)):
+        config, data = _resolve(data, data_dir, {"preset": preset, **settings})
+        data, held_out = batches.without_held_out(config, data)
+        inputs, embed = data, None
+        if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
+            embed = Embedder(backbones.load(backbone or config.backbone, data.image_shape[:2]))
+            inputs = embedded(data, embed)
+        arguments = {"verbose": verbose, "callbacks": callbacks, **(fit_arguments or {})}
+        model = _train(config, inputs, tensorboard, resume, arguments)
+        if embed:
+            model = behind(embed, model)
+        _finish(model, config, data, held_out)
     return model
 
 
@@ -94,6 +85,8 @@ def fit_recommended(
 def compiled_model(config: Config, data: Dataset) -> Classifier:
     keras.utils.set_random_seed(config.seed)
     model = config.build(data)
+    if not model.built:
+        model.build((None, *data.image_shape))
     rate: float | optimizers.Triangle = config.learning_rate
     if config.schedule == "triangle":
         rate = optimizers.Triangle(config.learning_rate, config.steps(len(data.train)))
@@ -102,3 +95,62 @@ def compiled_model(config: Config, data: Dataset) -> Classifier:
     accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
     model.compile(optimizers.build(model, name, rate, config.weight_decay), metrics=[accuracy])
     return model
+
+
+def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config, Dataset]:
+    if isinstance(data, str | os.PathLike):
+        config = presets.resolve({**settings, "dataset": os.fspath(data)})
+        return config, config.load(data_dir)
+    if not isinstance(data, Dataset):
+        keys = ("x_train", "y_train", "ids_train")
+        named = data if isinstance(data, Mapping) else dict(zip(keys, data, strict=False))
+        shape = Config(image_size=settings.get("image_size")).size(), settings.get("channels")
+        data = from_arrays(named, *shape)
+    if data.holds_vectors:
+        settings["preset"] = settings["preset"] or "embeddings"
+    config = presets.resolve({"dataset": data.name or _OWN_IMAGES, **settings})
+    if isinstance(config, EncoderConfig) and config.backbone:
+        data = photos.cropped(data, config.size())
+    return config, data
+
+
+def _train(
+    config: Config,
+    data: Dataset,
+    tensorboard: str | os.PathLike[str] | None,
+    resume: Callable[[Classifier, KeepBest], int] | None,
+    given: dict[str, Any],
+) -> Classifier:
+    model = compiled_model(config, data)
+    feed, best = batches.Feed(config, data.train), KeepBest()
+    arguments = {
+        "validation_data": batches.in_order(data.validation, config.batch_size),
+        "initial_epoch": resume(model, best) if resume else 0,
+        **given,
+    }
+    arguments["callbacks"] = [
+        feed,
+        StopIfNotFinite(),
+        *([best] if config.reported_epoch == "best" else []),
+        *([ToTensorBoard(tensorboard)] if tensorboard else []),
+        *(arguments["callbacks"] or []),
+    ]
+    model.fit(feed.batches(), epochs=config.epochs, shuffle=False, **arguments)
+    if config.schedule != "constant":  # It has reached zero, so a later `fit` would learn nothing.
+        model.compile(keras.optimizers.Adam(1e-4))
+        model.optimizer.build(model.trainable_variables)
+    return model
+
+
+def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:
+    """Fits what the model needs to assess and to explain."""
+    if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
+        unseen = held_out.images if len(held_out) else None
+        model.fit_reference(data.train.images, data.train.labels, held_out=unseen)
+        decodes_images = model.backbone is None and not data.holds_vectors
+        if config.exemplars or not decodes_images:
+            model.keep_examples(data.train, config.exemplars, config.thumbnails)
+        if decodes_images:
+            model.fit_fidelity(data.validation.images)
+    elif isinstance(model, HasReference):
+        model.fit_reference(data.train.images, data.train.labels)

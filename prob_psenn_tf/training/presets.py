@@ -5,7 +5,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from prob_psenn_tf.data import NAMES
+from prob_psenn_tf.data.arrays import holds_vectors
 from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
+
+_HEAD = {
+    "autoencoder": "linear",
+    "latent_dim": 64,
+    "epochs": 10,
+    "min_steps": 1000,
+    "learning_rate": 0.003,
+    "schedule": "triangle",
+    "class_weight": "balanced",
+    "rec_weight": 1.0,
+    "int_weight": 0.005,
+    "held_out": 3000,
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
@@ -27,6 +41,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cycle_weight": 0.15,
         "held_out": 3000,
     },
+    "embeddings": _HEAD,
+    "photos": {**_HEAD, "backbone": "facebook/dinov2-small"},
 }
 
 _MIN_STEPS_OF_A_TRIAL = 50
@@ -72,6 +88,11 @@ def _presets_of(model: str) -> list[str]:
 
 
 def _usual(settings: Mapping[str, Any]) -> str:
-    own_images = settings.get("dataset", Config.dataset) not in NAMES
-    applies = "recommended" in _presets_of(settings.get("model", ProbPSENNConfig.model))
-    return "recommended" if own_images and applies else "paper"
+    dataset = settings.get("dataset", Config.dataset)
+    if len(_presets_of(settings.get("model", ProbPSENNConfig.model))) == 1:
+        return "paper"
+    if settings.get("backbone"):
+        return "photos"
+    if dataset in NAMES:
+        return "paper"
+    return "embeddings" if holds_vectors(dataset) else "recommended"

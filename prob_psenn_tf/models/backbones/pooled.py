@@ -1,0 +1,31 @@
+"""Any Keras model as a backbone."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+
+@keras.saving.register_keras_serializable("prob_psenn_tf")
+class Pooled(keras.layers.Layer):
+    """Freezes a network that takes 0-255 images, and averages its output over any positions."""
+
+    def __init__(self, network: keras.Model, size: Sequence[int], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.network, self.size, self.trainable = network, tuple(size), False
+        self(tf.zeros((1, *self.size, 3)))
+
+    def call(self, images: tf.Tensor) -> tf.Tensor:
+        x = self.network(images, training=False)
+        return tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1)))
+
+    def get_config(self) -> dict[str, Any]:
+        network = keras.saving.serialize_keras_object(self.network)
+        return {**super().get_config(), "network": network, "size": list(self.size)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(
+            **{**config, "network": keras.saving.deserialize_keras_object(config["network"])}
+        )

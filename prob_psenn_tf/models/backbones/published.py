@@ -1,0 +1,52 @@
+"""What the published backbones share: ImageNet's colour scale, and weights kept by name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+_MEAN = 255 * np.float32([0.485, 0.456, 0.406])
+_DEVIATION = 255 * np.float32([0.229, 0.224, 0.225])
+
+
+class Published(keras.layers.Layer):
+    """A frozen network for images of one size.
+
+    Args:
+        size: (height, width).
+        shapes: Pairs of a weight's name and its shape.
+    """
+
+    def __init__(self, size: Sequence[int], shapes: Sequence[Any], **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "trainable": False})
+        self.size = tuple(size)
+        self.shapes = tuple((name, tuple(shape)) for name, shape in shapes)
+        self.places = {name: index for index, (name, _) in enumerate(self.shapes)}
+        self.values = [self.add_weight(shape, "zeros", trainable=False) for _, shape in self.shapes]
+        self.built = True
+
+    @classmethod
+    def holding(cls, tensors: Mapping[str, np.ndarray], size: Sequence[int], **kwargs: Any) -> Self:
+        network = cls(size, [(name, tensor.shape) for name, tensor in tensors.items()], **kwargs)
+        network.set_weights(list(tensors.values()))
+        return network
+
+    def weight(self, name: str) -> tf.Tensor:
+        return tf.convert_to_tensor(self.values[self.places[name]])
+
+    def call(self, images: tf.Tensor) -> tf.Tensor:
+        return self.features((images - _MEAN) / _DEVIATION)
+
+    def features(self, x: tf.Tensor) -> tf.Tensor:
+        raise NotImplementedError
+
+    def get_config(self) -> dict[str, Any]:
+        shapes = [[name, list(shape)] for name, shape in self.shapes]
+        return {**super().get_config(), "size": list(self.size), "shapes": shapes}
+
+
+def channels_last(kernel: np.ndarray) -> np.ndarray:
+    """From PyTorch's [out, in, H, W] to TensorFlow's [H, W, in, out]."""
+    return kernel.transpose(2, 3, 1, 0)

@@ -1,0 +1,31 @@
+"""Training behind a frozen backbone: embed once, train on the features, then put it in front."""
+
+import dataclasses
+
+import keras
+
+from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.embedding import Embedder
+
+
+def embedded(data: Dataset, embed: Embedder) -> Dataset:
+    """`data` with features for its training and validation images. The test images go unread."""
+    train, validation = (
+        Split(embed(split.images), split.labels, split.ids)
+        for split in (data.train, data.validation)
+    )
+    return dataclasses.replace(data, train=train, validation=validation)
+
+
+def behind(embed: Embedder, head: Classifier) -> Classifier:
+    """The model that takes images, and answers as `head` does for their features."""
+    model = head.from_config(
+        head.get_config() | {"backbone": embed.backbone, "value_range": (0, 255)}
+    )
+    frozen = {id(weight) for weight in embed.backbone.weights}
+    ours: list[keras.Variable] = [weight for weight in model.weights if id(weight) not in frozen]
+    for weight, trained in zip(ours, head.weights, strict=True):
+        weight.assign(trained)
+    model.embed, model.history = embed, head.history
+    return model

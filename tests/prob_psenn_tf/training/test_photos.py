@@ -1,0 +1,163 @@
+"""The photos preset on a tiny random backbone, and the same head on embeddings."""
+
+import shutil
+
+import keras
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+
+import prob_psenn_tf as pp
+from prob_psenn_tf.explain import exemplars
+from prob_psenn_tf.models.embedding import Embedder
+from tests.helpers import ROOT, call, run, write_backbone, write_folder
+
+pytestmark = pytest.mark.slow
+
+QUICK = {"epochs": 1, "verbose": 0, "latent_dim": 4, "learning_rate": 0.02}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("photos")
+    write_backbone(root / "backbone")
+    write_folder(root / "pets", ("cat", "dog", "owl"), count=40, shape=(30, 40, 3))
+    return root
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return pp.fit(
+        folder / "pets", "photos", backbone=str(folder / "backbone"), image_size=16, **QUICK
+    )
+
+
+def test_it_predicts_from_the_distances_of_a_cropped_photos_features(model, folder):
+    path = folder / "pets/dog/0.png"
+    square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC, box=(5, 0, 35, 30))
+    z = model.encoder(model.backbone(np.float32([square])))
+    d = cdist(z, model.inference_sets().reshape(-1, 4), "sqeuclidean").reshape(30, 3)
+    said = model.assess(path, abstain_rate=0.1)
+    np.testing.assert_allclose(said.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4)
+    assert list(said.labels) == [1] and len(said.scores) == 6
+    assert model.decide(Image.new("RGB", (50, 20), "red"), 0.1).abstain[0]
+
+
+def test_a_prototype_is_shown_as_the_nearest_photo_of_its_class_and_none_twice(model, folder):
+    e = model.explain(folder / "pets/dog/0.png")
+    files = np.array(model.exemplars.sources)
+    codes = model.encode([folder / "pets" / file for file in files])
+    for row in ((*e.evidence, *e.other_forms), e.counter_arguments):
+        assert len({p.source for p in row}) == len(row)
+        for p in row:
+            own = np.char.startswith(files, model.class_names[p.label])
+            nearest = cdist(model.inference_sets()[[p.index], p.label], codes[own]).argmin()
+            assert p.source == files[own][nearest]
+            np.testing.assert_array_equal(p.image, model.read_image(folder / "pets" / p.source))
+    assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
+
+    real = np.stack([codes[model.exemplars.stand_ins(model.inference_sets())]])[0]
+    points = np.float32(np.random.default_rng(0).normal(0, 2, (200, 4)))
+    theirs, ours = (
+        softmax(-np.square(points[:, None, None] - r).sum(-1), axis=2).mean(1).argmax(1)
+        for r in (real, model.inference_sets())
+    )
+    assert exemplars.agreement(model, points) == pytest.approx((theirs == ours).mean(), abs=0.006)
+
+
+def test_only_new_content_is_embedded_even_after_an_interruption(
+    model, folder, tmp_path, monkeypatch
+):
+    pets = shutil.copytree(folder / "pets/cat", tmp_path / "pets/cat").parent
+    write_folder(pets, ("fox", "hen"), count=6, seed=5)
+    images, seen, batch = (
+        pp.load_dataset(pets, image_size=16, crop=True).train.images,
+        [],
+        Embedder._batch,
+    )
+
+    def counting(self, images):
+        seen.append(len(images))
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+        return batch(self, images)
+
+    monkeypatch.setattr(Embedder, "_batch", counting)
+    new = images[[path.parent.name != "cat" for path in images.sources]]
+    with pytest.raises(KeyboardInterrupt):
+        model.embed(new)
+    features = model.embed(new)
+    assert sum(seen) == len(new) + seen[1]
+    np.testing.assert_allclose(features, model.backbone(np.float32(new)), atol=1e-4)
+    seen.clear()
+    model.embed(pp.load_dataset(folder / "pets", image_size=16, crop=True).train.images)
+    assert not seen
+
+
+def test_a_saved_model_explains_offline_without_dataset_or_backbone(
+    model, folder, tmp_path, monkeypatch
+):
+    model.save(tmp_path / "model.keras")
+    write_folder(tmp_path / "new", count=1)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("PROB_PSENN_CACHE_DIR", str(tmp_path / "unused"))
+    out, _ = run("explain", "--checkpoint=model.keras", "--output=out", "new", cwd=tmp_path)
+    assert str(model.explain(tmp_path / "new/dog/0.png")) in out
+    assert sorted(p.parent.name for p in tmp_path.glob("out/*/0.png.png")) == ["cat", "dog"]
+    assert not (tmp_path / "unused").exists()
+
+
+def test_any_keras_model_will_do_and_thumbnails_can_be_left_out(folder, tmp_path):
+    network = keras.Sequential([keras.Input((None, None, 3)), keras.layers.Conv2D(6, 3)])
+    before, data = network.get_weights()[0], pp.load_dataset(folder / "pets")
+    model = pp.fit(data, backbone=network, image_size=8, thumbnails=False, exemplars=9, **QUICK)
+    model.save(tmp_path / "model.keras")
+    model = keras.models.load_model(tmp_path / "model.keras")
+    np.testing.assert_array_equal(model.backbone.get_weights()[0], before)
+    assert list(np.bincount(model.exemplars.labels)) == [3, 3, 3] and not len(model.exemplars.files)
+    e = model.explain(folder / "pets/owl/3.png")
+    assert e.evidence[0].image is None and e.evidence[0].source.startswith("owl/")
+    e.plot().savefig(tmp_path / "explanation.png", dpi=50)
+
+
+def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(150) % 3
+    x = 1e-3 * (rng.normal(size=(150, 20)) + 3 * np.eye(3, 20)[labels] - 5)
+    ids = [f"sample-{index}" for index in range(150)]
+    np.savez(tmp_path / "vectors.npz", x_train=x, y_train=labels, ids_train=ids)
+    out, _ = call("train", "--dataset=vectors.npz", "--epochs=1", "--workdir=run", cwd=tmp_path)
+    assert float(out.partition("Test accuracy: ")[2].partition("%")[0]) > 85
+    stored, ours = (
+        keras.models.load_model(tmp_path / "run/model.keras"),
+        pp.fit((x, labels, ids), epochs=1),
+    )
+    np.testing.assert_array_equal(stored.assess(x).probabilities, ours.assess(x).probabilities)
+    own = ours.exemplars.sources[0]
+    e = ours.explain(x[ids.index(own)])
+    assert e.neighbours[0].source == own and own in str(e)
+    e.plot().savefig(tmp_path / "explanation.png", dpi=50)
+
+
+def test_the_verb_that_measures_the_preset(folder, tmp_path):
+    flags = f"--datasets={folder / 'pets'}", f"--backbone={folder / 'backbone'}", "--epochs=1"
+    out, _ = call("photos", *flags, "--seeds=1", "--heat_maps=1", cwd=tmp_path)
+    assert "| Logistic regression" in out and "100.0" in out and "24 test images" in out
+
+
+@pytest.mark.network
+@pytest.mark.parametrize("backbone", ["facebook/dinov2-small", "timm/resnet18.a1_in1k"])
+def test_a_real_backbone_tells_a_few_photos_apart(backbone, tmp_path):
+    from sklearn.datasets import load_sample_images
+
+    for name, photo in zip(("temple", "flower"), load_sample_images().images, strict=True):
+        (tmp_path / name).mkdir()
+        for index in range(6):
+            part = photo[20 * index : 300 + 20 * index, 100 + 25 * index : 400 + 25 * index]
+            Image.fromarray(part).save(tmp_path / name / f"{index}.jpg")
+    data = pp.load_dataset(tmp_path, crop=True)
+    model = pp.fit(data, backbone=backbone, epochs=1, verbose=0)
+    assert list(model.assess(data.test.images).labels) == list(data.test.labels)
+    novelty = model.novelty([*data.test.images, ROOT / "examples/star.png"])
+    assert novelty.argmax() == len(data.test)
