@@ -57,7 +57,7 @@ class PSENN(Classifier):
         term_weights = {"nll": nll_weight, "rec": rec_weight, "r1": r1_weight, "r2": r2_weight}
         super().__init__(num_classes, term_weights, **kwargs)
         checks.at_least(1, num_prototypes=num_prototypes)
-        self.encoder, self.decoder, self.num_prototypes = encoder, decoder, num_prototypes
+        self.encoder, self.decoder, self.num_prototypes = encoder, decoder, int(num_prototypes)
         self.build_like(encoder)
 
     @staticmethod

@@ -94,7 +94,7 @@ class SENN(Classifier):
         The concepts pass through a softplus, so that a positive relevance speaks for a class.
         """
         checks.at_least(1, num_concepts=num_concepts)
-        shape, k = tuple(image_shape), num_concepts
+        shape, k = tuple(map(int, image_shape)), int(num_concepts)
         padding = "valid" if min(shape[:2]) >= 16 else "same"
 
         def features(*filters: int) -> list[keras.Layer]:
@@ -107,11 +107,15 @@ class SENN(Classifier):
         encoder = [*features(10, k), layers.Dense(k, "softplus")]
         decoder = [keras.Input((k,)), layers.Dense(128, "relu")]
         decoder += [layers.Dense(math.prod(shape), "tanh"), layers.Reshape(shape)]
-        relevance = [*features(10, 20), layers.Dropout(0.5), layers.Dense(k * num_classes, "tanh")]
+        relevance = [
+            *features(10, 20),
+            layers.Dropout(0.5),
+            layers.Dense(int(k * num_classes), "tanh"),
+        ]
         return (
             keras.Sequential(encoder, name="encoder"),
             keras.Sequential(decoder, name="decoder"),
-            keras.Sequential([*relevance, layers.Reshape((k, num_classes))], name="relevance"),
+            keras.Sequential([*relevance, layers.Reshape((k, int(num_classes)))], name="relevance"),
         )
 
     def build_parts(self, blank: tf.Tensor) -> None:

@@ -13,7 +13,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.runs import files, store
-from experiments.runs.loading import load_dataset_for, load_model
+from experiments.runs.loading import load_dataset_for
 
 if TYPE_CHECKING:
     from prob_psenn_tf.data import Dataset
@@ -25,7 +25,7 @@ _SPLITS = ("train", "validation", "test")
 
 
 def define_flags() -> None:
-    shared_flags.define_checkpoint()
+    shared_flags.define_reading()
     shared_flags.define_abstain_rate()
     flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
     flags.DEFINE_enum("split", "test", [*_SPLITS, "all"], "Use all for a folder of new images.")
@@ -37,9 +37,7 @@ def main(_: list[str]) -> None:
     checkpoint, output = Path(FLAGS.checkpoint).expanduser(), Path(FLAGS.output).expanduser()
     if output.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--output must end in .html, not {output.name!r}.")
-    model = load_model(checkpoint)
-    if FLAGS.abstain_rate is not None:
-        model.abstention_threshold(FLAGS.abstain_rate)
+    model = shared_flags.model()
     folder = checkpoint.parent if checkpoint.name == store.MODEL else checkpoint
     record = store.read_record(folder) if folder.is_dir() else None
     name = FLAGS.dataset or (record and record.config.dataset)

@@ -15,14 +15,14 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
 from experiments.runs import files
-from experiments.runs.loading import load_dataset_for, load_model
+from experiments.runs.loading import load_dataset_for
 from prob_psenn_tf.models.protocols import Explains
 
 FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
-    shared_flags.define_checkpoint()
+    shared_flags.define_reading()
     shared_flags.define_abstain_rate()
     flags.DEFINE_string(
         "output",
@@ -49,11 +49,9 @@ def main(arguments: list[str]) -> int:
         raise ValueError(f"--output must end in .png, .pdf or .svg, not {output.name!r}.")
     if any(output.resolve().is_relative_to(Path(argument).resolve()) for argument in arguments):
         raise ValueError("--output would overwrite the images, or lie among them. Choose another.")
-    inputs, model = Inputs(arguments), load_model(FLAGS.checkpoint)
+    inputs, model = Inputs(arguments), shared_flags.model()
     if not isinstance(model, Explains):
         raise ValueError(f"A {type(model).__name__} has no explanations. Train another --model.")
-    if FLAGS.abstain_rate is not None:
-        model.abstention_threshold(FLAGS.abstain_rate)
 
     if FLAGS.dataset:
         test = load_dataset_for(model, FLAGS.dataset, FLAGS.data_dir).test

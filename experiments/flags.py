@@ -7,8 +7,12 @@ from typing import Any
 
 from absl import flags
 
-from experiments.runs import cluster, store, sweeping
+from experiments.runs import cluster, loading, store, sweeping
+from prob_psenn_tf.data import scale
 from prob_psenn_tf.training import config, presets
+
+if typing.TYPE_CHECKING:
+    from prob_psenn_tf.models.classifier import Classifier
 
 FLAGS = flags.FLAGS
 
@@ -26,6 +30,27 @@ def define_data_dir() -> None:
 
 def define_checkpoint() -> None:
     flags.DEFINE_string("checkpoint", None, "A run folder, or a .keras file.", required=True)
+
+
+def define_reading() -> None:
+    """The flags of the binaries that read files for a trained model."""
+    define_checkpoint()
+    flags.DEFINE_string("pixel_range", None, "LOW,HIGH: black and white. Default: as in training.")
+    flags.DEFINE_boolean("ink", None, "Prepare a drawn or photographed mark like MNIST's digits.")
+
+
+def model() -> "Classifier":
+    """The model of --checkpoint, set to read as the flags say. It can honour --abstain_rate."""
+    model = loading.load_model(FLAGS.checkpoint)
+    ink = model.reading.ink if FLAGS.ink is None else FLAGS.ink
+    model.reading = dataclasses.replace(model.reading, ink=ink)
+    if FLAGS.pixel_range:
+        low, high = scale.parse(FLAGS.pixel_range)
+        kinds = ["integer", "float", *(["8-bit"] if low >= 0 and high <= 255 else [])]
+        model.reading = scale.Reading(tuple((kind, low, high) for kind in kinds), ink)
+    if FLAGS.abstain_rate is not None:
+        model.abstention_threshold(FLAGS.abstain_rate)
+    return model
 
 
 def define_abstain_rate() -> None:

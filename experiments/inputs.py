@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from experiments.cli import with_flags
-from prob_psenn_tf.data.folders import image_files
+from prob_psenn_tf.data import formats, layout
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -25,13 +25,17 @@ class Inputs:
 
     def read(self, model: "Classifier") -> Iterator[tuple[Path, np.ndarray]]:
         for path in self.paths:
-            file = None
-            for file in image_files(path) if path.is_dir() else [path]:
+            files = list(layout.walk(path)) if path.is_dir() else [path]
+            images = set(filter(formats.is_image, files)) if path.is_dir() else {path}
+            for file in files:
+                if file not in images:
+                    print(f"Skipped {file}: it is not an image.", file=sys.stderr)
+                    continue
                 try:
                     yield file, model.read_image(file)
                 except (ValueError, OSError) as error:
                     self._report(error)
-            if file is None:
+            if not images:
                 self._report(f"{path} holds no images. Check the path.")
 
     def _report(self, error: object) -> None:

@@ -20,7 +20,6 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
 from experiments.reports.formats import csv_row
-from experiments.runs.loading import load_model
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -31,7 +30,7 @@ _BATCH_SIZE = 64
 
 
 def define_flags() -> None:
-    shared_flags.define_checkpoint()
+    shared_flags.define_reading()
     shared_flags.define_abstain_rate()
 
 
@@ -39,9 +38,7 @@ def main(arguments: list[str]) -> int:
     if not arguments:
         raise ValueError("Name the image files or folders to classify.")
     inputs = Inputs(arguments)
-    model = load_model(FLAGS.checkpoint)
-    if FLAGS.abstain_rate is not None:
-        model.abstention_threshold(FLAGS.abstain_rate)
+    model = shared_flags.model()
     from prob_psenn_tf import ProbPSENN
     from prob_psenn_tf.uncertainty.measures import NAMES
 

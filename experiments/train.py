@@ -5,6 +5,7 @@
 An interrupted run carries on when the same command is given again.
 """
 
+import contextlib
 import dataclasses
 import sys
 from pathlib import Path
@@ -16,8 +17,9 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
 from experiments.runs import advice, environment, heartbeat, runtime, store
+from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.explain import fidelity
-from prob_psenn_tf.training import presets
+from prob_psenn_tf.training import memory, presets
 from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
@@ -55,16 +57,24 @@ def main(_: list[str]) -> None:
 
 def _train(config: Config) -> store.Run:
     heartbeat.doing("reading the dataset")
-    if not FLAGS.preset:
-        advice.on_preset(config)
+    advice.on_preset(config, chosen=bool(FLAGS.preset))
     data = config.load(FLAGS.data_dir)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
     if FLAGS.workdir:
         run = dataclasses.replace(run, folder=Path(FLAGS.workdir).expanduser())
 
+    splitting: Splitting = "usual"
+    if (config.image_size or config.channels) and _owner(run.folder) not in (None, run.identity):
+        older = config.load(FLAGS.data_dir, "by_size")
+        if _owner(run.folder) == config.identity(older.fingerprint()) and not FLAGS.overwrite:
+            data, splitting = older, "by_size"
+            run = dataclasses.replace(run, fingerprint=data.fingerprint())
+    memory.check(config, data.image_shape)
+
     try:
         with run.lock().acquire(blocking=False):
-            if FLAGS.overwrite:
+            unfinished = not (run.folder / store.RECORD).exists()
+            if FLAGS.overwrite and not (unfinished and _owner(run.folder) == run.identity):
                 store.set_aside(run.folder)
             if not _is_finished(run):
                 heartbeat.doing("starting TensorFlow")
@@ -75,10 +85,18 @@ def _train(config: Config) -> store.Run:
                 kept, held_out = batches.without_held_out(config, data)
                 print(splits.describe(kept, held_out), end="\n\n", flush=True)
                 advice.on_run(config, kept)
-                training.train(run, data)
+                training.train(run, data, splitting)
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
     return run
+
+
+def _owner(folder: Path) -> str | None:
+    """The identity of the run in `folder`, finished or not."""
+    with contextlib.suppress(store.DamagedRecordError):
+        if record := store.read_record(folder):
+            return record.content["identity"]
+    return store.progress(folder)[0]
 
 
 def _is_finished(run: store.Run) -> bool:
@@ -88,9 +106,13 @@ def _is_finished(run: store.Run) -> bool:
         record = store.read_record(run.folder)
     except store.DamagedRecordError as error:
         raise ValueError(f"{error} {fix}") from None
-    owner = record.content["identity"] if record else store.progress(run.folder)[0]
+    owner = _owner(run.folder)
     if owner != run.identity and (owner or (run.folder / store.MODEL).exists()):
         raise ValueError(f"{run.folder} holds a run with other settings or data. {fix}")
+    if record and not (run.folder / store.MODEL).is_file():
+        print(f"The model in {run.folder} is missing, so the run trains again.", file=sys.stderr)
+        store.set_aside(run.folder)
+        return False
     if record:
         same_code = record.environment["source"] == environment.source_digest()
         how = "" if same_code else " by other source code"

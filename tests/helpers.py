@@ -87,6 +87,7 @@ def write_record(run, correct, u_e=None, source=None):
         "environment": {"source": source or environment.source_digest()},
     }
     store.write_record(run.folder, content, outputs)
+    (run.folder / store.MODEL).touch()
     return store.read_record(run.folder)
 
 

@@ -45,7 +45,8 @@ def add(workdir: Path, results: Path) -> int:
         folder = results / "runs" / record.folder.name
         if not folder.exists():
             outputs = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
-            store.write_record(folder, record.content, outputs)
+            content = {key: v for key, v in record.content.items() if key != "dataset_path"}
+            store.write_record(folder, content, outputs)
             added += 1
     for name in measurements.TABLES:
         if (workdir / f"{name}.json").exists():

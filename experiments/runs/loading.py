@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.runs import runtime, store
-from prob_psenn_tf.data import Dataset, load_dataset
+from prob_psenn_tf.data import Dataset, loading
+from prob_psenn_tf.data.request import Request, Splitting
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -37,15 +38,33 @@ def load_model(checkpoint: str | Path) -> "Classifier":
         raise ValueError(f"Cannot load {path}: {cause}") from None
     if not isinstance(model, Classifier):
         raise ValueError(f"{path} holds a {type(model).__name__}. {fix}")
+    model.check_weights()
     return model
 
 
-def load_dataset_for(model: "Classifier", name: str, data_dir: str | None) -> Dataset:
-    """A dataset at the size and channels that a trained model takes."""
-    if len(model.example_shape) == 1:
-        return load_dataset(name, data_dir=data_dir)
-    height, width, channels = model.image_shape
-    crop = model.backbone is not None
-    return load_dataset(
-        name, data_dir=data_dir, image_size=(height, width), channels=channels, crop=crop
-    )
+def load_dataset_for(
+    model: "Classifier", name: str, data_dir: str | None, splitting: Splitting = "usual"
+) -> Dataset:
+    """A dataset, read as a trained model takes it."""
+    request = Request(splitting=splitting)
+    if len(model.example_shape) > 1:
+        height, width, channels = model.image_shape
+        crop = model.backbone is not None
+        request = Request((height, width), channels, None, model.reading, crop, splitting)
+    return loading.load(name, data_dir, request)
+
+
+def record_of(checkpoint: str | Path) -> store.Record | None:
+    path = Path(checkpoint).expanduser()
+    folder = path.parent if path.name == store.MODEL else path
+    return store.read_record(folder) if folder.is_dir() else None
+
+
+def dataset_of(record: store.Record) -> str:
+    """The name of a run's dataset, or a path to it that holds from any working folder."""
+    name = record.config.dataset
+    if name in (*loading.NAMES, *loading.REGISTERED):
+        return name
+    places = [record.content.get("dataset_path", name), name]
+    places += [folder / name for folder in record.folder.resolve().parents]
+    return next((str(place) for place in places if Path(place).expanduser().exists()), name)

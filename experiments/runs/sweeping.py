@@ -10,7 +10,8 @@ import filelock
 
 from experiments.runs import cluster, environment, processes, store
 from experiments.runs.progress import Progress
-from prob_psenn_tf.training.config import DATA_FIELDS, Config
+from prob_psenn_tf.training import memory
+from prob_psenn_tf.training.config import Config
 
 Records = dict[Config, store.Record]
 
@@ -87,11 +88,14 @@ def sweep(
 def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
     """Loads each dataset once, so that a missing one stops the sweep before anything trains."""
     fingerprints: dict[tuple[object, ...], str] = {}
-    runs = []
+    runs, shapes = [], {}
     for config in dict.fromkeys(configs):
-        source = tuple(getattr(config, name) for name in DATA_FIELDS)
+        source = config.dataset, config.request()
         if source not in fingerprints:
-            fingerprints[source] = config.load(options.setup.data_dir).fingerprint()
+            data = config.load(options.setup.data_dir)
+            fingerprints[source], shapes[source] = data.fingerprint(), data.image_shape
+        if not options.resources:  # A cluster's nodes may be larger than this machine.
+            memory.check(config, shapes[source])
         runs.append(store.run_in(options.workdir, config, fingerprints[source], options.setup))
     return runs
 
@@ -102,6 +106,8 @@ def _reusable(runs: Sequence[store.Run], options: Options) -> Records:
     for run in runs:
         try:
             record = None if options.rerun else _read(run, run.folder)
+            if record and not (run.folder / store.MODEL).is_file():
+                raise store.DamagedRecordError(f"The model in {run.folder} is missing.")
             start_over = options.rerun and (run.folder / store.RECORD).exists()
         except store.DamagedRecordError as error:
             _say(f"{error} It is set aside and trained again.")

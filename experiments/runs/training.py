@@ -1,6 +1,7 @@
 """Trains one run through `fit`, and adds what a run has: checkpoints, a log and a record."""
 
 import math
+import os
 import time
 
 import numpy as np
@@ -16,7 +17,7 @@ _EXPLAINED = 500
 """How many validation images a model that can measure its explanations does so on."""
 
 
-def train(run: store.Run, data: Dataset) -> None:
+def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
     """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
     if data.fingerprint() != run.fingerprint:
         raise ValueError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
@@ -64,11 +65,14 @@ def train(run: store.Run, data: Dataset) -> None:
             == labels
         )
         metrics |= {"reported_epoch": epoch + 1, "last_test_accuracy": 100 * float(last.mean())}
+    place = os.path.expanduser(run.config.dataset)
     content = {
         "identity": run.identity,
         "recipe": run.config.recipe,
         "config": run.config.as_dict(),
         "fingerprint": run.fingerprint,
+        "splitting": splitting,
+        **({"dataset_path": os.path.abspath(place)} if os.path.exists(place) else {}),
         "metrics": metrics,
         "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},
         "history": checkpoint.history,

@@ -1,5 +1,7 @@
 """Loads an .npz file laid out as by Keras (x_train, ...) or MedMNIST (train_images, ...)."""
 
+import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -7,46 +9,46 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from prob_psenn_tf.data import images
-from prob_psenn_tf.data.dataset import Dataset, Split, assemble
+from prob_psenn_tf.data import images, scale
+from prob_psenn_tf.data.dataset import Dataset, Split, assemble, unsplit
+from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.scale import Reading
 
 _WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
+_SPELLINGS = (("x_{}", "y_{}"), ("{}_images", "{}_labels"), ("{}_x", "{}_y"))
 _KEYS = {
-    split: [pair for w in words for pair in ((f"x_{w}", f"y_{w}"), (f"{w}_images", f"{w}_labels"))]
+    split: [(x.format(word), y.format(word)) for word in words for x, y in _SPELLINGS]
     for split, words in _WORDS.items()
 }
 _ID_KEYS = {s: [k for w in words for k in (f"ids_{w}", f"{w}_ids")] for s, words in _WORDS.items()}
+_WANTED = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
+_WANTED |= {key for keys in _ID_KEYS.values() for key in keys}
 
 
-def load_npz(path: Path, image_size: int | images.Size | None, channels: int | None) -> Dataset:
+def load_npz(path: Path, request: Request) -> Dataset:
     try:
         arrays = _read(path)
     except ValueError as error:
         raise ValueError(f"Cannot use {path}: {error}.") from None
-    return from_arrays(arrays, image_size, channels, str(path))
+    return from_arrays(arrays, request, str(path))
 
 
-def from_arrays(
-    named: Mapping[str, Any],
-    image_size: int | images.Size | None,
-    channels: int | None,
-    origin: str = "the arrays",
-) -> Dataset:
+def from_arrays(named: Mapping[str, Any], request: Request, origin: str = "the arrays") -> Dataset:
     """From arrays with an .npz file's keys. [n, F] floats are embeddings, and stay as they are."""
     arrays = {key.lower(): np.asarray(array) for key, array in named.items()}
     try:
         pairs = _pairs(arrays)
+        if unknown := sorted(arrays.keys() - _WANTED):
+            _refuse_or_skip(unknown, origin, has_all=len(pairs) == len(_WORDS))
         names, labels = _classes({s: y for s, (_, y) in pairs.items()}, arrays.get("class_names"))
-        ids = {split: _ids(arrays, split, len(y)) for split, y in labels.items()}
-        inputs = {split: x for split, (x, _) in pairs.items()}
-        inputs = (
-            _vectors(inputs) if inputs["train"].ndim == 2 else _pixels(inputs, image_size, channels)
-        )
+        splits = {s: Split(x, labels[s], _ids(arrays, s, len(x))) for s, (x, _) in pairs.items()}
+        if splits["train"].images.ndim == 2:
+            vectors = _vectors({name: split.images for name, split in splits.items()})
+            return _split(names, splits, vectors, request)
+        return _images(names, splits, request)
     except ValueError as error:
         raise ValueError(f"Cannot use {origin}: {str(error).rstrip('.')}.") from None
-    return assemble(names, **{s: Split(x, labels[s], ids[s]) for s, x in inputs.items()})
 
 
 def holds_vectors(path: str) -> bool:
@@ -69,15 +71,56 @@ def _vectors(inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {split: x.astype(np.float32) for split, x in inputs.items()}
 
 
-def _pixels(
-    inputs: dict[str, np.ndarray], image_size: int | images.Size | None, channels: int | None
-) -> dict[str, np.ndarray]:
-    white = images.white_level(inputs.values())
-    if channels is None:
-        channels = 1 if all((x[..., :3] == x[..., :1]).all() for x in inputs.values()) else 3
-    size = images.working_size(image_size, [inputs["train"].shape[1:3]])
-    images.check_dataset_size(sum(map(len, inputs.values())), size, channels)
-    return {split: resize(x, size, channels, white) for split, x in inputs.items()}
+def _images(names: list[str], splits: dict[str, Split], request: Request) -> Dataset:
+    raw = [split.images for split in splits.values()]
+    kinds = ((scale.kind_of(x), scale.extremes_of(x)) for x in raw)
+    reading = scale.decide(kinds, request.pixel_range, request.reading)
+    depth = 1 if all((x[..., :3] == x[..., :1]).all() for x in raw) else 3
+    usual = images.working_size(None, [raw[0].shape[1:3]]), depth
+    if request.crop:  # As large as allowed, with the aspect ratio kept.
+        wanted = images.working_size(None, [raw[0].shape[1:3]], images.MAX_SIDE), depth
+    else:
+        wanted = images.working_size(request.image_size or usual[0], []), request.channels or depth
+    images.check_dataset_size(sum(map(len, raw)), *wanted)
+
+    def at(size: images.Size, channels: int) -> dict[str, np.ndarray]:
+        return {name: resize(s.images, size, channels, reading) for name, s in splits.items()}
+
+    first = usual if request.splitting == "usual" else wanted
+    # Until the splits are made, an image's id is its place among all of them.
+    starts = np.cumsum([0, *map(len, raw)])
+    numbered = {
+        name: Split(s.images, s.labels, start + np.arange(len(s)))
+        for (name, s), start in zip(splits.items(), starts, strict=False)
+    }
+    data = _split(names, numbered, at(*first), request)
+    if first != wanted:
+        pixels = np.concatenate(list(at(*wanted).values()))
+        data = data.with_images(lambda split: pixels[split.ids])
+    ids = np.concatenate([split.ids for split in splits.values()])
+    three = (
+        Split(s.images, s.labels, ids[s.ids]) for s in (data.train, data.validation, data.test)
+    )
+    return Dataset(next(three), next(three), next(three), data.class_names, reading=reading)
+
+
+def _split(
+    names: list[str], splits: dict[str, Split], inputs: dict[str, np.ndarray], request: Request
+) -> Dataset:
+    given = {name: Split(inputs[name], split.labels, split.ids) for name, split in splits.items()}
+    return (
+        unsplit(names, given.values()) if request.splitting == "none" else assemble(names, **given)
+    )
+
+
+def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
+    meant = [key for key in keys if re.search(r"(?<![a-z])[xy]?(test|val(?!ue))", key)]
+    if len(meant) > 1 and not has_all:
+        raise ValueError(
+            f"{', '.join(meant)} would be left out. Name a split's arrays "
+            "x_test and y_test, or x_val and y_val."
+        )
+    warnings.warn(f"Skipped {', '.join(keys)} in {origin}.", stacklevel=1)
 
 
 def _ids(arrays: dict[str, np.ndarray], split: str, count: int) -> np.ndarray:
@@ -87,26 +130,25 @@ def _ids(arrays: dict[str, np.ndarray], split: str, count: int) -> np.ndarray:
     return arrays[key].astype(str) if key else np.arange(count)
 
 
-def resize(x: np.ndarray, size: images.Size, channels: int, white: int = 255) -> np.ndarray:
+def resize(
+    x: np.ndarray, size: images.Size, channels: int, reading: Reading = Reading()
+) -> np.ndarray:
     """Treats each of [n, H, W, C] images as a file of it would be treated."""
-    if x.shape[1:] == (*size, channels) and x.dtype == np.uint8 and white == 255:
+    if x.shape[1:] == (*size, channels) and x.dtype == np.uint8 and reading == Reading():
         return x
     result = np.empty((len(x), *size, channels), np.uint8)
-    for index, pixels in enumerate(x[..., 0] if x.shape[-1] == 1 else x):
-        image = Image.fromarray(images.to_uint8(pixels, white))
-        result[index] = images.conform(image, size, channels)
+    for index, pixels in enumerate(x):
+        result[index] = images.conform(pixels, size, channels, reading)
     return result
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:
-    wanted = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
-    wanted |= {key for keys in _ID_KEYS.values() for key in keys}
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked <= images.MAX_DATASET_BYTES:
             with np.load(path, allow_pickle=False) as file:
-                return {key.lower(): file[key] for key in file if key.lower() in wanted}
+                return {key: file[key] if key.lower() in _WANTED else np.empty(0) for key in file}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError):
         raise ValueError("it is not a whole .npz file. Write it with numpy.savez") from None
     except ValueError as error:
@@ -154,9 +196,13 @@ def _classes(
     for split, y in flat.items():
         for unknown in y[~np.isin(y, values)]:
             raise ValueError(f"class {unknown} has {split} images but no training images")
-    names = values if given_names is None else given_names.ravel()
+    names: np.ndarray = values if given_names is None else given_names.ravel()
+    if set(names.astype(str)) == set(values.astype(str)) and values.dtype.kind == "U":
+        names = values  # The labels are the names, in whatever order those are listed.
     if len(names) != len(values):
         raise ValueError(f"it has {len(values)} classes but {len(names)} class_names")
+    if values.dtype.kind == "U" and names is not values and not all(map(str.isdigit, values)):
+        raise ValueError("its labels are words, and class_names has others. Leave class_names out")
     return list(names.astype(str)), {s: np.searchsorted(values, y) for s, y in flat.items()}
 
 

@@ -2,13 +2,14 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.scale import Reading
 
 VALIDATION_SHARE = 0.1
 """Of the images that are not for testing: 6,000 of MNIST's 60,000, as in the paper."""
@@ -53,6 +54,7 @@ class Dataset:
     class_names: tuple[str, ...]
     name: str | None = None
     root: Path | None = None
+    reading: Reading = Reading()
 
     @property
     def holds_vectors(self) -> bool:
@@ -105,6 +107,13 @@ def assemble(
     else:
         validation = _canonical(validation)
     return Dataset(train, validation, test, tuple(class_names))
+
+
+def unsplit(class_names: Sequence[str], splits: Iterable[Split]) -> Dataset:
+    """All the images as the test split."""
+    columns = zip(*((split.images, split.labels, split.ids) for split in splits), strict=True)
+    every = Split(*map(np.concatenate, columns))
+    return Dataset(every.take(slice(0)), every.take(slice(0)), every, tuple(class_names))
 
 
 def contents(images: np.ndarray) -> np.ndarray:

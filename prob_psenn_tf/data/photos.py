@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from prob_psenn_tf.data import cache, images
 from prob_psenn_tf.data.dataset import Dataset
 from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.scale import Reading
 
 SIDE = 224
 
@@ -19,12 +19,13 @@ class Crop:
     """Reads a file for a backbone. Its repr is part of the features' key in the cache."""
 
     size: images.Size
+    reading: Reading = Reading()
 
     def __call__(self, source: Path | np.ndarray) -> np.ndarray:
-        if isinstance(source, np.ndarray):
-            pixels = source[..., 0] if source.shape[-1] == 1 else source
-            return images.read_cropped(Image.fromarray(pixels), self.size)
-        return images.read_cropped(source, self.size)
+        return images.read_cropped(source, self.size, self.reading)
+
+    def __repr__(self) -> str:
+        return f"Crop(size={self.size}{'' if self.reading == Reading() else f', {self.reading}'})"
 
 
 class Photos(LazyImages):
@@ -46,5 +47,6 @@ def cropped(data: Dataset, size: int | images.Size | None) -> Dataset:
     if data.root is None and data.image_shape == (*crop.size, 3):
         return data
     if root := data.root:
+        crop = Crop(crop.size, data.reading)
         return data.with_images(lambda split: Photos.of([root / name for name in split.ids], crop))
     return data.with_images(lambda split: LazyImages(split.images, crop, (*crop.size, 3)))

@@ -27,10 +27,10 @@ def mlp(image_shape: Sequence[int], latent_dim: int = 10) -> tuple[keras.Model, 
         keras.Input(shape),
         layers.Flatten(),
         *(layers.Dense(units, "relu") for units in _HIDDEN_UNITS),
-        layers.Dense(latent_dim),
+        layers.Dense(int(latent_dim)),
     ]
     decoder = [
-        keras.Input((latent_dim,)),
+        keras.Input((int(latent_dim),)),
         *(layers.Dense(units, "relu") for units in reversed(_HIDDEN_UNITS)),
         layers.Dense(math.prod(shape), "tanh"),
         layers.Reshape(shape),
@@ -58,10 +58,10 @@ def cnn(
     encoder = [keras.Input(shapes[0])]
     encoder += [layers.Conv2D(filters, 3, 2, "same", activation="relu") for filters in _FILTERS]
     encoder += [layers.Flatten()]
-    decoder = [keras.Input((latent_dim or features,))]
+    decoder = [keras.Input((int(latent_dim or features),))]
     if latent_dim is not None:
         checks.at_least(1, latent_dim=latent_dim)
-        encoder += [layers.Dense(latent_dim)]
+        encoder += [layers.Dense(int(latent_dim))]
         decoder += [layers.Dense(features, "relu")]
     decoder += [layers.Reshape(shapes[-1])]
     decoder += [_upsample_to(shape, "relu") for shape in reversed(shapes[1:-1])]
@@ -94,9 +94,9 @@ def pooling_cnn(
         convolution = layers.Conv2D(filters, 3, padding="same", use_bias=False)
         encoder += normalised(convolution, layers.MaxPooling2D(padding="same"))
     encoder += [layers.Flatten(), layers.Dropout(0.2)]
-    encoder += [*normalised(layers.Dense(128, use_bias=False)), layers.Dense(latent_dim)]
+    encoder += [*normalised(layers.Dense(128, use_bias=False)), layers.Dense(int(latent_dim))]
     decoder = [
-        keras.Input((latent_dim,)),
+        keras.Input((int(latent_dim),)),
         *(layers.Dense(units, "relu") for units in (128, 256)),
         layers.Dense(math.prod(shape), "tanh"),
         layers.Reshape(shape),
@@ -119,8 +119,8 @@ def linear(vectors: np.ndarray, latent_dim: int = 64) -> tuple[keras.Model, kera
     axes = axes[:, -latent_dim:]
 
     encoder = [keras.Input((size,)), layers.Normalization(**scale), layers.Dropout(_DROPOUT)]
-    encoder += [inward := layers.Dense(latent_dim)]
-    decoder = [keras.Input((latent_dim,)), outward := layers.Dense(size)]
+    encoder += [inward := layers.Dense(int(latent_dim))]
+    decoder = [keras.Input((int(latent_dim),)), outward := layers.Dense(size)]
     decoder += [layers.Normalization(**scale, invert=True)]
     pair = keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
     inward.kernel.assign(axes / spread)

@@ -9,6 +9,8 @@ import tensorflow as tf
 
 from prob_psenn_tf.data.lazy import LazyImages
 
+NOT_FINITE = "The images hold NaN or infinite values. Replace or remove them."
+
 _VALUES_PER_BATCH = 256 * 28 * 28
 
 
@@ -21,7 +23,7 @@ def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tup
         pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
     for x, y in pairs:
         if not np.isfinite(x := np.asarray(x)).all():
-            raise ValueError("The images hold NaN or infinite values. Replace or remove them.")
+            raise ValueError(NOT_FINITE)
         yield x, y
 
 

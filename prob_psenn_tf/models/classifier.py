@@ -1,6 +1,5 @@
 """What Prob-PSENN and its baselines share: pixels, class names, the training step and saving."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
@@ -8,12 +7,10 @@ from typing import Any, ClassVar, Self
 import keras
 import numpy as np
 import tensorflow as tf
-from PIL import Image
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import images as image_files
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.photos import Photos
+from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.models import inputs
 from prob_psenn_tf.models.batching import Graphs, in_batches
 from prob_psenn_tf.models.embedding import Embedder
 from prob_psenn_tf.uncertainty import measures
@@ -39,6 +36,7 @@ class Classifier(keras.Model):
         augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
         backbone: A frozen layer from 0-255 images of its `size` to the features that the networks
             take. Such a model accepts those features in place of images too.
+        pixel_ranges: With `ink`, how files are read: the fields of the dataset's `Reading`.
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -46,6 +44,9 @@ class Classifier(keras.Model):
 
     saved_layers: ClassVar[tuple[str, ...]] = ()
     """The arguments that are layers, and kept as attributes of the same names."""
+
+    inputs_from, one_input, read_image = inputs.inputs_from, inputs.one_input, inputs.read_image
+    from_pixels, to_pixels = inputs.from_pixels, inputs.to_pixels
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -65,6 +66,8 @@ class Classifier(keras.Model):
         value_range: Sequence[float] | None = (0, 255),
         augmentation: keras.Layer | None = None,
         backbone: keras.Layer | None = None,
+        pixel_ranges: Sequence[Sequence[Any]] = (),
+        ink: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -78,6 +81,7 @@ class Classifier(keras.Model):
         self.num_classes = int(num_classes)
         self.class_names = names
         self.value_range = None if value_range is None else tuple(map(float, value_range))
+        self.reading = Reading(tuple((kind, low, high) for kind, low, high in pixel_ranges), ink)
         self.augmentation, self.backbone = augmentation, backbone
         self.embed = None if backbone is None else Embedder(backbone)
         self.term_weights = dict(term_weights)
@@ -113,6 +117,8 @@ class Classifier(keras.Model):
             self.build((None, *shape[1:]))
 
     def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if tf.executing_eagerly():
+            inputs.checked(self, images)
         return self.probabilities(self.to_network(images), training)
 
     def logits(self, images: tf.Tensor) -> tf.Tensor:
@@ -144,7 +150,7 @@ class Classifier(keras.Model):
         The graph is kept under the function's name, so it must depend on the model alone.
         """
         return in_batches(
-            lambda x: self._run(function, self._shaped(x)), self.inputs_from(images), at_most
+            lambda x: self._run(function, inputs.shaped(self, x)), self.inputs_from(images), at_most
         )
 
     def run_on_codes(self, function: Callable[[tf.Tensor], Any], codes: np.ndarray) -> Any:
@@ -155,58 +161,24 @@ class Classifier(keras.Model):
         eager = self.run_eagerly or tf.config.functions_run_eagerly()
         return function(tf.cast(batch, tf.float32)) if eager else self.graphs.run(function, batch)
 
-    def inputs_from(self, images: Any) -> Any:
-        """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
-        if self.embed and isinstance(images, Photos) and images.image_shape == self.image_shape:
-            return self.embed(images)
-        files = str | os.PathLike | Image.Image
-        if isinstance(images, files):
-            images = [images]
-        if isinstance(images, list | tuple) and any(isinstance(one, files) for one in images):
-            return LazyImages(images, self.one_input, tuple(self.example_shape))
-        return images
-
-    def one_input(self, image: Any) -> np.ndarray:
-        """An array, a path or a PIL image, as an array of the shape that the model takes."""
-        is_file = isinstance(image, str | os.PathLike | Image.Image)
-        pixels = self.read_image(image) if is_file else np.array(image)
-        if pixels.squeeze().shape != np.empty(self.example_shape).squeeze().shape:
-            raise ValueError(
-                f"Expected one input of shape {tuple(self.example_shape)}, or the path of an "
-                f"image. Received shape {pixels.shape}."
-            )
-        return pixels.reshape(self.example_shape)
-
-    def _shaped(self, x: Any) -> Any:
-        """Checks a batch's shape, and adds or drops a lone channel axis."""
-        if not self.built:
-            self.build(tuple(x.shape))
-        expected = tuple(self.example_shape)
-        if self.backbone is not None and len(x.shape) == 2:
-            expected = tuple(self.encoder.input_shape[1:])
-        shapes = (expected, (*expected, 1), expected[:-1] if expected[-1] == 1 else expected)
-        if not any(tf.TensorShape(x.shape[1:]).is_compatible_with(shape) for shape in shapes):
-            raise ValueError(
-                f"Expected a batch of inputs of shape {expected}. Received shape {tuple(x.shape)}."
-            )
-        return (np.reshape if isinstance(x, np.ndarray) else tf.reshape)(x, (-1, *expected))
-
     def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
         """Maps a batch from `value_range` to `network_range`. A lone channel axis is optional."""
-        x = self._shaped(tf.cast(images, tf.float32))
+        x = inputs.shaped(self, tf.cast(images, tf.float32))
         if self.backbone is not None:
             return x if x.shape.rank == 2 else self.backbone(x)
         source = self.value_range or self.network_range
         if augment and self.augmentation is not None:
-            x, source = self.augmentation(_rescale(x, source, (0, 1)), training=True), (0, 1)
-        return _rescale(x, source, self.network_range)
+            x, source = self.augmentation(inputs.rescale(x, source, (0, 1)), training=True), (0, 1)
+        return inputs.rescale(x, source, self.network_range)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         """Maps a decoder's output back to `value_range`."""
         if self.value_range is None or self.backbone is not None:
             return x
         black, white = self.value_range
-        return tf.clip_by_value(_rescale(x, self.network_range, self.value_range), black, white)
+        return tf.clip_by_value(
+            inputs.rescale(x, self.network_range, self.value_range), black, white
+        )
 
     @property
     def image_shape(self) -> tuple[int, int, int]:
@@ -216,28 +188,12 @@ class Classifier(keras.Model):
         height, width, channels = (*self.example_shape, 1)[:3]
         return height, width, channels
 
-    def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
-        """Maps values from 0-255, as `load_dataset` gives them, to `value_range`."""
-        target = tuple(self.value_range or self.network_range)
-        if len(self.example_shape) == 1 and pixels.dtype.kind == "f":  # Embeddings have no scale.
-            return pixels
-        return pixels if target == (0, 255) else _rescale(np.float32(pixels), (0, 255), target)
-
-    def to_pixels(self, images: np.ndarray) -> np.ndarray:
-        """Undoes `from_pixels`."""
-        source = tuple(self.value_range or self.network_range)
-        return images if source == (0, 255) else _rescale(np.float32(images), source, (0, 255))
-
-    def read_image(self, path: str | os.PathLike[str] | Image.Image) -> np.ndarray:
-        """Loads a file as `load_dataset` would, at this model's size, channels and value range."""
-        height, width, channels = self.image_shape
-        if self.backbone is not None:
-            return image_files.read_cropped(path, (height, width))
-        return self.from_pixels(image_files.read(path, (height, width), channels))
-
     def loss_terms(self, images: Any, labels: Any) -> Terms:
         """Returns each unweighted loss term, per example, as `evaluate` computes it."""
-        return self.forward(self.to_network(images), class_indices(labels), training=False)[1]
+        y = class_indices(
+            inputs.labels_from(self.class_names, labels) if tf.executing_eagerly() else labels
+        )
+        return self.forward(self.to_network(images), y, training=False)[1]
 
     def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but the loss is built in and accuracy is the default metric."""
@@ -250,6 +206,32 @@ class Classifier(keras.Model):
         self.compile(**keras.saving.deserialize_keras_object(config))
         if self.built:
             self.optimizer.build(self.trainable_variables)
+
+    def fit(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """As Keras's. Inputs may also be paths or PIL images, and labels class names."""
+        if isinstance(unseen := kwargs.get("validation_data"), tuple | list):
+            kwargs["validation_data"] = (*inputs.checked(self, *unseen[:2]), *unseen[2:])
+        return super().fit(*inputs.checked(self, x, y), *args, **kwargs)
+
+    def evaluate(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if not kwargs.get("_use_cached_eval_dataset"):  # Or else `fit` is calling, and has checked.
+            x, y = inputs.checked(self, x, y)
+        return super().evaluate(x, y, *args, **kwargs)
+
+    def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().predict(inputs.checked(self, x)[0], *args, **kwargs)
+
+    def check_weights(self) -> None:
+        for weight in self.weights:
+            if not np.isfinite(weight.numpy()).all():
+                raise ValueError(
+                    f"The weight {weight.path} holds NaN or infinite values. Train again, with a "
+                    "lower learning rate."
+                )
+
+    def save(self, *args: Any, **kwargs: Any) -> Any:
+        self.check_weights()
+        return super().save(*args, **kwargs)
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         with tf.GradientTape() as tape:
@@ -294,6 +276,8 @@ class Classifier(keras.Model):
             "trainable": self.trainable,
             "num_classes": self.num_classes,
             "class_names": list(self.class_names),
+            "pixel_ranges": [list(one) for one in self.reading.ranges],
+            "ink": self.reading.ink,
             "value_range": self.value_range and list(self.value_range),
             **{
                 name: keras.saving.serialize_keras_object(getattr(self, name))
@@ -339,8 +323,3 @@ def class_indices(labels: Any) -> tf.Tensor:
 
 def _logs(p: tf.Tensor) -> tf.Tensor:
     return tf.math.log(tf.maximum(p, np.finfo(np.float32).tiny))
-
-
-def _rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:
-    scale = (target[1] - target[0]) / (source[1] - source[0])
-    return x * scale + (target[0] - source[0] * scale)

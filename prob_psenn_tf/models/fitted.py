@@ -8,6 +8,7 @@ import numpy as np
 
 from prob_psenn_tf.models.batching import batches, joined
 from prob_psenn_tf.models.classifier import class_indices
+from prob_psenn_tf.models.inputs import labels_from
 from prob_psenn_tf.uncertainty import novelty
 
 Arrays = Mapping[str, np.ndarray]
@@ -21,9 +22,7 @@ def survey(
     for x, y in batches(images, labels):
         if y is None:
             raise ValueError("A reference needs the images' labels.")
-        label = class_indices(y).numpy()
-        if not np.isin(label, range(len(names))).all():
-            raise ValueError(f"Expected labels from 0 to {len(names) - 1}.")
+        label = class_indices(labels_from(names, y)).numpy()
         results.append({"labels": label, **cues(x)})
     seen = joined(results)
     counts = np.bincount(seen["labels"], minlength=len(names))

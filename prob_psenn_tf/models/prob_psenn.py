@@ -92,7 +92,7 @@ class ProbPSENN(Classifier):
         if prototypes is None:
             prototypes = prototype_layers.GaussianPrototypes(covariance)
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes
-        self.train_samples, self.inference_samples = train_samples, inference_samples
+        self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
         self.distance, self.rec_reduction, self.int_floor = distance, rec_reduction, int_floor
         self.novelty_from_inputs, self.seed = novelty_from_inputs, seed
         self.seed_generator = keras.random.SeedGenerator(seed)

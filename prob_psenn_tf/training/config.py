@@ -9,7 +9,10 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from prob_psenn_tf.data import Dataset, load_dataset
+import numpy as np
+
+from prob_psenn_tf.data import Dataset, loading, scale
+from prob_psenn_tf.data.request import Request, Splitting
 
 if TYPE_CHECKING:
     import keras
@@ -53,6 +56,8 @@ class Config:
     )
     image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
     channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
+    pixel_range: str | None = setting(None, "LOW,HIGH: the stored values of black and white.")
+    ink: bool = setting(False, "Prepare each image like MNIST's: light on black, cropped, centred.")
     seed: int = setting(0, "Seeds the weights, the samples and the batch order.", minimum=0)
     epochs: int = setting(30, "Passes over the training split.", minimum=1)
     batch_size: int = setting(128, "Images per step.", minimum=1)
@@ -74,6 +79,8 @@ class Config:
             value, rules = getattr(self, field.name), field.metadata
             if value is None:
                 continue
+            if isinstance(value, np.generic):
+                object.__setattr__(self, field.name, value := value.item())
             if rules.get("choices") and value not in rules["choices"]:
                 options = ", ".join(map(str, rules["choices"]))
                 raise ValueError(f"`{field.name}` must be one of {options}, not {value!r}.")
@@ -82,16 +89,23 @@ class Config:
             if rules.get("minimum") is not None and value < rules["minimum"]:
                 raise ValueError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
 
-    def load(self, data_dir: str | os.PathLike[str] | None = None) -> Dataset:
-        return load_dataset(
-            self.dataset, data_dir=data_dir, image_size=self.size(), channels=self.channels
+    def load(
+        self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "usual"
+    ) -> Dataset:
+        return loading.load(self.dataset, data_dir, self.request(splitting))
+
+    def request(self, splitting: Splitting = "usual") -> Request:
+        values = None if self.pixel_range is None else scale.parse(self.pixel_range)
+        crop = isinstance(self, EncoderConfig) and self.backbone is not None
+        return Request(
+            self.size(), self.channels, values, scale.Reading(ink=self.ink), crop, splitting
         )
 
     def size(self) -> tuple[int, int] | None:
         """`image_size`, which in Python may also be a number or a pair."""
         if self.image_size is None:
             return None
-        text = re.sub(r"[][() ]", "", str(self.image_size))
+        text = re.sub(r"[][() ]", "", str(np.asarray(self.image_size).tolist()))
         if not (match := re.fullmatch(r"(\d+)(?:[x,](\d+))?", text)):
             raise ValueError(
                 f"`image_size` must look like 64 or 48x64 (height x width), not {text!r}."
@@ -117,6 +131,8 @@ class Config:
             "num_classes": len(data.class_names),
             "class_names": data.class_names,
             "augmentation": augmentation,
+            "pixel_ranges": data.reading.ranges,
+            "ink": data.reading.ink,
             **({"value_range": None} if data.holds_vectors else {}),
         }
 
@@ -140,7 +156,7 @@ class Config:
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-DATA_FIELDS = ("dataset", "image_size", "channels")
+DATA_FIELDS = ("dataset", "image_size", "channels", "pixel_range", "ink")
 
 
 def inherited(base: type[Config], name: str, default: Any) -> Any:
@@ -155,11 +171,6 @@ class EncoderConfig(Config):
     optimizer: str = setting("adam", "For the encoder's inner kernels.", choices=("adam", "muon"))
     held_out: int = setting(0, "The most training images to keep back for abstention.", minimum=0)
     backbone: str | None = setting(None, "A frozen network: a name on Hugging Face, or a folder.")
-
-    def load(self, data_dir: str | os.PathLike[str] | None = None) -> Dataset:
-        if self.backbone is None:
-            return super().load(data_dir)
-        return load_dataset(self.dataset, data_dir=data_dir, image_size=self.size(), crop=True)
 
     def networks(self, data: Dataset) -> tuple["keras.Model", "keras.Model"]:
         """Returns a new encoder and decoder."""

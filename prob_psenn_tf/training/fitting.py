@@ -7,14 +7,14 @@ from typing import Any
 import keras
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data import Dataset, Split, photos
+from prob_psenn_tf.data import Dataset, Split, loading, photos
 from prob_psenn_tf.data.arrays import from_arrays
 from prob_psenn_tf.models import backbones
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.embedding import Embedder
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
-from prob_psenn_tf.training import batches, optimizers, presets
+from prob_psenn_tf.training import batches, memory, optimizers, presets
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, StopIfNotFinite, ToTensorBoard
 from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
@@ -62,6 +62,7 @@ def fit(
     with progress.shown(bool(verbose)):
         config, data = _resolve(data, data_dir, {"preset": preset, **settings})
         data, held_out = batches.without_held_out(config, data)
+        memory.check(config, data.image_shape)
         inputs, embed = data, None
         if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
             embed = Embedder(backbones.load(backbone or config.backbone, data.image_shape[:2]))
@@ -99,18 +100,22 @@ def compiled_model(config: Config, data: Dataset) -> Classifier:
 
 def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config, Dataset]:
     if isinstance(data, str | os.PathLike):
-        config = presets.resolve({**settings, "dataset": os.fspath(data)})
+        config = presets.resolve({**settings, "dataset": loading.name_of(data)})
         return config, config.load(data_dir)
     if not isinstance(data, Dataset):
         keys = ("x_train", "y_train", "ids_train")
         named = data if isinstance(data, Mapping) else dict(zip(keys, data, strict=False))
-        shape = Config(image_size=settings.get("image_size")).size(), settings.get("channels")
-        data = from_arrays(named, *shape)
+        data = from_arrays(named, presets.resolve({"dataset": _OWN_IMAGES, **settings}).request())
+        loading.check(data)
     if data.holds_vectors:
         settings["preset"] = settings["preset"] or "embeddings"
     config = presets.resolve({"dataset": data.name or _OWN_IMAGES, **settings})
     if isinstance(config, EncoderConfig) and config.backbone:
         data = photos.cropped(data, config.size())
+    elif config.size() not in (None, data.image_shape[:2]):
+        raise ValueError(
+            "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
+        )
     return config, data
 
 

@@ -20,6 +20,12 @@ class Assessment:
     outputs: dict[str, np.ndarray] = dataclasses.field(repr=False)
     decision: conformal.Decision | None = None
 
+    def __post_init__(self) -> None:
+        if np.isnan(self.probabilities).any():
+            raise ValueError(
+                "The model's answers are NaN. Train it again, with a lower learning rate."
+            )
+
     @property
     def probabilities(self) -> np.ndarray:
         """[B, c]"""
