@@ -2,11 +2,12 @@
 
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= dev,slurm,attributions,tensorboard
+GPU := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),gpu)
+EXTRAS ?= dev,slurm,attributions,tensorboard$(if $(GPU),$(comma)gpu)
 WORKDIR ?= workdir
 
 BIN := $(VENV)/bin
-INSTALLED := $(VENV)/.installed
+INSTALLED := $(VENV)/.installed$(GPU)
 
 comma := ,
 empty :=
@@ -23,7 +24,7 @@ PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures compare ablate attributions photos benchmark \
-  results test test-fast test-network test-slurm lint
+  gpu-check results test test-fast test-browser test-network test-slurm lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -76,6 +77,10 @@ photos: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/prob-psenn benchmark --workdir="$(WORKDIR)" $(FLAGS)
 
+## make gpu-check     a few minutes on a GPU: does it answer as the CPU does, and how fast?
+gpu-check: $(INSTALLED)
+	$(BIN)/prob-psenn gpu_check $(FLAGS)
+
 ## make results       rebuild the published tables from results/
 results: $(INSTALLED)
 	$(BIN)/prob-psenn results $(FLAGS)
@@ -87,6 +92,10 @@ test: $(INSTALLED)
 ## make test-fast     the tests that start no process and train little: under a minute
 test-fast: $(INSTALLED)
 	$(PYTEST) -m "not (slow or slurm or network or browser)" $(FLAGS)
+
+## make test-browser  the tests of the review page, in the chromium on the PATH
+test-browser: $(INSTALLED)
+	$(BIN)/pytest -m browser $(FLAGS)
 
 ## make test-network  the tests that download real backbones
 test-network: $(INSTALLED)
@@ -102,5 +111,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+## make lint-page     Biome and TypeScript on the review page's scripts and styles; needs npm
+lint-page:
+	npm install --silent --no-package-lock
+	npx biome ci --error-on-warnings
+	npx tsc
 ##
 ## Also: WORKERS, WORKDIR, DATA_DIR, and FLAGS for any other flag.

@@ -10,11 +10,11 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["prob_psenn_tf*", "baselines*", "experiments*"]),
-    package_data={"": ["py.typed", "*.pyi", "*.csv", "*.html"]},
+    package_data={"": ["py.typed", "*.pyi", "*.csv", "web/*"]},
     entry_points={"console_scripts": ["prob-psenn = experiments.__main__:main"]},
     install_requires=[
         "absl-py>=2.1",
-        "filelock>=3.13",
+        "filelock>=4.7",
         "huggingface_hub>=0.26",
         "importlib_resources",  # TFDS needs it to prepare a dataset, and does not declare it.
         "jinja2>=3.1",
@@ -41,10 +41,14 @@ setup(
         "slurm": ["submitit>=1.5"],
         "attributions": ["lime>=0.2", "shap>=0.46"],
         "tensorboard": ["tensorboard"],
+        "peers": ["cleanlab>=2.7", "torch>=2.6"],
         "dev": [
+            "ai-edge-litert",
+            "foolbox",
             "hypothesis",
             "import-linter",
             "mypy",
+            "playwright",
             "psutil",
             "pytest",
             "pytest-xdist>=3.8",

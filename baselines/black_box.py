@@ -26,7 +26,7 @@ class BlackBox(Classifier):
     ) -> None:
         super().__init__(num_classes, {"nll": nll_weight}, **kwargs)
         self.encoder = encoder
-        self.head = keras.layers.Dense(self.num_classes, name="head")
+        self.head = keras.layers.Dense(self.num_classes, name="head", dtype="float32")
         self.build_like(encoder)
 
     def build_parts(self, blank: tf.Tensor) -> None:

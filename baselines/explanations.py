@@ -43,6 +43,7 @@ class PointExplanation(Answer):
         for index, prototype in enumerate(self.prototypes):
             x, y = left + index % columns * pitch, 0.05 + index // columns * (pitch + 0.23)
             frame = style.colour(0) if prototype.label == self.label else None
+            assert prototype.image is not None
             axes = canvas.picture(x, y, pitch - 0.06, prototype.image, self.value_range, frame)
             name = style.short(self.class_names[prototype.label], 11)
             axes.set_xlabel(f"{name}\n{prototype.distance:.3g}", size=6 if columns == 8 else 5.5)

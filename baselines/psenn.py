@@ -11,7 +11,7 @@ from baselines.explanations import PointExplanation
 from prob_psenn_tf import autoencoders, checks
 from prob_psenn_tf.explain.answer import answer
 from prob_psenn_tf.explain.prototypes import Prototype
-from prob_psenn_tf.models import autoencoding, distances
+from prob_psenn_tf.models import autoencoding, distances, replicas
 from prob_psenn_tf.models.autoencoding import squared_error
 from prob_psenn_tf.models.classifier import Classifier, Terms
 
@@ -87,6 +87,9 @@ class PSENN(Classifier):
         # that this term too is a mean over the batch and sample weights apply to it.
         size = tf.shape(d)[0]
         is_nearest = tf.one_hot(tf.argmin(d, axis=0), size, axis=0)  # [B, m]
+        if replicas.are_several():  # The nearest input may be another replica's.
+            is_nearest *= replicas.holds_least(tf.reduce_min(d, axis=0))
+            size = replicas.batch_size()
         return tf.nn.softmax(logits), {
             "nll": tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits),
             "rec": squared_error(x, self.decoder(z, training=training), "sum"),

@@ -16,7 +16,7 @@ from prob_psenn_tf.explain.answer import answer
 from prob_psenn_tf.models import autoencoding
 from prob_psenn_tf.models.autoencoding import squared_error
 from prob_psenn_tf.models.batching import batches
-from prob_psenn_tf.models.classifier import Classifier, Terms
+from prob_psenn_tf.models.classifier import Classifier, Terms, f32
 from prob_psenn_tf.models.reference import FIT_REFERENCE, Checksum, Reference
 
 GROUNDING_IMAGES = 9
@@ -130,12 +130,14 @@ class SENN(Classifier):
         self.concept_names = tuple(names)
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
-        h, theta = self.encoder(x, training=training), self.relevance(x, training=training)
+        h, theta = (
+            f32(network(x, training=training)) for network in (self.encoder, self.relevance)
+        )
         return tf.nn.softmax(tf.einsum("bk,bkc->bc", h, theta))
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
-        h = self.encoder(x, training=training)  # [B, k]
-        logits = tf.einsum("bk,bkc->bc", h, self.relevance(x, training=training))
+        h = f32(self.encoder(x, training=training))  # [B, k]
+        logits = tf.einsum("bk,bkc->bc", h, f32(self.relevance(x, training=training)))
         terms = {"nll": tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)}
         # Scaled up and padded with zeros, the first examples stand for the whole shuffled batch.
         penalty = self._penalty(x[: self.penalty_examples], h[: self.penalty_examples])
@@ -154,7 +156,7 @@ class SENN(Classifier):
         """
         with tf.GradientTape(persistent=True) as tape:
             tape.watch(x)
-            theta = self.relevance(x, training=False)  # [B, k, c]
+            theta = f32(self.relevance(x, training=False))  # [B, k, c]
         total = tf.zeros_like(h[:, 0])
         for only_j in np.eye(self.num_classes, dtype=np.float32):
             row = tape.gradient(theta, x, h[:, :, None] * only_j, unconnected_gradients="zero")
@@ -165,7 +167,7 @@ class SENN(Classifier):
         """Returns theta(x): [B, k, c]. `encode` returns the concepts h(x)."""
 
         def theta(batch: tf.Tensor) -> tf.Tensor:
-            return self.relevance(self.to_network(batch), training=False)
+            return f32(self.relevance(self.to_network(batch), training=False))
 
         return self.run(theta, images)
 
@@ -197,7 +199,7 @@ class SENN(Classifier):
         )
 
     def explanation_quality(self, images: np.ndarray) -> dict[str, float]:
-        """Returns the mean faithfulness and instability over `images` (docs/results/comparison.md)."""
+        """Mean faithfulness and instability over `images` (docs/results/comparison.md)."""
         return explanation_quality.of_senn(self, images)
 
     def get_config(self) -> dict[str, Any]:

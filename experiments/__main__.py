@@ -7,7 +7,9 @@ VERBS = {
     "train": "train one model",
     "predict": "classify image files, with uncertainties",
     "explain": "draw the explanations of images",
-    "evaluate": "write an HTML report on a trained model",
+    "evaluate": "measure a trained model on one split",
+    "review": "write a page on mistakes, suspect labels and duplicates",
+    "export": "write a model for serving, with its uncertainties and decisions",
     "table1": "the paper's Table 1: accuracy",
     "table2": "the paper's Table 2: accuracy after discarding by U_E",
     "table3": "the paper's Table 3: the share discarded",
@@ -19,6 +21,7 @@ VERBS = {
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
     "photos": "the photos preset beside logistic regression and k-NN",
     "benchmark": "measure speed against baselines",
+    "gpu_check": "compare a GPU with the CPU, in a few minutes",
     "results": "rebuild the published tables from their records",
 }
 

@@ -11,12 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from absl import flags
 
 from experiments import cli
 from experiments.measures import sweep_speed
 from experiments.reports import measurements
-from experiments.runs import runtime
+from experiments.runs import environment, runtime
 from experiments.runs.loading import load_model
 
 FLAGS = flags.FLAGS
@@ -26,10 +27,14 @@ def define_flags() -> None:
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
     flags.DEFINE_integer("epochs", 40, "Of each run in the timed sweep.", lower_bound=1)
     flags.DEFINE_integer("rounds", 7, "Repeats of the short timings.", lower_bound=1)
+    flags.DEFINE_string("checkpoint", None, "To time answers on. Default: the shipped model.")
     flags.DEFINE_integer("inputs", 10_000, "For the uncertainties.", lower_bound=100)
 
 
 def main(_: list[str]) -> None:
+    checkpoint = Path(FLAGS.checkpoint or environment.ROOT / "examples/mnist.keras").expanduser()
+    if not checkpoint.exists():
+        raise FileNotFoundError(f"There is no {checkpoint}. Pass --checkpoint, a model of digits.")
     with tempfile.TemporaryDirectory() as folder:
         print("Timing a sweep, then its runs one at a time ...", file=sys.stderr)
         sweep = sweep_speed.measure(Path(folder), FLAGS.epochs)
@@ -40,7 +45,7 @@ def main(_: list[str]) -> None:
             os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         runtime.start(threads=1)
         model = load_model(Path(folder) / "cnn0")
-    from experiments.measures import training_speed, uncertainty_speed
+    from experiments.measures import serving_speed, training_speed, uncertainty_speed
     from prob_psenn_tf import load_dataset
 
     data = load_dataset("digits")
@@ -48,9 +53,13 @@ def main(_: list[str]) -> None:
     uncertainties = list(uncertainty_speed.measure(model, data, FLAGS.inputs))
     training = [
         *training_speed.steps(data, FLAGS.rounds),
+        training_speed.host_share(data, FLAGS.rounds),
         training_speed.deformation(data, FLAGS.rounds),
     ]
-    measurements.publish("benchmark", [sweep, *training, *uncertainties], Path(FLAGS.workdir))
+    images = data.train.images[np.arange(FLAGS.inputs) % len(data.train)]
+    serving = list(serving_speed.measure(checkpoint, images, FLAGS.rounds))
+    lines = [sweep, *training, *uncertainties, *serving]
+    measurements.publish("benchmark", lines, Path(FLAGS.workdir))
 
 
 if __name__ == "__main__":

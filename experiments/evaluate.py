@@ -1,87 +1,86 @@
-"""Measures a trained model on a dataset, and writes one self-contained HTML page.
+"""Measures a trained model on one split, and writes the review page for it.
 
 prob-psenn evaluate --checkpoint=my_run --dataset=my_images --output=report.html
 """
 
-import warnings
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from absl import flags
 
-from experiments import cli
+from experiments import cli, reviewing
 from experiments import flags as shared_flags
-from experiments.runs import files, store
-from experiments.runs.loading import load_dataset_for
+from experiments.reports.formats import DASH, number
+from experiments.runs import heartbeat, loading
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.data import Dataset
-    from prob_psenn_tf.models.classifier import Classifier
+    from prob_psenn_tf.uncertainty.assessment import Assessment
 
 FLAGS = flags.FLAGS
 
-_SPLITS = ("train", "validation", "test")
+_SPLITS = ["train", "validation", "test"]
 
 
 def define_flags() -> None:
-    shared_flags.define_reading()
-    shared_flags.define_abstain_rate()
-    flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
+    reviewing.define_flags("report.html")
     flags.DEFINE_enum("split", "test", [*_SPLITS, "all"], "Use all for a folder of new images.")
-    flags.DEFINE_string("output", "report.html", "The page.")
-    shared_flags.define_data_dir()
 
 
 def main(_: list[str]) -> None:
-    checkpoint, output = Path(FLAGS.checkpoint).expanduser(), Path(FLAGS.output).expanduser()
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--output must end in .html, not {output.name!r}.")
-    model = shared_flags.model()
-    folder = checkpoint.parent if checkpoint.name == store.MODEL else checkpoint
-    record = store.read_record(folder) if folder.is_dir() else None
-    name = FLAGS.dataset or (record and record.config.dataset)
-    if not name:
-        raise ValueError("This model has no record of its dataset. Pass --dataset.")
-    data = load_dataset_for(model, name, FLAGS.data_dir)
-    if record and name == record.config.dataset and data.fingerprint() != record.fingerprint:
-        warnings.warn(
-            f"{name} has changed since training, so its test split may now hold images that the "
-            "model trained on.",
-            stacklevel=1,
-        )
-    images, labels = _examples(model, data)
+    output, model = reviewing.output(), shared_flags.model()
+    from prob_psenn_tf.review.findings import examine
 
+    record = loading.record_of(FLAGS.checkpoint)
+    name = reviewing.dataset_name(record)
+    corrected = record is not None and "corrections" in record.content
+    with heartbeat.beating():
+        if FLAGS.split == "all" and not (corrected and reviewing.is_own(record, name)):
+            data = loading.load_dataset_for(model, name, FLAGS.data_dir, "none")
+        else:
+            data = reviewing.split_as_in_training(model, record, name)
+        wanted = [split for split in _SPLITS if FLAGS.split in (split, "all")]
+        images = reviewing.collection(model, data, wanted)
+        found = examine(model, images, FLAGS.abstain_rate)
+        about = f"{reviewing.short(name)} ({FLAGS.split} images)"
+        reviewing.write_page(found, about, record, data.corrections)
+    assert images.labels is not None
+    print(*_summary(found.said, images.labels, model.class_names), f"Report in {output}", sep="\n")
+
+
+def _summary(said: "Assessment", labels: np.ndarray, names: Sequence[str]) -> Iterator[str]:
     from tabulate import tabulate
 
-    from experiments.reports import page
+    from prob_psenn_tf import metrics
 
-    about = f"{name} ({FLAGS.split} images)"
-    report = page.evaluate(model, images, labels, about, record, FLAGS.abstain_rate)
-    files.write_text(output, page.render(report))
-    print(*(f"{label}: {value}" for label, value in report.headline.items()), sep="\n")
-    if report.note:
-        print(
-            tabulate(report.classes, report.columns, disable_numparse=True), report.note, sep="\n"
+    correct = said.labels == labels
+    members = [labels == label for label in range(len(names))]
+    balanced = np.mean([correct[own].mean() for own in members if own.any()])
+    yield f"Images: {len(labels):,}"
+    yield f"Accuracy: {correct.mean():.2%}"
+    yield f"Balanced accuracy: {balanced:.2%}"
+    yield f"Calibration error: {metrics.calibration_error(said.probabilities, labels):.2%}"
+    if said.decision:
+        abstain = said.decision.abstain
+        yield f"Set aside: {abstain.mean():.2%}"
+        rest = DASH if abstain.all() else f"{correct[~abstain].mean():.2%}"
+        yield f"Accuracy on the rest: {rest}"
+        columns = {
+            "Class": names,
+            "Images": [str(own.sum()) for own in members],
+            "Recall (%)": [_percent(correct[own]) for own in members],
+            "Set aside (%)": [_percent(abstain[own]) for own in members],
+            "Recall on the rest (%)": [_percent(correct[own & ~abstain]) for own in members],
+        }
+        yield tabulate(columns, "keys", disable_numparse=True)
+        yield (
+            f"The threshold sets aside {100 * said.decision.rate:g}% of inputs like the held-out "
+            "images, over all classes together. That bounds rejections, not errors."
         )
-    print(f"Report in {output}")
 
 
-def _examples(model: "Classifier", data: "Dataset") -> tuple[np.ndarray, np.ndarray]:
-    """The chosen images, with the labels that the model has for their classes' names."""
-    known = list(model.class_names)
-    if set(data.class_names) <= set(known):
-        label_of = np.array([known.index(name) for name in data.class_names])
-    elif known == [str(label) for label in range(len(data.class_names))]:  # It was given no names.
-        label_of, model.class_names = np.arange(len(known)), data.class_names
-    else:
-        unknown = next(name for name in data.class_names if name not in known)
-        raise ValueError(
-            f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
-        )
-    splits = [getattr(data, name) for name in _SPLITS if FLAGS.split in (name, "all")]
-    images = np.concatenate([split.images for split in splits])
-    return model.from_pixels(images), label_of[np.concatenate([split.labels for split in splits])]
+def _percent(flags: np.ndarray) -> str:
+    return number(100 * flags.mean(), 1) if len(flags) else DASH
 
 
 if __name__ == "__main__":

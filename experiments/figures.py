@@ -73,6 +73,7 @@ def main(_: list[str]) -> None:
     for number in set(wanted) - {*FIGURES, "4"}:
         raise ValueError(f"There is no figure {number!r}. Choose from {', '.join(FIGURES)}.")
     options = shared_flags.sweep_options()
+    sweeping.keep_off_the_gpus()
     plans = {number: plan for number, plan in FIGURES.items() if number in wanted}
     configs = {number: _configs(plan, options) for number, plan in plans.items()}
 

@@ -65,10 +65,18 @@ def define_setup() -> None:
     """The flags of every binary that trains."""
     define_data_dir()
     flags.DEFINE_boolean("tensorboard", False, "Log the loss terms and prototypes in each run.")
+    define_device()
+
+
+def define_device() -> None:
+    flags.DEFINE_enum(
+        "device", "auto", ["auto", "cpu", "gpu"], "With gpu, having none is an error."
+    )
+    flags.DEFINE_boolean("tf32", False, "Let a GPU multiply with 10-bit mantissas.")
 
 
 def setup() -> store.Setup:
-    return store.Setup(FLAGS.data_dir, FLAGS.tensorboard)
+    return store.Setup(FLAGS.data_dir, FLAGS.tensorboard, FLAGS.device, FLAGS.tf32)
 
 
 def define_sweep() -> None:

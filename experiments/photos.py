@@ -5,13 +5,15 @@
 Each dataset's foreign inputs are the others. Writes tables/photos.md, .csv and .tex in the workdir.
 """
 
+import sys
 from pathlib import Path
 
 from absl import flags
 
 from experiments import cli
+from experiments import flags as shared_flags
 from experiments.reports import measurements
-from experiments.runs import runtime, store
+from experiments.runs import devices, runtime, store
 from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
@@ -24,6 +26,7 @@ def define_flags() -> None:
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
     flags.DEFINE_integer("heat_maps", 10, "Images for each seed and dataset.", lower_bound=1)
     flags.DEFINE_integer("epochs", None, "Default: the preset's.", lower_bound=1)
+    shared_flags.define_device()
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
 
 
@@ -36,6 +39,7 @@ def main(_: list[str]) -> None:
     for name in set(FLAGS.on_validation) - set(datasets):
         raise ValueError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")
     runtime.start(threads=1)
+    print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
     from experiments.measures import photos
 
     splits = {name: "validation" if name in FLAGS.on_validation else "test" for name in datasets}

@@ -7,6 +7,7 @@ An interrupted run carries on when the same command is given again.
 
 import contextlib
 import dataclasses
+import functools
 import sys
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
-from experiments.runs import advice, environment, heartbeat, runtime, store
+from experiments.runs import advice, devices, environment, heartbeat, runtime, store
+from prob_psenn_tf.data.benchmarks import BENCHMARKS
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.explain import fidelity
 from prob_psenn_tf.training import memory, presets
@@ -56,8 +58,12 @@ def main(_: list[str]) -> None:
 
 
 def _train(config: Config) -> store.Run:
-    heartbeat.doing("reading the dataset")
     advice.on_preset(config, chosen=bool(FLAGS.preset))
+    start = functools.cache(_start)
+    # Otherwise it can wait until the data prove sound. A benchmark may load through TensorFlow.
+    if devices.cards() or FLAGS.device == "gpu" or config.dataset in BENCHMARKS:
+        start()
+    heartbeat.doing("reading the dataset")
     data = config.load(FLAGS.data_dir)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
     if FLAGS.workdir:
@@ -77,8 +83,7 @@ def _train(config: Config) -> store.Run:
             if FLAGS.overwrite and not (unfinished and _owner(run.folder) == run.identity):
                 store.set_aside(run.folder)
             if not _is_finished(run):
-                heartbeat.doing("starting TensorFlow")
-                runtime.start(FLAGS.threads)
+                start()
                 from experiments.runs import training
                 from prob_psenn_tf.training import batches
 
@@ -89,6 +94,12 @@ def _train(config: Config) -> store.Run:
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
     return run
+
+
+def _start() -> None:
+    heartbeat.doing("starting TensorFlow")
+    runtime.start(FLAGS.threads)
+    print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
 
 
 def _owner(folder: Path) -> str | None:

@@ -21,6 +21,7 @@ from safetensors.numpy import save_file
 
 from experiments.__main__ import main
 from experiments.runs import environment, store
+from experiments.runs.loading import load_model
 
 ROOT = Path(__file__).parents[1]
 SHAPE = (8, 8, 1)
@@ -39,6 +40,14 @@ def autoencoder(shape=SHAPE, latent_dim=3, output="tanh"):
 def batch(count=12, classes=3, shape=SHAPE, seed=0):
     images = np.random.default_rng(seed).integers(0, 256, (count, *shape), dtype=np.uint8)
     return images, np.arange(count) % classes
+
+
+def shipped_model():
+    """Also returns 400 of its prototypes, some noisy enough to be set aside, and their classes."""
+    model, rng = load_model(ROOT / "examples/mnist.keras"), np.random.default_rng(0)
+    images = model.sample_prototypes(40).reshape(400, 28, 28, 1)
+    noise = rng.normal(size=images.shape) * rng.exponential(15, (400, 1, 1, 1))
+    return model, np.uint8(np.clip(images + noise, 0, 255)), np.arange(400) % 10
 
 
 def write_folder(root, names=("cat", "dog"), count=8, shape=(12, 12, 3), seed=0):
@@ -73,6 +82,13 @@ def write_backbone(folder, width=8):
     config = {"model_type": "dinov2", "patch_size": 4, "num_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
     return folder
+
+
+def write_program(path, script, monkeypatch):
+    """A shell script on the PATH."""
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    monkeypatch.setenv("PATH", str(path.parent), prepend=os.pathsep)
 
 
 def write_record(run, correct, u_e=None, source=None):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import runpy
 
 import keras
@@ -69,3 +70,12 @@ def test_rows_of_ones_own_reach_the_table_the_workers_and_predict(tmp_path):
     write_folder(tmp_path / "new", count=1)
     out, _ = run("predict", imported, f"--checkpoint={folder}", "new", cwd=tmp_path)
     assert len(out.splitlines()) == 3
+
+
+@pytest.mark.slow
+def test_an_attack_through_foolbox_fools_the_model_and_is_set_aside_more(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["attack.py", "digits", "40"])
+    example("attack.py")
+    found = re.findall(r"accuracy ([\d.]+)%, set aside ([\d.]+)%", capsys.readouterr().out)
+    (accuracy, aside), *_, (attacked, aside_attacked) = np.array(found, float)
+    assert attacked < accuracy / 2 and aside_attacked > aside

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import linear_model, neighbors, pipeline, preprocessing
 
 import prob_psenn_tf as pp
-from experiments.measures import heat_maps
+from experiments.measures import heat_maps, wrong_labels
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.explain import exemplars
@@ -31,7 +31,7 @@ def measure(
         for name, data in datasets.items():
             print(f"Seed {seed} on {name} ...", file=sys.stderr)
             model = pp.fit(data, "photos", seed=seed, verbose=0, **settings)
-            vectors = data.with_images(lambda split, embed=model.embed: embed(split.images))
+            vectors = _embedded(model, data)
             vectors = dataclasses.replace(vectors, test=getattr(vectors, splits[name]))
             said = model.assess(vectors.test.images)
             found = _beside_baselines(model, vectors)
@@ -41,6 +41,8 @@ def measure(
                 found[f"auroc:{other}"] = metrics.auroc(said.outputs["novelty"], foreign)
             images = reported[name].images[seed * maps : (seed + 1) * maps]
             found |= heat_maps.margins_removed(model, np.asarray(images), seed)
+
+            found |= wrong_labels.found(vectors.train, seed)
 
             head = {"seed": seed, "verbose": 0, **settings}
             few = dataclasses.replace(vectors, train=_first(vectors.train, _FEW))
@@ -56,6 +58,10 @@ def measure(
                 "backbone": settings["backbone"],
                 "metrics": found,
             }
+
+
+def _embedded(model: pp.Classifier, data: Dataset) -> Dataset:
+    return data.with_images(lambda split: model.inputs_from(split.images))
 
 
 def _beside_baselines(model: pp.Classifier, vectors: Dataset) -> dict[str, float]:

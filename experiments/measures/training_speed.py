@@ -1,8 +1,11 @@
-"""A training step against the core's matrix-product rate, and elastic deformation against SciPy."""
+"""A training step against PyTorch's and the matrix-product rate, and deformation against SciPy."""
 
+import contextlib
 import functools
+import importlib.util
 import math
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 
 import keras
 import numpy as np
@@ -12,20 +15,18 @@ from scipy import ndimage
 import prob_psenn_tf as pp
 from baselines.configs import PSENNConfig
 from experiments.measures.timing import line, seconds
-from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.training import fitting
-from prob_psenn_tf.training.batches import in_order
+from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.training import fitting, stepping
+from prob_psenn_tf.training.batches import Feed, in_order
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
-_BATCH, _STEPS, _SIDE = Config.batch_size, 30, 1024
+_BATCH, _STEPS, _SIDE = Config.batch_size, 50, 1024
 
-# Title, config, and optimizer if not a run's own.
-_CASES = (
-    ("MLP training step", ProbPSENNConfig(autoencoder="mlp"), None),
-    ("The same with Keras's own Adam", ProbPSENNConfig(autoencoder="mlp"), "adam"),
-    ("CNN training step", ProbPSENNConfig(), None),
-    ("PSENN training step: 250 images, deformed", PSENNConfig(), None),
-)
+_CASES = {
+    "MLP training step": ProbPSENNConfig(autoencoder="mlp"),
+    "CNN training step": ProbPSENNConfig(),
+    "PSENN training step: 250 images, deformed": PSENNConfig(),
+}
 
 
 def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
@@ -36,23 +37,56 @@ def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
         for _ in range(10):
             tf.matmul(square, square).numpy()
 
-    for title, config, optimizer in _CASES:
-        order = np.arange(_STEPS * config.batch_size) % len(data.train)
-        batches = in_order(data.train.take(order), config.batch_size)
+    for title, config in _CASES.items():
+        split = data.train.take(np.arange(_STEPS * config.batch_size) % len(data.train))
         model = fitting.compiled_model(config, data)
-        if optimizer:
-            model.compile(optimizer)
-        model.fit(batches.take(2), shuffle=False, verbose=0)
-        fit = functools.partial(model.fit, batches, shuffle=False, verbose=0)
-        stepping, multiplying = seconds(fit, products, rounds=rounds)
-        rate = len(order) * operations_per_image(model) / stepping
-        peak = 10 * 2 * _SIDE**3 / multiplying
+        batches = in_order(split, config.batch_size)
+        fit = functools.partial(keras.Model.fit, model, batches, shuffle=False, verbose=0)
+        fit()
+        ours, multiplying, *peers = seconds(fit, products, *_peers(config, split), rounds=rounds)
+        rate, peak = len(split) * operations_per_image(model) / ours, 20 * _SIDE**3 / multiplying
+        step = f"{1000 * ours / _STEPS:.1f} ms"
+        if peers:
+            baseline = f"{1000 * min(peers) / _STEPS:.1f} ms in PyTorch"
+            yield line(title, step, baseline, f"{min(peers) / ours:.2f}x the steps a second")
         yield line(
-            title,
-            f"{1000 * stepping / _STEPS:.1f} ms, {rate / 1e9:.1f} GFLOP/s",
+            "Its arithmetic" if peers else f"{title}, {step}",
+            f"{rate / 1e9:.1f} GFLOP/s",
             f"{peak / 1e9:.1f} GFLOP/s of matrix products",
             f"{rate / peak:.0%}",
         )
+
+
+def _peers(config: Config, split: Split) -> list[Callable[[], None]]:
+    """The same steps in PyTorch, in each memory layout."""
+    if not importlib.util.find_spec("torch"):
+        warnings.warn("PyTorch's steps are left out: pip install '.[peers]'.", stacklevel=1)
+        return []
+    from experiments.measures import torch_peer
+
+    return [torch_peer.epoch(config, split.images, split.labels, x) for x in torch_peer.LAYOUTS]
+
+
+def host_share(data: Dataset, rounds: int) -> dict[str, str]:
+    """Under XLA, as on a GPU, and on batches so small that only the host's work is left."""
+    small = data.with_images(lambda split: split.images[:, ::14, ::14])
+    config = ProbPSENNConfig(batch_size=1, train_samples=1, autoencoder="cnn", latent_dim=2)
+    split = small.train.take(np.arange(10 * _STEPS))
+    with contextlib.ExitStack() as stack:
+        works = []
+        for count in (stepping.STEPS_ON_A_GPU, 1):
+            model = fitting.compiled_model(config, small, count)
+            model.jit_compile, callbacks = True, (Feed(config, split), stepping.StopIfNotFinite())
+            batches = stack.enter_context(stepping.batches_for(model, *callbacks))
+            arguments = {"callbacks": list(callbacks), "shuffle": False, "verbose": 0}
+            works.append(functools.partial(keras.Model.fit, model, batches, **arguments))
+        ours, single = (1000 * t / len(split) for t in seconds(*works, rounds=rounds + 1))
+    return line(
+        f"The host's share of a step, {stepping.STEPS_ON_A_GPU} to a call",
+        f"{ours:.2f} ms",
+        f"{single:.2f} ms, one to a call",
+        f"{single / ours:.1f}x the steps a second",
+    )
 
 
 def operations_per_image(model: keras.Model) -> int:

@@ -45,9 +45,7 @@ def on_run(config: Config, data: Dataset) -> None:
     keeps = isinstance(config, ProbPSENNConfig) and config.thumbnails and not data.holds_vectors
     if keeps and isinstance(config, ProbPSENNConfig) and (config.exemplars or has_backbone):
         count = min(max(config.exemplars, len(data.class_names)), len(data.train))
-        _note(
-            f"the model's file will hold {count:,} training pictures. --nothumbnails leaves them out."
-        )
+        _note(f"the model's file will hold {count:,} training pictures; --nothumbnails omits them.")
 
 
 def _note(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import getpass
+import os
 import subprocess
 import time
 import warnings
@@ -71,7 +72,8 @@ def _submit(
             **({"slurm_partition": resources.partition} if resources.partition else {}),
             **({"slurm_gres": f"gpu:{resources.gpus}"} if resources.gpus else {}),
         )
-        return list(executor.map_array(_Job(), list(map(worker.describe, runs))))
+        with submitit.helpers.clean_env():  # We may be in a job ourselves.
+            return list(executor.map_array(_Job(), list(map(worker.describe, runs))))
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(
@@ -85,8 +87,16 @@ def _alive(jobs: Sequence[Any], cluster: str) -> set[str]:
     if cluster != "slurm":
         return {job.job_id for job in jobs if not job.done()}
     # submitit would ask sacct, which never answers on a cluster without accounting.
-    squeue = ["squeue", "--noheader", "--array", "--format=%i", f"--user={getpass.getuser()}"]
-    answer = subprocess.run(squeue, capture_output=True, text=True)
+    squeue = [
+        "squeue",
+        "--noheader",
+        "--all",
+        "--array",
+        "--format=%i",
+        f"--user={getpass.getuser()}",
+    ]
+    unfiltered = {name: v for name, v in os.environ.items() if not name.startswith("SQUEUE_")}
+    answer = subprocess.run(squeue, env=unfiltered, capture_output=True, text=True)
     if answer.returncode:
         warnings.warn(f"squeue failed; still waiting. {answer.stderr.strip()}", stacklevel=1)
         return {job.job_id for job in jobs}

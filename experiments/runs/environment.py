@@ -24,7 +24,7 @@ def describe() -> dict[str, Any]:
     import keras
     import tensorflow as tf
 
-    gpus = tf.config.list_physical_devices("GPU")
+    gpus = tf.config.get_visible_devices("GPU")
     return {
         "commit": _commit(),
         "source": source_digest(),
@@ -36,6 +36,7 @@ def describe() -> dict[str, Any]:
         },
         "cpu": _processor(),
         "threads": tf.config.threading.get_intra_op_parallelism_threads(),
+        "tf32": tf.config.experimental.tensor_float_32_execution_enabled(),
         "gpus": [tf.config.experimental.get_device_details(gpu).get("device_name") for gpu in gpus],
     }
 

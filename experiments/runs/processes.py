@@ -18,16 +18,6 @@ Ended = list[tuple[store.Run, str | None]]
 Ticks = Generator[Ended, None, None]
 
 
-def visible_gpus() -> list[str]:
-    """The GPUs that TensorFlow can use, by their names in CUDA_VISIBLE_DEVICES."""
-    runtime.start()
-    import tensorflow as tf
-
-    count = len(tf.config.list_physical_devices("GPU"))
-    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]
-
-
 def slots(workers: int | None, gpus: Sequence[str]) -> list[dict[str, str]]:
     """The environment variables of each worker. GPUs are dealt out in turn."""
     if not gpus:

@@ -24,6 +24,7 @@ def start(threads: int = 0) -> None:
     with quiet_start():
         import tensorflow as tf
 
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # It would blur the distances.
     tf.get_logger().setLevel("ERROR")
     with contextlib.suppress(RuntimeError):  # An imported module has computed already.
         tf.config.threading.set_intra_op_parallelism_threads(threads)
@@ -36,14 +37,19 @@ def quiet_start() -> Iterator[None]:
     if "tensorflow" in sys.modules:
         yield
         return
+    prepare()
+    with _uncollected(), without_stderr():  # oneDNN announces itself whatever the log level.
+        yield
+
+
+def prepare() -> None:
+    """Sets what TensorFlow reads as it is imported."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if platform.machine() == "x86_64":
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _keep_freed_memory()
-    with _uncollected(), _without_stderr():  # oneDNN announces itself whatever the log level.
-        yield
 
 
 def cores() -> int:
@@ -71,7 +77,7 @@ def _uncollected() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _without_stderr() -> Iterator[None]:
+def without_stderr() -> Iterator[None]:
     with open(os.dup(2), "wb") as original, open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
         try:

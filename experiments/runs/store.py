@@ -15,6 +15,7 @@ import filelock
 import numpy as np
 
 from experiments.runs import files
+from prob_psenn_tf.data import locks
 from prob_psenn_tf.training.config import Config, from_dict
 
 FORMAT_VERSION = 1
@@ -33,6 +34,8 @@ class Setup:
 
     data_dir: str | None = None
     tensorboard: bool = False
+    device: str = "auto"
+    tf32: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Run:
     def lock(self) -> filelock.BaseFileLock:
         """Held by whoever writes to the folder. The system releases it if that process dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        return filelock.FileLock(self.folder / ".lock")
+        return locks.on(self.folder / ".lock")
 
     def is_locked(self) -> bool:
         try:

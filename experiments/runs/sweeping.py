@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import cluster, environment, processes, store
+from experiments.runs import cluster, devices, environment, processes, runtime, store
 from experiments.runs.progress import Progress
 from prob_psenn_tf.training import memory
 from prob_psenn_tf.training.config import Config
@@ -55,7 +55,16 @@ def sweep(
         on_progress: Called with the records so far, at the start and whenever a run finishes.
         advice: How to run less; shown if there is something to train.
     """
-    runs = plan(configs, options)
+    if sys.platform == "win32":
+        raise ValueError("Sweeps do not run on native Windows. Use Linux, macOS or WSL2.")
+    gpus = [] if options.resources else devices.usable(options.setup.device)
+    keep_off_the_gpus()
+    on_gpu = options.resources.gpus if options.resources else gpus
+    setup = dataclasses.replace(
+        options.setup,
+        device="gpu" if on_gpu else options.setup.device if options.resources else "cpu",
+    )
+    runs = plan(configs, dataclasses.replace(options, setup=setup))
     records = _reusable(runs, options)
     missing = [run for run in runs if run.config not in records]
     _say(f"{len(runs)} runs: {len(records)} finished, {len(missing)} to train.")
@@ -63,7 +72,7 @@ def sweep(
     if not missing:
         return records
 
-    ticks = _execute(missing, options, advice)
+    ticks = _execute(missing, options, gpus, advice)
     failures = []
     with contextlib.closing(ticks), contextlib.closing(Progress(missing)) as progress:
         for ended in ticks:
@@ -83,6 +92,13 @@ def sweep(
     if failures:
         raise FailedRunsError(failures, records)
     return records
+
+
+def keep_off_the_gpus() -> None:
+    """Leaves their memory to the workers. Call it before anything loads a dataset or a model."""
+    runtime.prepare()
+    if devices.cards():
+        devices.hide_gpus()
 
 
 def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
@@ -147,12 +163,13 @@ def _result(run: store.Run) -> store.Record | str:
         return str(error)
 
 
-def _execute(runs: Sequence[store.Run], options: Options, advice: str) -> processes.Ticks:
+def _execute(
+    runs: Sequence[store.Run], options: Options, gpus: Sequence[str], advice: str
+) -> processes.Ticks:
     if options.resources:
-        where = "as a job array"
+        where = f"as a job array on {'GPUs' if options.resources.gpus else 'CPUs'}"
         ticks = cluster.execute(runs, options.resources, options.workers, options.workdir / "slurm")
     else:
-        gpus = processes.visible_gpus()
         slots = processes.slots(options.workers, gpus)
         where = f"{len(slots)} at a time on {f'{len(gpus)} GPUs' if gpus else 'the CPU'}"
         ticks = processes.execute(runs, slots)

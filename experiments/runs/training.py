@@ -73,6 +73,7 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
         "fingerprint": run.fingerprint,
         "splitting": splitting,
         **({"dataset_path": os.path.abspath(place)} if os.path.exists(place) else {}),
+        **({"corrections": data.corrections} if data.corrections else {}),
         "metrics": metrics,
         "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},
         "history": checkpoint.history,

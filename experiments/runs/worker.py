@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import plugins, runtime, store
+from experiments.runs import devices, plugins, runtime, store
 from prob_psenn_tf.training import config
 
 BUSY = 75
@@ -26,9 +26,11 @@ def work(description: str, wait: bool) -> None:
     """Trains the run on one thread, unless it is finished by the time its lock is ours."""
     imports, settings, fingerprint, folder, setup = json.loads(description)
     runtime.start(threads=1)
+    setup = store.Setup(**setup)
+    print(f"Training on {devices.select(setup.device, setup.tf32)}.", file=sys.stderr)
     for name, place in imports.items():
         plugins.load([name], place)
-    run = store.Run(config.from_dict(settings), fingerprint, Path(folder), store.Setup(**setup))
+    run = store.Run(config.from_dict(settings), fingerprint, Path(folder), setup)
     with run.lock().acquire(blocking=wait):
         if not (run.folder / store.RECORD).exists():
             from experiments.runs import training

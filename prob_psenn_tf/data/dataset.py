@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,11 +41,20 @@ class Split:
         return Split(self.images[selection], self.labels[selection], self.ids[selection])
 
 
+class Mark(NamedTuple):
+    """A correction: an image's id and split, and its right class, or `None` to drop it."""
+
+    file: str
+    split: str
+    label: str | None
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Dataset:
     """Three splits, and the name of each class index.
 
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
+    `corrections` are those that have been applied.
     """
 
     train: Split
@@ -55,6 +64,11 @@ class Dataset:
     name: str | None = None
     root: Path | None = None
     reading: Reading = Reading()
+    corrections: tuple[Mark, ...] = ()
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        return {"train": self.train, "validation": self.validation, "test": self.test}
 
     @property
     def holds_vectors(self) -> bool:
@@ -111,12 +125,22 @@ def assemble(
 
 def unsplit(class_names: Sequence[str], splits: Iterable[Split]) -> Dataset:
     """All the images as the test split."""
-    columns = zip(*((split.images, split.labels, split.ids) for split in splits), strict=True)
-    every = Split(*map(np.concatenate, columns))
+    every = joined(splits)
     return Dataset(every.take(slice(0)), every.take(slice(0)), every, tuple(class_names))
 
 
-def contents(images: np.ndarray) -> np.ndarray:
+def joined(splits: Iterable[Split]) -> Split:
+    """One after the other. Lazy images stay unread."""
+    images, labels, ids = zip(*((s.images, s.labels, s.ids) for s in splits), strict=True)
+    every: Any
+    if isinstance(images[0], LazyImages):
+        every = dataclasses.replace(images[0], sources=[x for one in images for x in one.sources])
+    else:
+        every = np.concatenate(images)
+    return Split(every, np.concatenate(labels), np.concatenate(ids))
+
+
+def _contents(images: np.ndarray) -> np.ndarray:
     """Views each image as one value that can be sorted and compared: [n]."""
     rows = np.ascontiguousarray(images).reshape(len(images), -1)
     return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
@@ -124,7 +148,7 @@ def contents(images: np.ndarray) -> np.ndarray:
 
 def _canonical(split: Split) -> Split:
     """Orders by content, then shuffles with a fixed seed, so that any prefix is a fair sample."""
-    order = np.argsort(contents(split.images), kind="stable")
+    order = np.argsort(_contents(split.images), kind="stable")
     order = order[np.argsort(split.labels[order], kind="stable")]
     # NumPy promises never to change RandomState's stream, unlike Generator's.
     order = order[np.random.RandomState(0).permutation(len(order))]

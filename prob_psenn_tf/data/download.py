@@ -1,13 +1,15 @@
 """Fetches a benchmark through tensorflow-datasets."""
 
 import contextlib
+import hashlib
+import http.client
 import sys
 import urllib.request
 from pathlib import Path
 from typing import Any
 
-import filelock
-
+from prob_psenn_tf import progress
+from prob_psenn_tf.data import locks
 from prob_psenn_tf.data.dataset import Split
 
 PATIENCE_SECONDS = 15.0
@@ -21,14 +23,16 @@ def through_tfds(name: str) -> list[Split]:
     if not builder.is_prepared():
         root = Path(builder.data_dir_root)
         root.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(root / f"{builder.name}.lock"):
+        with locks.on(root / f"{builder.name}.lock"):
             builder = tfds.builder(name)  # Another process may have prepared it meanwhile.
             try:
-                _check_hosts(builder, manual_dir=root / "downloads" / "manual")
+                _fetch(builder, manual_dir := root / "downloads" / "manual")
+                config = tfds.download.DownloadConfig(manual_dir=manual_dir)
                 with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
-                    builder.download_and_prepare()
+                    builder.download_and_prepare(download_config=config)
             except (
                 OSError,
+                http.client.HTTPException,
                 tfds.download.DownloadError,
                 tfds.download.download_manager.NonMatchingChecksumError,
             ) as error:
@@ -37,9 +41,22 @@ def through_tfds(name: str) -> list[Split]:
     return [Split(images, labels) for images, labels in tfds.as_numpy(splits)]
 
 
-def _check_hosts(builder: Any, manual_dir: Path) -> None:
-    """Fails soon if a host is down. TFDS itself sets no timeout, and would wait for ever."""
+def _fetch(builder: Any, manual_dir: Path) -> None:
+    """Puts the files where TFDS looks first. Its own download would wait for ever on a stall."""
+    manual_dir.mkdir(parents=True, exist_ok=True)
     for url, info in builder.url_infos.items():
-        if not (manual_dir / info.filename).exists():
-            request = urllib.request.Request(url, headers={"User-Agent": "prob-psenn-tf"})
-            urllib.request.urlopen(request, timeout=PATIENCE_SECONDS).close()
+        if (path := manual_dir / info.filename).exists():
+            continue
+        request = urllib.request.Request(url, headers={"User-Agent": "prob-psenn-tf"})
+        with (
+            urllib.request.urlopen(request, timeout=PATIENCE_SECONDS) as response,
+            progress.bar(int(info.size), f"Downloading {info.filename}", "B") as bar,
+        ):
+            content = bytearray()
+            while part := response.read(2**16):
+                content += part
+                bar.update(len(part))
+        if hashlib.sha256(content).hexdigest() != info.checksum:
+            raise ConnectionError(f"{info.filename} arrived damaged")
+        (partial := path.with_suffix(".partial")).write_bytes(content)
+        partial.replace(path)

@@ -34,7 +34,7 @@ def load_folder(root: Path, request: Request) -> Dataset:
 
     headers = {path: images.peek(path) for path in sorted(used)}
     usual = images.working_size(None, (header.size for header in headers.values())), None
-    wanted = usual
+    wanted: tuple[images.Size, int | None] = usual
     if not request.crop:
         wanted = images.working_size(request.image_size or usual[0], []), request.channels
     depth = max(header.channels for header in headers.values())

@@ -86,12 +86,20 @@ def _flat(image: Image.Image | np.ndarray, size: Size, reading: Reading) -> Imag
     if image.has_transparency_data:
         paint = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), paint)
-        if np.min(image) >= 255 - 8 * _STRAY_COLOUR and np.max(paint.getchannel("A")) > 0:
+        if np.asarray(image).min() >= 255 - 8 * _STRAY_COLOUR and paint.getbbox():
             image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), paint)
     image = image.convert("RGB")
     if reading.ranges and not scaled:
         image = Image.fromarray(reading.to_uint8(np.asarray(image)))
     return ink.prepare(image, size) if reading.ink else image
+
+
+def as_pil(pixels: np.ndarray) -> Image.Image:
+    """Of [H, W] or [H, W, C] values, 0 to 255."""
+    pixels = np.atleast_3d(pixels)
+    if pixels.dtype != np.uint8:
+        pixels = pixels.clip(0, 255).round().astype(np.uint8)
+    return Image.fromarray(pixels if pixels.shape[-1] == 3 else pixels[..., 0])
 
 
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -17,7 +17,7 @@ def prepare(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     from scipy import ndimage  # Slow to import, and rarely needed.
 
     image = image.reduce(max(1, max(image.size) // (2 * _WORKING_SIDE)))
-    ink = _contrast(np.float32(image))
+    ink = _contrast(np.asarray(image, np.float32))
     if ink.max() < 16:
         return Image.new("RGB", size[::-1])
     ink /= np.quantile(ink[ink > ink.max() / 2], 0.9)

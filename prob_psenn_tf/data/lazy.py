@@ -17,7 +17,7 @@ class LazyImages:
         read: Returns one image of `image_shape`.
     """
 
-    sources: Sequence[Any] = dataclasses.field(repr=False)
+    sources: Sequence[Any] | np.ndarray = dataclasses.field(repr=False)
     read: Callable[[Any], np.ndarray]
     image_shape: tuple[int, ...]
 

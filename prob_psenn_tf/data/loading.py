@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import arrays, folders, images, photos
+from prob_psenn_tf.data import arrays, duplicates, folders, images, photos
 from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
-from prob_psenn_tf.data.dataset import Dataset, contents, unsplit
+from prob_psenn_tf.data.dataset import Dataset, joined, unsplit
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.scale import Reading
 
@@ -84,18 +84,24 @@ def name_of(source: Place) -> str:
 
 
 def check(data: Dataset) -> None:
-    """Refuses blank images, and warns of test images that are training images too."""
+    """Refuses blank images, and warns of images that are in two splits."""
     if not data.holds_vectors and np.ptp(data.train.images) <= 2:
         raise ValueError(
             "All the training images came out blank. If their values fill only a part of their "
             "type's range, pass `pixel_range=(LOW, HIGH)`."
         )
-    if leaked := np.isin(contents(data.test.images), contents(data.train.images)).sum():
-        warnings.warn(
-            f"{leaked} of the {len(data.test)} test images also occur in training, which flatters "
-            "the test accuracy. Remove the duplicates.",
-            stacklevel=1,
-        )
+    every = joined(data.splits.values())
+    splits = np.repeat(list(data.splits), list(map(len, data.splits.values())))
+    firsts = duplicates.groups(every.images)
+    for later, earlier in (("test", "train"), ("test", "validation"), ("validation", "train")):
+        if len(leaked := np.flatnonzero((splits == later) & (splits[firsts] == earlier))):
+            warnings.warn(
+                f"{len(leaked)} of the {len(data.splits[later])} {later} images also occur in "
+                f"{earlier.replace('train', 'training')}, perhaps saved again or resized, which "
+                f"flatters the accuracy: {every.ids[leaked[0]]} is {every.ids[firsts[leaked[0]]]}. "
+                "Remove the duplicates; a review lists them.",
+                stacklevel=1,
+            )
 
 
 def _named(name: str, data_dir: Place | None) -> Dataset:
@@ -126,7 +132,7 @@ def _from_path(path: Path | None, request: Request) -> Dataset:
 
 def _resized(data: Dataset, request: Request) -> Dataset:
     if request.splitting == "none":
-        data = unsplit(data.class_names, [data.train, data.validation, data.test])
+        data = unsplit(data.class_names, data.splits.values())
     if data.holds_vectors or request.crop:
         return data
     size = images.working_size(request.image_size, [(data.image_shape[0], data.image_shape[1])])

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf import progress
+from prob_psenn_tf.data.images import as_pil
 
 NEIGHBOURS = 4
 """Of the answer's class, and again of the runner-up's."""
@@ -55,7 +56,7 @@ class Exemplars:
         if not len(self.files):
             return None
         content = self.files[self.bounds[index] : self.bounds[index + 1]]
-        return np.atleast_3d(Image.open(io.BytesIO(content.tobytes())))
+        return np.atleast_3d(np.asarray(Image.open(io.BytesIO(content.tobytes()))))
 
     def nearest(self, codes: np.ndarray, label: int, count: int = 1) -> np.ndarray:
         """The indices of a class's examples that are nearest to [P, l] points: [P, count]."""
@@ -90,8 +91,7 @@ def keep(codes: np.ndarray, labels: np.ndarray, ids: np.ndarray, pictures: Any) 
 
 def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL_SIDE) -> bytes:
     """A PNG of a small 0-255 image, or a JPEG of a large one, shrunk to `side`."""
-    pixels = np.atleast_3d(pixels).clip(0, 255).round().astype(np.uint8)
-    image = Image.fromarray(pixels if pixels.shape[-1] == 3 else pixels[..., 0])
+    image = as_pil(pixels)
     small = max(image.size) <= _LOSSLESS_SIDE
     image.thumbnail((side, side))
     image.save(buffer := io.BytesIO(), "PNG" if small else "JPEG", quality=80)
@@ -100,14 +100,18 @@ def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL_SIDE) -> bytes:
 
 def neighbours(model: Any, code: np.ndarray, label: int) -> list[Example]:
     """A class's kept examples that are nearest to an [l] code."""
-    kept: Exemplars = model.exemplars
-    (nearest,) = kept.nearest(code[None], label, NEIGHBOURS)
-    squared = np.square(kept.codes[nearest] - code).sum(axis=1)
-    distances = squared if model.distance == "squared" else np.sqrt(squared)
     return [
-        Example(shown(model, index), label, float(distance), kept.sources[index])
-        for index, distance in zip(nearest, distances, strict=True)
+        Example(shown(model, index), label, distance, model.exemplars.sources[index])
+        for index, distance in nearest_to(model, code, label, NEIGHBOURS).items()
     ]
+
+
+def nearest_to(model: Any, code: np.ndarray, label: int, count: int) -> dict[int, float]:
+    """The distances of a class's nearest kept examples, by their indices."""
+    (nearest,) = model.exemplars.nearest(code[None], label, count)
+    squared = np.square(model.exemplars.codes[nearest] - code).sum(axis=1)
+    distances = squared if model.distance == "squared" else np.sqrt(squared)
+    return dict(zip(nearest.tolist(), distances.tolist(), strict=True))
 
 
 def shown(model: Any, index: int) -> np.ndarray | None:

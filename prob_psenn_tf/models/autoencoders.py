@@ -11,7 +11,7 @@ from prob_psenn_tf import checks
 
 _HIDDEN_UNITS = (1000, 1000)
 _FILTERS = (32, 32, 32, 10)
-_SPREAD_OF_CODES, _DROPOUT = 1.0, 0.2
+_SPREAD_OF_CODES, _DROPOUT = 0.4, 0.35
 
 
 def mlp(image_shape: Sequence[int], latent_dim: int = 10) -> tuple[keras.Model, keras.Model]:
@@ -104,7 +104,7 @@ def pooling_cnn(
     return keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
 
 
-def linear(vectors: np.ndarray, latent_dim: int = 64) -> tuple[keras.Model, keras.Model]:
+def linear(vectors: np.ndarray, latent_dim: int = 128) -> tuple[keras.Model, keras.Model]:
     """Returns one linear map each way, for features or embeddings. They start as PCA.
 
     Args:

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.classifier import Classifier, f32
 
 
 def latent_size(encoder: keras.Model, decoder: keras.Model, blank: tf.Tensor) -> int:
@@ -30,7 +30,7 @@ def encode(model: Classifier, images: Any) -> np.ndarray:
     """Returns e(x): [B, l]."""
 
     def codes(batch: tf.Tensor) -> tf.Tensor:
-        return model.encoder(model.to_network(batch), training=False)
+        return f32(model.encoder(model.to_network(batch), training=False))
 
     return model.run(codes, images)
 
@@ -49,4 +49,4 @@ def decode(model: Classifier, codes: Any) -> np.ndarray:
 def squared_error(x: tf.Tensor, reconstruction: tf.Tensor, reduction: str) -> tf.Tensor:
     """The "mean" or the "sum" over pixels of (x - reconstruction)^2: [B]."""
     reduce = tf.reduce_mean if reduction == "mean" else tf.reduce_sum
-    return reduce(tf.square(x - reconstruction), axis=list(range(1, x.shape.rank)))
+    return reduce(tf.square(x - f32(reconstruction)), axis=list(range(1, x.shape.rank)))

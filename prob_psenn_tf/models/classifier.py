@@ -10,9 +10,10 @@ import tensorflow as tf
 
 from prob_psenn_tf import checks
 from prob_psenn_tf.data.scale import Reading
-from prob_psenn_tf.models import inputs
+from prob_psenn_tf.models import inputs, replicas
 from prob_psenn_tf.models.batching import Graphs, in_batches
 from prob_psenn_tf.models.embedding import Embedder
+from prob_psenn_tf.serving import exporting, functional
 from prob_psenn_tf.uncertainty import measures
 from prob_psenn_tf.uncertainty.assessment import Assessment
 
@@ -70,7 +71,8 @@ class Classifier(keras.Model):
         ink: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        # Under mixed precision the networks inside compute in 16 bits, and all else in float32.
+        super().__init__(**{**kwargs, "dtype": "float32"})
         checks.at_least(2, num_classes=num_classes)
         checks.at_least(0, **{f"{name}_weight": value for name, value in term_weights.items()})
         names = tuple(map(str, range(num_classes) if class_names is None else class_names))
@@ -109,9 +111,9 @@ class Classifier(keras.Model):
             self.build_parts(tf.zeros(blank))
 
     def build_like(self, network: keras.Layer) -> None:
-        """Builds now if `network` knows its input shape; otherwise the first batch will."""
+        """Builds now if `network` knows its input shape; otherwise loading or a batch will."""
         shape = getattr(network, "input_shape", None)
-        if self.backbone is not None:
+        if shape is not None and self.backbone is not None:
             shape = (None, *self.backbone.size, 3)
         if shape is not None and None not in shape[1:]:
             self.build((None, *shape[1:]))
@@ -165,14 +167,16 @@ class Classifier(keras.Model):
         """Maps a batch from `value_range` to `network_range`. A lone channel axis is optional."""
         x = inputs.shaped(self, tf.cast(images, tf.float32))
         if self.backbone is not None:
-            return x if x.shape.rank == 2 else self.backbone(x)
+            return x if x.shape.rank == 2 else f32(self.backbone(x))
         source = self.value_range or self.network_range
         if augment and self.augmentation is not None:
-            x, source = self.augmentation(inputs.rescale(x, source, (0, 1)), training=True), (0, 1)
+            x = f32(self.augmentation(inputs.rescale(x, source, (0, 1)), training=True))
+            source = (0, 1)
         return inputs.rescale(x, source, self.network_range)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         """Maps a decoder's output back to `value_range`."""
+        x = f32(x)
         if self.value_range is None or self.backbone is not None:
             return x
         black, white = self.value_range
@@ -199,6 +203,10 @@ class Classifier(keras.Model):
         """As `keras.Model.compile`, but the loss is built in and accuracy is the default metric."""
         if loss is not None:
             raise ValueError(f"{type(self).__name__} has its own loss. Compile it without `loss`.")
+        optimizer = keras.optimizers.get(optimizer)
+        is_half = any(layer.compute_dtype == "float16" for layer in self._flatten_layers())
+        if is_half and optimizer and not isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
+            optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
         super().compile(optimizer=optimizer, **{"metrics": ["accuracy"], **kwargs})
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
@@ -236,7 +244,7 @@ class Classifier(keras.Model):
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         with tf.GradientTape() as tape:
             loss, logs = self._measure(data, training=True)
-            loss = self.optimizer.scale_loss(loss / self.distribute_strategy.num_replicas_in_sync)
+            loss = self.optimizer.scale_loss(loss)
         weights = self.trainable_weights
         self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
         return logs
@@ -245,29 +253,57 @@ class Classifier(keras.Model):
         return self._measure(data, training=False)[1]
 
     def _measure(self, data: Any, training: bool) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
-        images, labels, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
-        x = self.to_network(images, augment=training)
+        """This replica's share of the batch's loss, and the logs."""
+        batch = images, labels, weights = keras.utils.unpack_x_y_sample_weight(data)
+        count, shared = tf.shape(images)[0], replicas.are_several()
+        x, y, w = replicas.never_empty(batch) if shared else batch
+        x = self.to_network(x, augment=training)
         self._clear_losses()  # Left by the networks' last call; `__call__` would clear them.
-        probabilities, terms = self.forward(x, class_indices(labels), training)
+        probabilities, terms = self.forward(x, class_indices(y), training)
 
-        weight = 1.0 if sample_weight is None else tf.cast(tf.reshape(sample_weight, [-1]), x.dtype)
-        means = {name: tf.reduce_mean(weight * term) for name, term in terms.items()}
+        w = 1.0 if w is None else tf.cast(tf.reshape(w, [-1]), x.dtype)
+        means = {name: tf.reduce_mean(w * term) for name, term in terms.items()}
         weighted = [self.term_weights.get(name, 1.0) * mean for name, mean in means.items()]
         self.extra_trackers.add(name for name in means if name not in self.term_weights)
-        means["loss"] = tf.add_n(weighted + [tf.reduce_sum(extra) for extra in self.losses])
+        means["loss"] = loss = tf.add_n(weighted + [tf.reduce_sum(f32(e)) for e in self.losses])
         for metric in self.metrics:
             if metric.name in means:
-                metric.update_state(means[metric.name], sample_weight=tf.shape(x)[0])
-        return means["loss"], self.compute_metrics(images, labels, probabilities, sample_weight)
+                metric.update_state(means[metric.name], sample_weight=count)
+        if shared:
+            loss, probabilities = loss * f32(count) / replicas.batch_size(), probabilities[:count]
+        return loss, self.compute_metrics(images, labels, probabilities, weights)
 
     @property
     def metrics(self) -> list[keras.Metric]:
         return [*super().metrics, *self.extra_trackers.by_name.values()]
 
-    def export(self, filepath: Any, *args: Any, **kwargs: Any) -> Any:
-        """As `keras.Model.export`. The result serves float32 batches of any size."""
-        kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.example_shape))])
-        return super().export(filepath, *args, **kwargs)
+    def export(
+        self,
+        filepath: Any,
+        format: str = "tf_saved_model",
+        verbose: bool | None = None,
+        *args: Any,
+        abstain_rate: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Writes a SavedModel that needs TensorFlow alone, or with `format="litert"` a .tflite.
+
+        Other formats and arguments go to `keras.Model.export`, which gives only probabilities.
+        """
+        self.check_weights()
+        if format == "tf_saved_model" and not (args or kwargs):
+            return exporting.saved_model(self, filepath, abstain_rate, verbose is not False)
+        if format == "litert" and not (args or kwargs):
+            return exporting.litert(self, filepath, abstain_rate)
+        if abstain_rate is not None:
+            raise ValueError("Keras's own exports cannot abstain. Leave out `abstain_rate`.")
+        if not args:
+            kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.example_shape))])
+        return super().export(filepath, format, verbose, *args, **kwargs)
+
+    def functional(self, logits: bool = True) -> keras.Model:
+        """A view with `.inputs` and `.outputs`, for attribution and robustness libraries."""
+        return functional.view(self, logits)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -311,6 +347,11 @@ class _Trackers:
         for name in (name for name in names if name not in self.by_name):
             with tf.init_scope():
                 self.by_name[name] = keras.metrics.Mean(name=name)
+
+
+def f32(x: tf.Tensor) -> tf.Tensor:
+    """For a network's output, which has 16 bits under mixed precision."""
+    return tf.cast(x, tf.float32)
 
 
 def class_indices(labels: Any) -> tf.Tensor:

@@ -28,7 +28,7 @@ def loss(
     """
     _, classes, latent_dim = prototypes.shape
     codes = tf.stop_gradient(tf.reshape(prototypes[:SETS], (-1, latent_dim)))
-    images = decoder(codes, training=training)
+    images = tf.cast(decoder(codes, training=training), tf.float32)
     fixed = tf.stop_gradient(images)
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         tape.watch(fixed)

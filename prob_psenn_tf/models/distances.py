@@ -5,6 +5,7 @@ import tensorflow as tf
 
 def squared(z: tf.Tensor, prototypes: tf.Tensor) -> tf.Tensor:
     """Squared Euclidean distances from [B, l] points to [..., l] prototypes: [B, ...]."""
+    z = tf.cast(z, prototypes.dtype)
     r = tf.reshape(prototypes, (-1, prototypes.shape[-1]))  # [m, l]
     # |z - r|^2 expanded, so that the work is one matrix product and no [B, m, l] tensor exists.
     d = (

@@ -36,7 +36,7 @@ class Embedder:
 
             kind = f"{self.identity()} {images.read}"
             return np.stack(
-                cache.computed(kind, images.sources, of_files, "Embedding", _BATCH_SIZE)
+                cache.computed(kind, list(images.sources), of_files, "Embedding", _BATCH_SIZE)
             )
         features = []
         with progress.bar(len(images), "Embedding") as bar:
@@ -55,4 +55,4 @@ class Embedder:
 
     def _batch(self, images: Any) -> np.ndarray:
         x = np.asarray(images, np.float32)
-        return self.compiled(np.resize(x, (_BATCH_SIZE, *x.shape[1:]))).numpy()[: len(x)]
+        return np.asarray(self.compiled(np.resize(x, (_BATCH_SIZE, *x.shape[1:]))), "f4")[: len(x)]

@@ -1,4 +1,4 @@
-"""What goes into a `Classifier`: arrays, files and labels, with checks on each. These are methods."""
+"""What goes into a `Classifier`: arrays, files and labels, with checks on each."""
 
 import dataclasses
 import os
@@ -138,7 +138,8 @@ def labels_from(names: Sequence[str], labels: Any) -> np.ndarray:
     elif not np.isin(labels, range(count)).all():
         hint = " Subtract 1." if (labels.min(), labels.max()) == (1, count) else ""
         raise ValueError(
-            f"Expected labels from 0 to {count - 1}. Received: {labels.min()} to {labels.max()}.{hint}"
+            f"Expected labels from 0 to {count - 1}. "
+            f"Received: {labels.min()} to {labels.max()}.{hint}"
         )
     return labels
 

@@ -13,7 +13,7 @@ from prob_psenn_tf.explain.exemplars import Exemplars
 from prob_psenn_tf.explain.explanation import Explanation, explain
 from prob_psenn_tf.models import autoencoding, cycle, distances, fitted
 from prob_psenn_tf.models import prototypes as prototype_layers
-from prob_psenn_tf.models.classifier import Classifier, Terms
+from prob_psenn_tf.models.classifier import Classifier, Terms, f32
 from prob_psenn_tf.models.reference import FIT_NOVELTY, FIT_REFERENCE, Checksum, Reference
 from prob_psenn_tf.uncertainty import Uncertainty, conformal, measures, novelty
 from prob_psenn_tf.uncertainty.assessment import Assessment
@@ -142,7 +142,7 @@ class ProbPSENN(Classifier):
             # an optimised graph may update the encoder first, in some steps and not in others.
             with tf.control_dependencies([terms["cycle"]]):
                 x = tf.identity(x)
-        z = self.encoder(x, training=training)  # [B, l]
+        z = f32(self.encoder(x, training=training))  # [B, l]
         log_f = tf.nn.log_softmax(-self._distances(z, r))  # [B, N, c]
         log_p = prototype_layers.of(self.prototypes).log_prob(z)  # [B, c]
 
@@ -250,7 +250,7 @@ class ProbPSENN(Classifier):
     def keep_examples(self, split: Split, at_most: int = 2000, thumbnails: bool = True) -> None:
         """Keeps training examples' codes and ids, and by default their pictures, in the model."""
         kept = split.take(exemplars.choose(split.labels, at_most))
-        pictures = self.to_pixels(kept.images) if thumbnails and len(kept.images.shape) > 2 else []
+        pictures = self.to_pixels(kept.images) if thumbnails and len(kept.images.shape) > 2 else ()
         codes = self.encode(kept.images)
         self.reference.store(**exemplars.keep(codes, kept.labels, kept.ids, pictures).arrays())
 
@@ -319,7 +319,7 @@ class ProbPSENN(Classifier):
         return prototype_layers.of(self.prototypes).noise(count, tf.cast(seed, tf.int32))
 
     def _distances(self, z: tf.Tensor, r: tf.Tensor) -> tf.Tensor:
-        return distances.BY_NAME[self.distance](tf.cast(z, r.dtype), r)
+        return distances.BY_NAME[self.distance](z, r)
 
     def _cycle_loss(self, r: tf.Tensor, training: bool) -> tf.Tensor:
         def nll(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
@@ -333,7 +333,7 @@ class ProbPSENN(Classifier):
         z, features = novelty.encode_with_features(self.encoder, x)
         if self.novelty_from_inputs:
             features = x
-        return z, features, self._distances(z, self.prototype_sets())
+        return f32(z), f32(features), self._distances(z, self.prototype_sets())
 
     def _cues(self, images: Any) -> dict[str, np.ndarray]:
         def cues(batch: tf.Tensor) -> dict[str, tf.Tensor]:

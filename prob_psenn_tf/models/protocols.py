@@ -25,3 +25,8 @@ class HasPrototypes(Protocol):
 @runtime_checkable
 class MeasuresExplanations(Protocol):
     def explanation_quality(self, images: np.ndarray) -> dict[str, float]: ...
+
+
+@runtime_checkable
+class HasConcepts(Protocol):
+    def relevances(self, images: Any) -> np.ndarray: ...

@@ -51,7 +51,7 @@ def overlay(axes: Axes, values: np.ndarray) -> None:
     """Greys a picture, and tints it blue where [H, W] values are positive and orange elsewhere."""
     tint = np.where(values[..., None] > 0, to_rgb(style.colour(0)), to_rgb(style.colour(1)))
     strength = np.abs(values) / max(np.abs(values).max(), 1e-12)
-    under = np.atleast_3d(axes.images[0].get_array()).mean(axis=-1)
+    under = np.atleast_3d(np.asarray(axes.images[0].get_array())).mean(axis=-1)
     axes.images[0].set_data(0.25 + 0.7 * under)
     axes.imshow(np.dstack([tint, 0.9 * strength]), extent=axes.images[0].get_extent())
 

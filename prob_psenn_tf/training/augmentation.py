@@ -27,7 +27,7 @@ class ElasticDeformation(keras.layers.Layer):
     def __init__(
         self, sigma: float = 4.0, alpha: float = 20.0, seed: int | None = None, **kwargs: Any
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**{"dtype": "float32", **kwargs})
         checks.at_least(0.1, sigma=sigma)
         checks.at_least(0, alpha=alpha)
         self.sigma, self.alpha, self.seed = sigma, alpha, seed
@@ -63,7 +63,7 @@ class FadingDistortion(keras.layers.Layer):
     """Over this last part of the run, the share of distorted images falls from 1 to 0."""
 
     def __init__(self, steps: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**{"dtype": "float32", **kwargs})
         self.steps = steps
         self.done = self.add_weight(name="done", shape=(), initializer="zeros", trainable=False)
         self.seed_generator = keras.random.SeedGenerator()

@@ -61,24 +61,34 @@ class Feed(keras.callbacks.Callback):
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self.indices.assign(order(len(self.split), self.length, self.config.seed, epoch))
 
-    def batches(self) -> tf.data.Dataset:
-        images, labels = self.split.images, self.split.labels
-        weights = np.ones(len(labels), np.float32)
+    def arrays(self) -> list[np.ndarray]:
+        """The images, their labels and their weights."""
+        images, labels = np.asarray(self.split.images), self.split.labels
         if self.config.class_weight == "balanced":
-            weights = balancing_weights(labels)
-        return _batched([images, labels, weights], self.indices, self.config.batch_size)
+            return [images, labels, balancing_weights(labels)]
+        return [images, labels, np.ones(len(labels), np.float32)]
+
+    def batches(self) -> tf.data.Dataset:
+        return _batched(self.arrays(), self.indices, self.config.batch_size)
+
+    def places(self) -> tf.data.Dataset:
+        """Each step's number, and its rows in `arrays`."""
+        return _places(self.indices, self.config.batch_size).enumerate()
 
 
 def in_order(split: Split, batch_size: int) -> tf.data.Dataset:
-    return _batched([split.images, split.labels], tf.range(len(split)), batch_size)
+    return _batched([np.asarray(split.images), split.labels], tf.range(len(split)), batch_size)
 
 
 def _batched(arrays: list[np.ndarray], indices: tf.Tensor, size: int) -> tf.data.Dataset:
     """The rows of `arrays`, in batches, in the order that `indices` has when they are read."""
     with tf.device("CPU"):
         tensors = list(map(tf.constant, arrays))
+    return _places(indices, size).map(lambda at: tuple(tf.gather(t, at) for t in tensors))
+
+
+def _places(indices: tf.Tensor, size: int) -> tf.data.Dataset:
     options = tf.data.Options()
     options.autotune.enabled = False  # On one core, its thread stalls the end of each epoch.
     places = tf.data.Dataset.range(indices.shape[0]).batch(size)
-    rows = places.map(lambda at: tuple(tf.gather(t, tf.gather(indices, at)) for t in tensors))
-    return rows.with_options(options)
+    return places.map(lambda at: tf.gather(indices, at)).with_options(options)

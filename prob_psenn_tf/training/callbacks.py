@@ -1,7 +1,6 @@
 """What `fit` does between steps and epochs."""
 
 import importlib.util
-import math
 import os
 from typing import Any
 
@@ -12,24 +11,6 @@ import tensorflow as tf
 from prob_psenn_tf.models.protocols import HasPrototypes
 
 _PROTOTYPES_SHOWN = 12
-
-
-class StopIfNotFinite(keras.callbacks.Callback):
-    """Checks after each step: one step later, the weights have spread a NaN to every term."""
-
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.epoch = epoch
-
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        if not math.isfinite(logs["loss"]):
-            terms = [name for name in logs if name != "loss" and not math.isfinite(logs[name])]
-            raise FloatingPointError(
-                f"The loss is not finite in epoch {self.epoch + 1}, step {batch + 1}: "
-                f"{', '.join(terms) or 'the weighted sum of its terms'}. "
-                "Lower `learning_rate` or the loss weights."
-            )
-
-    on_test_batch_end = on_train_batch_end
 
 
 class KeepBest(keras.callbacks.Callback):
@@ -64,7 +45,7 @@ class ToTensorBoard(keras.callbacks.Callback):
             for name, value in logs.items():
                 split = "validation" if name.startswith("val_") else "training"
                 tf.summary.scalar(f"{split}/{name.removeprefix('val_')}", value)
-            if isinstance(self.model, HasPrototypes) and len(self.model.example_shape) > 1:
+            if len(self.model.example_shape) > 1 and isinstance(self.model, HasPrototypes):
                 tf.summary.image("prototypes", _sheet(self.model)[None])
         self.writer.flush()
 

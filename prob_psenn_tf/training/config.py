@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from prob_psenn_tf.data import Dataset, loading, scale
+from prob_psenn_tf.data import Dataset, corrections, loading, scale
 from prob_psenn_tf.data.request import Request, Splitting
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ class Config:
     reported_epoch: str = setting(
         "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
     )
+    corrections: str | None = setting(None, "A CSV of marks, as the review page downloads it.")
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -81,6 +82,8 @@ class Config:
                 continue
             if isinstance(value, np.generic):
                 object.__setattr__(self, field.name, value := value.item())
+            if field.name == "corrections":
+                object.__setattr__(self, field.name, os.fspath(value))
             if rules.get("choices") and value not in rules["choices"]:
                 options = ", ".join(map(str, rules["choices"]))
                 raise ValueError(f"`{field.name}` must be one of {options}, not {value!r}.")
@@ -92,7 +95,12 @@ class Config:
     def load(
         self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "usual"
     ) -> Dataset:
-        return loading.load(self.dataset, data_dir, self.request(splitting))
+        return self.corrected(loading.load(self.dataset, data_dir, self.request(splitting)))
+
+    def corrected(self, data: Dataset) -> Dataset:
+        if self.corrections is None or data.corrections:
+            return data
+        return corrections.corrected(data, self.corrections)
 
     def request(self, splitting: Splitting = "usual") -> Request:
         values = None if self.pixel_range is None else scale.parse(self.pixel_range)
@@ -156,7 +164,7 @@ class Config:
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-DATA_FIELDS = ("dataset", "image_size", "channels", "pixel_range", "ink")
+DATA_FIELDS = ("dataset", "image_size", "channels", "pixel_range", "ink", "corrections")
 
 
 def inherited(base: type[Config], name: str, default: Any) -> Any:
@@ -227,14 +235,19 @@ class ProbPSENNConfig(EncoderConfig):
 
         networks, arguments = self.networks(data), self.arguments(data)
         names = ("covariance", "scale_start", "min_scale")
-        layer = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
+        layer = gaussians = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
         if (components := arguments.pop("components")) > 1:
-            layer = MixturePrototypes(components, layer)
+            layer = MixturePrototypes(components, gaussians)
         del arguments["exemplars"], arguments["thumbnails"]
         if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
             arguments["rec_weight"] /= variance(data.train.images)
             arguments["novelty_from_inputs"] = True
-        return ProbPSENN(*networks, prototypes=layer, **arguments)
+        model = ProbPSENN(*networks, prototypes=layer, **arguments)
+        if self.autoencoder == "linear":  # The codes mean something already, so start on them.
+            codes, labels = model.encode(data.train.images), data.train.labels
+            means = np.stack([codes[labels == i].mean(axis=0) for i in range(model.num_classes)])
+            gaussians.loc.assign(means.repeat(components, axis=0))
+        return model
 
 
 def from_dict(settings: Mapping[str, Any]) -> Config:

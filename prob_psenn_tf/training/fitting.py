@@ -12,11 +12,12 @@ from prob_psenn_tf.data.arrays import from_arrays
 from prob_psenn_tf.models import backbones
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.embedding import Embedder
+from prob_psenn_tf.models.inputs import checked
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
-from prob_psenn_tf.training import batches, memory, optimizers, presets
+from prob_psenn_tf.training import batches, memory, optimizers, presets, stepping
 from prob_psenn_tf.training.backbone import behind, embedded
-from prob_psenn_tf.training.callbacks import KeepBest, StopIfNotFinite, ToTensorBoard
+from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
 from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
 
 _OWN_IMAGES = "<Dataset>"
@@ -31,6 +32,7 @@ def fit(
     verbose: int | str = "auto",
     callbacks: Sequence[keras.callbacks.Callback] = (),
     tensorboard: str | os.PathLike[str] | None = None,
+    steps_per_execution: int | None = None,
     resume: Callable[[Classifier, KeepBest], int] | None = None,
     fit_arguments: dict[str, Any] | None = None,
     **settings: Any,
@@ -46,6 +48,7 @@ def fit(
         verbose: As for `keras.Model.fit`.
         callbacks: As for `keras.Model.fit`.
         tensorboard: A folder to log each loss term to, and each epoch's prototypes.
+        steps_per_execution: Steps in each call from the host: by default 50 on a GPU, else 1.
         resume: Given the compiled model and the keeper of its best epoch, restores their state,
             and returns how many epochs that has had.
         fit_arguments: More arguments for `keras.Model.fit`, such as `validation_freq`.
@@ -65,10 +68,12 @@ def fit(
         memory.check(config, data.image_shape)
         inputs, embed = data, None
         if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
-            embed = Embedder(backbones.load(backbone or config.backbone, data.image_shape[:2]))
+            height, width, _ = data.image_shape
+            embed = Embedder(backbones.load(backbone or config.backbone, (height, width)))
             inputs = embedded(data, embed)
         arguments = {"verbose": verbose, "callbacks": callbacks, **(fit_arguments or {})}
-        model = _train(config, inputs, tensorboard, resume, arguments)
+        model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
+        _train(model, config, inputs, tensorboard, resume, arguments)
         if embed:
             model = behind(embed, model)
         _finish(model, config, data, held_out)
@@ -83,7 +88,7 @@ def fit_recommended(
     return fit(data, "recommended", seed=seed, fit_arguments=kwargs, **length)
 
 
-def compiled_model(config: Config, data: Dataset) -> Classifier:
+def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) -> Classifier:
     keras.utils.set_random_seed(config.seed)
     model = config.build(data)
     if not model.built:
@@ -94,7 +99,8 @@ def compiled_model(config: Config, data: Dataset) -> Classifier:
     name = config.optimizer if isinstance(config, EncoderConfig) else "adam"
     # A metric given by name makes its variables inside the first step, which is then traced twice.
     accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
-    model.compile(optimizers.build(model, name, rate, config.weight_decay), metrics=[accuracy])
+    optimizer = optimizers.build(model, name, rate, config.weight_decay)
+    model.compile(optimizer, metrics=[accuracy], steps_per_execution=steps_per_execution)
     return model
 
 
@@ -116,18 +122,19 @@ def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config
         raise ValueError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
         )
-    return config, data
+    return config, config.corrected(data)
 
 
 def _train(
+    model: Classifier,
     config: Config,
     data: Dataset,
     tensorboard: str | os.PathLike[str] | None,
     resume: Callable[[Classifier, KeepBest], int] | None,
     given: dict[str, Any],
-) -> Classifier:
-    model = compiled_model(config, data)
-    feed, best = batches.Feed(config, data.train), KeepBest()
+) -> None:
+    checked(model, data.train.images, data.train.labels)
+    feed, best, guard = batches.Feed(config, data.train), KeepBest(), stepping.StopIfNotFinite()
     arguments = {
         "validation_data": batches.in_order(data.validation, config.batch_size),
         "initial_epoch": resume(model, best) if resume else 0,
@@ -135,16 +142,16 @@ def _train(
     }
     arguments["callbacks"] = [
         feed,
-        StopIfNotFinite(),
+        guard,
         *([best] if config.reported_epoch == "best" else []),
         *([ToTensorBoard(tensorboard)] if tensorboard else []),
         *(arguments["callbacks"] or []),
     ]
-    model.fit(feed.batches(), epochs=config.epochs, shuffle=False, **arguments)
+    with stepping.batches_for(model, feed, guard) as steps:
+        keras.Model.fit(model, steps, epochs=config.epochs, shuffle=False, **arguments)
     if config.schedule != "constant":  # It has reached zero, so a later `fit` would learn nothing.
         model.compile(keras.optimizers.Adam(1e-4))
         model.optimizer.build(model.trainable_variables)
-    return model
 
 
 def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:

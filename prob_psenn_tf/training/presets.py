@@ -10,7 +10,8 @@ from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSE
 
 _HEAD = {
     "autoencoder": "linear",
-    "latent_dim": 64,
+    "latent_dim": 128,
+    "scale_start": -1.0,
     "epochs": 10,
     "min_steps": 1000,
     "learning_rate": 0.003,
@@ -46,7 +47,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 _MIN_STEPS_OF_A_TRIAL = 50
-"""Fewer epochs than a preset's lower its floor to what batch normalisation's averages need to settle."""
+"""The floor for fewer epochs than a preset's: what batch normalisation needs to settle."""
 
 
 def resolve(settings: Mapping[str, Any]) -> Config:

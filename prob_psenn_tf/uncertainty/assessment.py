@@ -7,6 +7,8 @@ import numpy as np
 from prob_psenn_tf.uncertainty import conformal
 from prob_psenn_tf.uncertainty.measures import NAMES, Uncertainty
 
+SCORES = (*NAMES, "novelty")
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Assessment:
@@ -44,7 +46,7 @@ class Assessment:
     @property
     def scores(self) -> dict[str, np.ndarray]:
         """Those that the model has of the five uncertainties and novelty: [B] each."""
-        return {name: self.outputs[name] for name in (*NAMES, "novelty") if name in self.outputs}
+        return {name: self.outputs[name] for name in SCORES if name in self.outputs}
 
     @property
     def uncertainty(self) -> Uncertainty | None:

@@ -62,8 +62,8 @@ class Scorer:
         return (raw - self.centre) / self.spread
 
 
-def fit_scorer(labels: np.ndarray, features: np.ndarray, mean_distances: np.ndarray) -> Scorer:
-    """Fits the score to training images. `labels` must hold every class."""
+def whitened_means(labels: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns a `Scorer`'s `whitening` and `class_means`. `labels` must hold every class."""
     from scipy.linalg import solve_triangular  # Slow to import, and not needed to predict.
     from sklearn.covariance import ledoit_wolf
 
@@ -74,7 +74,11 @@ def fit_scorer(labels: np.ndarray, features: np.ndarray, mean_distances: np.ndar
     covariance, _ = ledoit_wolf((values - means[labels]) / scale, assume_centered=True)
     cholesky = np.linalg.cholesky(covariance + 1e-3 * np.eye(len(scale)))
     whitening = solve_triangular(cholesky, np.diag(1 / scale), lower=True).T.astype(np.float32)
+    return whitening, means @ whitening
 
-    unscaled = Scorer(whitening, means @ whitening, np.zeros(2), np.ones(2))
+
+def fit_scorer(labels: np.ndarray, features: np.ndarray, mean_distances: np.ndarray) -> Scorer:
+    """Fits the score to training images."""
+    unscaled = Scorer(*whitened_means(labels, features), np.zeros(2), np.ones(2))
     raw = unscaled.parts(features, mean_distances).numpy().astype(np.float64)
     return dataclasses.replace(unscaled, centre=raw.mean(axis=0), spread=raw.std(axis=0) + 1e-6)

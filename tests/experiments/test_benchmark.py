@@ -1,7 +1,11 @@
 """What the benchmark counts and compares. Its timings are not tested."""
 
+import numpy as np
+import pytest
+
 import prob_psenn_tf as pp
 from experiments.measures import training_speed
+from prob_psenn_tf.training import fitting
 
 
 def test_operations_are_counted_as_by_hand():
@@ -14,3 +18,25 @@ def test_operations_are_counted_as_by_hand():
         model = pp.ProbPSENN(*getattr(pp.autoencoders, kind)((28, 28, 1)), 10)
         products = 3 * 2 * (first[kind] + rest[kind]) - first[kind]
         assert training_speed.operations_per_image(model) == 2 * products
+
+
+@pytest.mark.slow
+def test_the_pytorch_peer_has_our_weights_and_our_loss():
+    torch = pytest.importorskip("torch")
+    from experiments.measures import torch_peer
+
+    data = pp.load_dataset("digits")
+    for config in reversed(training_speed._CASES.values()):
+        ours, peer = fitting.compiled_model(config, data), torch_peer.build(config)
+        sizes = sorted(np.prod(weight.shape) for weight in ours.trainable_weights)
+        assert sorted(weight.numel() for weight in peer.parameters()) == sizes
+
+    values = [w.T for w in (*ours.encoder.get_weights(), *ours.decoder.get_weights())]
+    values = [*ours.prototypes.get_weights(), *values]
+    for weight, value in zip(peer.parameters(), values, strict=True):
+        weight.data = torch.tensor(value)
+    x, y = data.test.images[:16], data.test.labels[:16]
+    given = np.float32(x).transpose(0, 3, 1, 2), np.int64(y), ours.inference_noise.numpy()
+    terms = ours.loss_terms(x, y)
+    loss = sum(weight * np.mean(terms[name]) for name, weight in ours.term_weights.items())
+    assert peer(*map(torch.tensor, given)).item() == pytest.approx(loss, rel=1e-4)

@@ -63,13 +63,14 @@ def test_benchmark(tmp_path, monkeypatch):
             )
 
     monkeypatch.setattr(sweep_speed, "_command", lambda *arguments, epochs: run(*arguments))
-    monkeypatch.setattr(training_speed, "_CASES", training_speed._CASES[2:3])
+    monkeypatch.setattr(training_speed, "_CASES", dict(list(training_speed._CASES.items())[1:2]))
     monkeypatch.setattr(training_speed, "_STEPS", 2)
     monkeypatch.setattr("os.sched_setaffinity", lambda *_: None, raising=False)
-    monkeypatch.setattr("os.environ", {})
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     out, _ = call("benchmark", "--rounds=1", "--inputs=100", cwd=tmp_path)
     lines = json.loads((tmp_path / "workdir/benchmark.json").read_bytes())["lines"]
     assert all(line["work"] in out and line["result"] for line in lines)
+    assert "; 0 new traces" in out
     (against_scipy,) = (line for line in lines if "gaussian_kde" in line["baseline"])
     assert float(against_scipy["result"].split()[-1]) < 0.01
 

@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 
 import keras
+import numpy as np
 
 from prob_psenn_tf.models.backbones.dinov2 import DinoV2
 from prob_psenn_tf.models.backbones.pooled import Pooled
@@ -17,8 +18,10 @@ _FILES = ("config.json", "model.safetensors")
 
 
 def load(source: str | keras.Model, size: tuple[int, int]) -> keras.Layer:
-    """Returns the backbone for `size` of a local folder, a name on Hugging Face or a Keras model."""
+    """The backbone for `size` of a folder, a name on Hugging Face or a Keras model."""
     if not isinstance(source, str):
+        if not source.built:
+            source(np.zeros((1, *size, 3), np.float32))
         return Pooled(source, size)
     from safetensors import SafetensorError
     from safetensors.numpy import load_file

@@ -14,8 +14,6 @@ class Pooled(keras.layers.Layer):
     def __init__(self, network: keras.Model, size: Sequence[int], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.network, self.size, self.trainable = network, tuple(size), False
-        if not network.built:
-            network(tf.zeros((1, *self.size, 3)))
         self.built = True
 
     def call(self, images: tf.Tensor) -> tf.Tensor:

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-_MEAN = 255 * np.float32([0.485, 0.456, 0.406])
-_DEVIATION = 255 * np.float32([0.229, 0.224, 0.225])
+_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class Published(keras.layers.Layer):
@@ -20,7 +20,7 @@ class Published(keras.layers.Layer):
     """
 
     def __init__(self, size: Sequence[int], shapes: Sequence[Any], **kwargs: Any) -> None:
-        super().__init__(**{**kwargs, "trainable": False})
+        super().__init__(**{**kwargs, "trainable": False, "dtype": "float32"})
         self.size = tuple(size)
         self.shapes = tuple((name, tuple(shape)) for name, shape in shapes)
         self.places = {name: index for index, (name, _) in enumerate(self.shapes)}

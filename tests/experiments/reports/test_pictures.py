@@ -7,11 +7,11 @@ from matplotlib.text import Text
 import prob_psenn_tf as pp
 from baselines.configs import PSENNConfig
 from experiments import figures
-from experiments.reports import differences, page, paper, paper_figures, tables, training_length
+from experiments.reports import differences, paper, paper_figures, tables, training_length
 from experiments.runs import store
 from prob_psenn_tf.plots.canvas import stacked
 from prob_psenn_tf.training.config import ProbPSENNConfig
-from tests.helpers import autoencoder, batch, write_record
+from tests.helpers import autoencoder, write_record
 
 pytestmark = pytest.mark.slow
 
@@ -71,17 +71,3 @@ def test_the_learning_curve_is_the_longest_runs_and_counts_epochs_from_one():
     epochs, accuracies = curve.lines[0].get_data()
     assert epochs[-1] == 60 and list(accuracies) == pytest.approx(list(epochs))
     assert list(ends.lines[0].get_ydata()) == [88.0, 91.0]
-
-
-def test_the_page_is_self_contained_and_keeps_names_as_text():
-    images, labels = batch()
-    names = ["<script>alert(1)</script>", "b", "absent"]
-    model = pp.ProbPSENN(*autoencoder(), 3, class_names=names)
-    model.fit_reference(images, labels)
-    images, labels = images[labels < 2], labels[labels < 2]
-    report = page.evaluate(model, images, labels, "<b>data</b>", None)
-    accuracy = (np.argmax(model(images), axis=1) == labels).mean()
-    assert report.headline["Accuracy"] == report.headline["Balanced accuracy"] == f"{accuracy:.2%}"
-    html = page.render(report)
-    assert "<script>" not in html and "<b>" not in html and "&lt;script&gt;" in html
-    assert html.count("src=") == html.count('src="data:image/png') == 9

@@ -6,12 +6,13 @@ import shutil
 import signal
 import socket
 import subprocess
+from unittest import mock
 
 import pytest
 
 from baselines.configs import BlackBoxConfig
-from experiments.runs import store
-from tests.helpers import finish, start, wait_for
+from experiments.runs import cluster, store
+from tests.helpers import finish, start, wait_for, write_program
 
 pytestmark = pytest.mark.slow
 
@@ -78,6 +79,23 @@ def test_the_local_executor_finishes_runs_and_names_a_failed_job(tmp_path):
     out, err = finish(start(*FLAGS, *flags, cwd=tmp_path), status=1)
     assert out.count("(n=1)") == out.count("(n=0)") == 2
     assert "not finite" in (tmp_path / err.split("Log: ")[-1].strip()).read_text()
+
+
+def test_squeue_is_asked_for_hidden_partitions_and_without_the_users_filters(tmp_path, monkeypatch):
+    script = 'echo 7_0; case "$*" in *--all*) [ -z "$SQUEUE_STATES" ] && echo 7_1;; esac; true'
+    write_program(tmp_path / "squeue", script, monkeypatch)
+    monkeypatch.setenv("SQUEUE_STATES", "RUNNING")
+    assert cluster._alive([], "slurm") == {"7_0", "7_1"}
+
+
+def test_a_job_that_we_are_in_is_hidden_from_sbatch(tmp_path, monkeypatch):
+    script = f"env > {tmp_path}/seen; echo Submitted batch job 7"
+    for name in ("sbatch", "srun"):
+        write_program(tmp_path / name, script, monkeypatch)
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
+    monkeypatch.setattr(cluster, "worker", mock.Mock(describe=str))
+    (job,) = cluster._submit(["a run"], cluster.Resources(), None, tmp_path)
+    assert job.job_id == "7" and "SLURM_MEM_PER_CPU" not in (tmp_path / "seen").read_text()
 
 
 @pytest.mark.slurm

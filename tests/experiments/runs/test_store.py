@@ -1,3 +1,6 @@
+import errno
+from unittest import mock
+
 import pytest
 
 from experiments.runs import files, store
@@ -36,3 +39,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         temporary.write_text("ne")
         raise OSError("The disk is full.")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_without_flock_a_run_is_refused_and_not_left_locked(tmp_path, monkeypatch):
+    run = store.Run(ProbPSENNConfig(), "data", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(errno.ENOSYS, "No flock")))
+        with pytest.raises(OSError, match="has no flock"), run.lock():
+            pass
+    assert not run.is_locked()

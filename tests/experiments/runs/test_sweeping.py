@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from baselines.configs import BlackBoxConfig
-from experiments.runs import processes, store, sweeping, training
+from experiments.runs import devices, processes, store, sweeping, training
 from experiments.runs.loading import load_model
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import finish, start, wait_for, write_record
@@ -178,7 +178,7 @@ def test_workers_are_spread_over_the_visible_gpus(monkeypatch):
     monkeypatch.setattr("tensorflow.config.list_physical_devices", lambda kind: ["a", "b"])
     monkeypatch.setattr("experiments.runs.runtime.cores", lambda: 16)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    slots = processes.slots(None, processes.visible_gpus())
+    slots = processes.slots(None, devices.usable("gpu"))
     assert [slot["CUDA_VISIBLE_DEVICES"] for slot in slots] == ["3", "5"] * 4
     assert all(slot["TF_FORCE_GPU_ALLOW_GROWTH"] == "true" for slot in slots)
     assert len(processes.slots(3, ["0"])) == 3

@@ -13,8 +13,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_non_finite_loss_names_its_term(digits, tmp_path, monkeypatch):
-    def with_broken_decoder(config, data, build=fitting.compiled_model):
-        model = build(config, data)
+    def with_broken_decoder(*arguments, build=fitting.compiled_model):
+        model = build(*arguments)
         model.decoder.layers[-1].bias.assign([np.nan])
         return model
 

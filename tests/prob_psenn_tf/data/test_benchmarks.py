@@ -106,6 +106,20 @@ def test_a_silent_host_ends_with_which_files_to_put_where(host_at, monkeypatch):
             pp.load_dataset("mnist")
 
 
+def test_a_download_that_stalls_halfway_ends(host_at, monkeypatch):
+    class Stalling(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 1000\r\n\r\nhalf")
+            self.rfile.read()  # Until the client gives up.
+
+    monkeypatch.setattr(download, "PATIENCE_SECONDS", 0.2)
+    with http.server.HTTPServer(("127.0.0.1", 0), Stalling) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        host_at(server.server_port)
+        with pytest.raises(ConnectionError, match="timed out"):
+            pp.load_dataset("mnist")
+
+
 def test_digits_are_the_default():
     data = pp.load_dataset()
     assert (len(data.train), len(data.validation), len(data.test)) == (1294, 144, 359)

@@ -43,8 +43,8 @@ def test_clutter_names_and_formats_change_nothing(tmp_path):
     shutil.copytree(clean / "train", messy / "train/.ipynb_checkpoints")
     assert pp.load_dataset(messy).fingerprint() == pp.load_dataset(clean).fingerprint()
 
-    (messy / "train/photo.heic").touch()
-    with pytest.warns(UserWarning, match="photo.heic"):
+    (messy / "train/notes.txt").touch()
+    with pytest.warns(UserWarning, match="notes.txt"):
         pp.load_dataset(messy)
 
 

@@ -1,0 +1,106 @@
+"""Writes a page on what a model learned, where it fails and which labels look wrong, and a CSV.
+
+  prob-psenn review --checkpoint=my_run --output=review.html
+  prob-psenn review --checkpoint=my_run --output=new.html photo.jpg more_photos/
+
+The page opens offline, and holds thumbnails of the images. The CSV lies beside it.
+"""
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from absl import flags
+
+from experiments import cli, reviewing
+from experiments import flags as shared_flags
+from experiments.inputs import Inputs
+from experiments.reports.formats import count, csv_row
+from experiments.runs import files, heartbeat, loading, store
+from prob_psenn_tf.data import NAMES, Dataset
+from prob_psenn_tf.data.dataset import Mark
+from prob_psenn_tf.data.photos import Crop, Photos
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.models.classifier import Classifier
+    from prob_psenn_tf.review.findings import Collection, Findings
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    reviewing.define_flags("review.html")
+
+
+def main(arguments: list[str]) -> int:
+    if arguments and FLAGS.dataset:
+        raise ValueError("Name image files or folders, or else pass --dataset.")
+    table = reviewing.output().with_suffix(".csv")
+    if table.exists() and not table.read_bytes().startswith(b"file,split,label,prediction,"):
+        raise ValueError(f"{table} is not a review's, and would be lost. Choose another --output.")
+    inputs, model = Inputs(arguments), shared_flags.model()
+    from prob_psenn_tf.review.findings import examine
+
+    record = loading.record_of(FLAGS.checkpoint)
+    marks: tuple[Mark, ...] = ()
+    with heartbeat.beating():
+        heartbeat.doing("reading the images")
+        if arguments:
+            images, about = _unlabelled(model, inputs), "new files"
+        else:
+            name = reviewing.dataset_name(record)
+            data = _dataset(model, record, name)
+            images = reviewing.collection(model, data, list(data.splits))
+            about, marks = reviewing.short(name), data.corrections
+        heartbeat.doing("assessing")
+        found = examine(model, images, FLAGS.abstain_rate)
+        _write_table(found, table)
+        reviewing.write_page(found, about, record, marks)
+    parts = [count(len(images.names), "image")]
+    if images.labels is not None:
+        parts += [count(int(found.wrong.sum()), "mistake")]
+        parts += [count(int(np.sum(found.suspicion > 0.5)), "suspect label")]
+    parts += [count(len(found.groups) - len(np.unique(found.groups)), "duplicate")]
+    print(", ".join(parts), f"Review in {reviewing.output()} and {table}", sep="\n")
+    return inputs.status
+
+
+def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
+    """Splits are made up only for the images that the model trained on, wherever they now lie."""
+    from prob_psenn_tf import ProbPSENN
+
+    if name not in NAMES and not reviewing.is_own(record, name):
+        data = loading.load_dataset_for(model, name, FLAGS.data_dir, "none")
+        kept = model.exemplars if isinstance(model, ProbPSENN) else None
+        if not (kept and data.root and set(kept.sources) <= set(data.test.ids)):
+            return data
+    return reviewing.split_as_in_training(model, record, name)
+
+
+def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
+    from prob_psenn_tf.review.findings import Collection
+
+    read = {file: None if model.backbone else x for file, x in inputs.read(model)}
+    if not read:
+        raise ValueError("There is no image to review.")
+    images: Any
+    if model.backbone:  # Too large to keep, and their features may be cached.
+        images = Photos.of(list(read), Crop(model.image_shape[:2], model.reading))
+    else:
+        images = model.to_pixels(np.array(list(read.values())))
+    return Collection(images, list(map(str, read)), np.full(len(read), "new"))
+
+
+def _write_table(found: "Findings", path: Path) -> None:
+    rows = list(found.rows())
+    with (
+        files.atomic(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerows([rows[0].keys(), *(csv_row(row.values()) for row in rows)])
+
+
+if __name__ == "__main__":
+    cli.run(main, define_flags, positional=True)

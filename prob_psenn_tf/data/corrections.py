@@ -1,0 +1,112 @@
+"""Applies the marks that the review page downloads: images to relabel, and images to drop."""
+
+import collections
+import csv
+import dataclasses
+import io
+import os
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from prob_psenn_tf.data.dataset import Dataset, Mark, Split
+
+_COLUMNS = ("file", "split", "action", "label")
+
+
+def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
+    """Applies a CSV of marks, and warns of each row that it cannot match."""
+    places = collections.defaultdict(list)
+    for split, images in data.splits.items():
+        for name in map(str, images.ids):
+            places[_plain(name)].append((name, split))
+    marks: dict[tuple[str, str], tuple[int, Mark]] = {}
+    rows = list(_rows(Path(path).expanduser()))
+    for line, row in rows:
+        try:
+            mark = _match(row, places, data.class_names)
+        except LookupError as error:
+            warnings.warn(f"Skipped line {line} of {path}: {error}.", stacklevel=1)
+            continue
+        first, other = marks.setdefault((mark.file, mark.split), (line, mark))
+        if other != mark:
+            raise ValueError(f"Lines {first} and {line} of {path} contradict. Remove one.")
+    if rows and not marks:
+        raise ValueError(f"No row of {path} matches this dataset. Check both paths.")
+    return apply(data, [mark for _, mark in marks.values()])
+
+
+def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
+    """No image changes its split, so that runs before and after can be compared."""
+    wanted = {(mark.file, mark.split): mark.label for mark in marks}
+    indices = {None: -1} | {name: index for index, name in enumerate(data.class_names)}
+
+    def changed(name: str, split: Split) -> Split:
+        labels = split.labels.copy()
+        for place, file in enumerate(map(str, split.ids)):
+            if (file, name) in wanted:
+                labels[place] = indices[wanted[file, name]]
+        if len(split) and labels.max() < 0:
+            raise ValueError(f"The corrections drop the whole {name} split. Keep some of it.")
+        return Split(split.images, labels, split.ids).take(labels >= 0)
+
+    train, validation, test = (changed(name, split) for name, split in data.splits.items())
+    for label in np.setdiff1d(data.train.labels, train.labels):
+        raise ValueError(
+            f"The corrections leave class {data.class_names[label]!r} no training image. "
+            "Keep one, or remove the class from the dataset."
+        )
+    return dataclasses.replace(
+        data, train=train, validation=validation, test=test, corrections=tuple(marks)
+    )
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows below the header, by line number, with whichever separator that header has."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        for separator in ",;\t":
+            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+            lines = ([cell.strip() for cell in cells] for cells in reader)
+            headers = ([cell.lower() for cell in cells] for cells in lines)
+            header = next((h for h in headers if {"file", "action"} <= set(h)), None)
+            if header:
+                for cells in filter(any, lines):
+                    row = dict(zip(header, cells, strict=False))
+                    yield reader.line_num, {column: row.get(column, "") for column in _COLUMNS}
+                return
+    except (UnicodeDecodeError, csv.Error):
+        raise ValueError(f'Cannot read {path}. Save it as "CSV UTF-8".') from None
+    raise ValueError(f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page.")
+
+
+def _match(
+    row: dict[str, str], places: dict[str, list[tuple[str, str]]], names: Sequence[str]
+) -> Mark:
+    found = places.get(_plain(row["file"]), [])
+    if len(found) > 1:
+        found = [place for place in found if place[0] == row["file"]] or found
+    if len(found) > 1:  # An index counts within its own array.
+        found = [place for place in found if place[1] == row["split"].lower()]
+        if len(found) != 1:
+            raise LookupError(f"several images are {row['file']!r}, and its split does not tell")
+    if not found:
+        raise LookupError(f"the dataset has no {row['file']!r}")
+    if (action := row["action"].lower()) == "drop":
+        return Mark(*found[0], None)
+    if action != "relabel":
+        raise LookupError(f"the action must be relabel or drop, not {row['action']!r}")
+    labels = [name for name in names if name == row["label"]]
+    labels = labels or [name for name in names if _plain(name) == _plain(row["label"])]
+    if len(labels) != 1:
+        raise LookupError(f"the dataset has no class {row['label']!r}")
+    return Mark(*found[0], labels[0])
+
+
+def _plain(text: str) -> str:
+    """Without what a spreadsheet may change: case, leading zeros, and a formula's guard."""
+    text = unicodedata.normalize("NFC", text).strip().removeprefix("'").replace("\\", "/")
+    return text.lstrip("0") if text.isdigit() and text.strip("0") else text.casefold()

@@ -1,0 +1,1 @@
+"""What a model makes of a whole dataset: its mistakes, suspect labels and duplicates, as a page."""

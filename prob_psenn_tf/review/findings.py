@@ -1,0 +1,104 @@
+"""All that a review knows about each image."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from prob_psenn_tf.data import duplicates
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.protocols import HasPrototypes
+from prob_psenn_tf.review import suspects
+from prob_psenn_tf.uncertainty.assessment import Assessment
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Collection:
+    """0-255 images or embeddings, with each one's name and split, and any labels as the model's."""
+
+    images: Any
+    names: list[str]
+    splits: np.ndarray
+    labels: np.ndarray | None = None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Findings:
+    """Each array has a row for each image.
+
+    Attributes:
+        inputs: What the model was given: images in its range, or features.
+        codes: The latent codes, or the logits of a model without prototypes.
+        groups: The index of the first image that shows the same.
+        suspicion: Of the label, 0 to 1; NaN without one.
+        suggested: The likeliest class besides the label's.
+    """
+
+    model: Classifier
+    collection: Collection
+    inputs: np.ndarray
+    said: Assessment
+    codes: np.ndarray
+    groups: np.ndarray
+    suspicion: np.ndarray
+    suggested: np.ndarray
+
+    @property
+    def has_copies(self) -> np.ndarray:
+        return np.bincount(self.groups)[self.groups] > 1
+
+    @property
+    def wrong(self) -> np.ndarray:
+        labels = self.collection.labels
+        return self.said.labels != (self.said.labels if labels is None else labels)
+
+    def informative_first(self) -> np.ndarray:
+        """Takes in turn from confident mistakes, suspects, duplicates, each score and a sample."""
+        count, confidence = len(self.groups), self.said.probabilities.max(axis=1)
+        rankings = [
+            np.flatnonzero(self.wrong)[np.argsort(-confidence[self.wrong])],
+            np.argsort(-self.suspicion)[: np.sum(self.suspicion > 0.5)],
+            np.flatnonzero(self.has_copies)[np.argsort(self.groups[self.has_copies])],
+            *(self.said.ranking(name)[::-1] for name in self.said.scores),
+            np.random.RandomState(0).permutation(count),
+        ]
+        turn = np.full(count, np.inf)
+        for order, ranking in enumerate(rankings):
+            pace = 1 if order < 3 else 4  # The first three are what a review is for.
+            turn[ranking] = np.minimum(turn[ranking], pace * np.arange(len(ranking)) + order / 100)
+        return np.argsort(turn, kind="stable")
+
+    def rows(self) -> Iterator[dict[str, str]]:
+        """The lines of the CSV."""
+        own, said, classes = self.collection, self.said, self.model.class_names
+        predicted, scores = said.labels, said.scores
+        for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
+            row = {
+                "file": own.names[i],
+                "split": str(own.splits[i]),
+                "label": "" if own.labels is None else classes[own.labels[i]],
+                "prediction": classes[predicted[i]],
+                "probability": f"{said.probabilities[i].max():.4f}",
+                "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",
+                "duplicate_of": "" if first == i else own.names[first],
+                **{name: f"{values[i]:.4f}" for name, values in scores.items()},
+            }
+            if said.decision:
+                row["decision"] = "abstain" if said.decision.abstain[i] else "answer"
+                row["reason"] = str(said.decision.reason[i])
+            yield row
+
+
+def examine(model: Classifier, collection: Collection, abstain_rate: float | None) -> Findings:
+    images, labels = collection.images, collection.labels
+    inputs = model.embed(images) if model.embed else model.from_pixels(images)
+    said = model.assess(inputs, abstain_rate)
+    codes = said.outputs.get("codes")
+    if codes is None:
+        codes = model.encode(inputs) if isinstance(model, HasPrototypes) else said.logits
+    groups = duplicates.groups(images)
+    doubts = np.full(len(groups), np.nan), said.labels
+    if labels is not None:
+        doubts = suspects.suspicions(inputs if inputs.ndim == 2 else codes, labels, groups)
+    return Findings(model, collection, inputs, said, codes, groups, *doubts)

@@ -1,0 +1,58 @@
+"""Which labels look wrong, to heads that did not train on the image."""
+
+import numpy as np
+from scipy import optimize, special
+from scipy.spatial.distance import cdist
+
+from prob_psenn_tf.uncertainty.novelty import whitened_means
+
+FOLDS = 5
+
+_NOISE = 0.05
+"""The share of wrong labels that the temperature allows for."""
+
+
+def suspicions(
+    features: np.ndarray, labels: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each label's suspicion, 0 to 1, and the likeliest other class: [n] each.
+
+    Above 0.5, that class is the likelier one. It is NaN where no head knew the label's class.
+
+    Args:
+        features: [n, F].
+        labels: [n] class indices.
+        groups: [n], equal for duplicates. They share a fold, or one would vouch for the other.
+    """
+    distances = _held_out_distances(features, labels, groups)
+    is_own = np.arange(distances.shape[1]) == labels[:, None]
+    own, others = distances[is_own], np.where(is_own, np.inf, distances)
+    judged = np.isfinite(own) & np.isfinite(others.min(axis=1))
+    suspicion = np.full(len(labels), np.nan)
+    if judged.any():
+        margin = own[judged] - others[judged].min(axis=1)
+        suspicion[judged] = special.expit(margin / _temperature(distances[judged], labels[judged]))
+    return suspicion, others.argmin(axis=1)
+
+
+def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """[n, c]. The head is fitted in closed form: a linear map, and a prototype for each class."""
+    firsts, members = np.unique(groups, return_index=True, return_inverse=True)[1:]
+    shuffled = np.random.RandomState(0).permutation(len(firsts))
+    folds = (np.argsort(np.lexsort((shuffled, labels[firsts]))) % FOLDS)[members]
+    distances = np.full((len(labels), labels.max() + 1), np.inf)
+    for held in (folds == fold for fold in np.unique(folds)):
+        known, indices = np.unique(labels[~held], return_inverse=True)
+        if len(known) > 1:
+            whitening, means = whitened_means(indices, features[~held])
+            distances[np.ix_(held, known)] = cdist(features[held] @ whitening, means, "sqeuclidean")
+    return distances
+
+
+def _temperature(distances: np.ndarray, labels: np.ndarray) -> float:
+    def loss(log_temperature: float) -> float:
+        p = special.softmax(-distances / np.exp(log_temperature), axis=1)
+        own = p[np.arange(len(labels)), labels]
+        return -np.log((1 - _NOISE) * own + _NOISE / p.shape[1]).mean()
+
+    return float(np.exp(optimize.brute(lambda t: loss(t[0]), [(0.7, 12)], Ns=24, finish=None)))

@@ -1,0 +1,93 @@
+"""A run on a person's own folder, and what may happen to it afterwards."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from baselines.configs import BlackBoxConfig
+from experiments.runs import checkpoint, store, training
+from prob_psenn_tf.training import memory
+from tests.helpers import call, write_folder
+
+pytestmark = pytest.mark.slow
+
+TRAIN = "train", "--model=black_box", "--preset=paper", "--dataset=pets", "--workdir=run"
+
+
+def content(page):
+    text = page.read_text(encoding="utf-8").partition('id="content" type="application/json">')[2]
+    return json.loads(text.partition("</script>")[0])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_folder(tmp_path / "pets", count=20)
+    return tmp_path
+
+
+def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
+    call(*TRAIN, "--epochs=1", cwd=folder)
+    (folder / "elsewhere/new/dog").mkdir(parents=True)
+    assert "Images: 8" in call("evaluate", "--checkpoint=../run", cwd=folder / "elsewhere")[0]
+    shutil.copy(folder / "pets/dog/0.png", folder / "elsewhere/new/dog")
+    flags = "--checkpoint=../run", "--dataset=new", "--split=all"
+    assert "Images: 1" in call("evaluate", *flags, cwd=folder / "elsewhere")[0]
+
+    (folder / "pets/dog/notes.txt").touch()
+    Image.open(folder / "pets/dog/0.png").save(folder / "pets/dog/bare", "PNG")
+    out, err = call("predict", "--checkpoint=run", "pets/dog", cwd=folder)
+    assert "pets/dog/bare," in out and "notes.txt" in err
+
+
+def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder):
+    config = BlackBoxConfig(str(folder / "pets"), image_size="5", epochs=1)
+    data = config.load(splitting="by_size")
+    assert set(data.test.ids) != set(config.load().test.ids)
+    training.train(store.Run(config, data.fingerprint(), folder / "run"), data)
+    record = store.read_record(folder / "run")
+    del record.content["splitting"]
+    store.write_record(record.folder, record.content, record.outputs)
+    call("evaluate", "--checkpoint=run", cwd=folder)
+    assert {item["name"] for item in content(folder / "report.html")["items"]} == set(data.test.ids)
+    assert "already trained" in call(*TRAIN, "--image_size=5", "--epochs=1", cwd=folder)[1]
+
+
+def test_an_interrupted_overwrite_carries_on_and_a_missing_model_is_made_again(folder, monkeypatch):
+    def interrupt(self, epoch, logs=None, begin=checkpoint.Checkpoint.on_epoch_begin):
+        if epoch == 1:
+            raise KeyboardInterrupt
+        begin(self, epoch, logs)
+
+    call(*TRAIN, "--epochs=1", cwd=folder)
+    with monkeypatch.context() as patch, pytest.raises(AssertionError, match="Interrupted"):
+        patch.setattr(checkpoint.Checkpoint, "on_epoch_begin", interrupt)
+        call(*TRAIN, "--epochs=2", "--overwrite", cwd=folder)
+    assert "Resuming after epoch 1." in call(*TRAIN, "--epochs=2", "--overwrite", cwd=folder)[1]
+    assert store.read_record(folder / "run/replaced").config.epochs == 1
+
+    (folder / "run" / store.MODEL).unlink()
+    assert "missing" in call(*TRAIN, "--epochs=2", cwd=folder)[1]
+    assert (folder / "run" / store.MODEL).exists()
+
+
+def test_a_size_that_would_not_fit_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 16 * 2**30)
+    with pytest.raises(AssertionError, match=r"512x512x3.*--preset=photos"):
+        call("train", "--dataset=pets", "--image_size=512", cwd=folder)
+
+
+def test_corrections_reach_training_and_the_next_review(folder):
+    rows = "file,split,action,label", "cat/0.png,,relabel,dog", "cat/1.png,,drop,", "cow.png,,drop,"
+    (folder / "marks.csv").write_text("\n".join(rows))
+    with pytest.warns(UserWarning, match="line 4.*cow.png"):
+        call(*TRAIN, "--epochs=1", "--corrections=marks.csv", cwd=folder)
+    (folder / "marks.csv").unlink()
+    call("review", "--checkpoint=run", cwd=folder)
+    lines = np.loadtxt(folder / "review.csv", str, delimiter=",")
+    labels = dict(lines[1:, [0, 2]])
+    assert len(labels) == 39 and labels["cat/0.png"] == "dog" and "cat/1.png" not in labels
+    assert len(content(folder / "review.html")["corrections"]) == 2
+    assert len(list(folder.glob("pets/cat/*"))) == 20

@@ -1,0 +1,207 @@
+"""The review page, in Chromium. Every test fails on a console error or a request."""
+
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import prob_psenn_tf as pp
+from prob_psenn_tf.data.corrections import corrected
+from prob_psenn_tf.review import findings, page
+from tests.helpers import ROOT, autoencoder, call, shipped_model, write_backbone, write_folder
+
+pytestmark = pytest.mark.browser
+
+NAMES = ['</script><img src=x onerror="alert(1)">', '=SUM(1,"2")', "ü; &amp;", *"3456789"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium")):
+        pytest.fail("Install Chromium, and put it on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def tab(browser):
+    tab, faults = browser.new_page(), []
+    tab.on("console", lambda message: faults.append(message.text))
+    tab.on("pageerror", faults.append)
+    tab.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+    yield tab
+    tab.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def found():
+    """The shipped model, with awkward names, some wrong labels and one copy."""
+    model, images, labels = shipped_model()
+    test = pp.data.Split(images, np.where(np.arange(400) % 7 == 3, labels // 2, labels))
+    model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
+    names = [f"{NAMES[label]}/{index}.png" for index, label in enumerate(test.labels)]
+    splits = np.where(np.arange(len(test)) < 100, "train", "test")
+    return findings.examine(
+        model, findings.Collection(test.images, names, splits, test.labels), 0.05
+    )
+
+
+def written(found, folder, **options):
+    html = page.render(found, page.About(NAMES[0]), **{"heat_maps": 1, **options})
+    (folder / "page.html").write_text(html, encoding="utf-8")
+    return (folder / "page.html").as_uri()
+
+
+@pytest.fixture(scope="module")
+def address(found, tmp_path_factory):
+    return written(found, tmp_path_factory.mktemp("page"))
+
+
+def figures(tab):
+    return dict(zip(*(tab.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
+
+
+def cards(tab):
+    return [int(name[4:]) for name in tab.locator(".card").evaluate_all("x => x.map(a => a.id)")]
+
+
+def visit_every_view(tab, address):
+    """At a phone's width. Returns the text of the first image's explanation."""
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.goto(address)
+    for title in tab.locator("nav a").all_inner_texts():
+        tab.locator("nav").get_by_text(title).click()
+        expect(tab.locator("[aria-current]")).to_have_text(title)
+        assert tab.locator("#view").inner_text()
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360, title
+    tab.goto(f"{address}#view=images&image=0")
+    expect(tab.locator("dialog")).to_contain_text("The model says")
+    return tab.locator("dialog").inner_text()
+
+
+def test_names_stay_text_in_every_view(tab, address):
+    visit_every_view(tab, address)
+    tab.goto(f"{address}#view=classes&sort=name")
+    expect(tab.locator("article h2")).to_have_text(NAMES)
+    assert tab.title() == NAMES[0] and not tab.locator("img[src=x]").count()
+
+
+def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
+    images, labels, right = (x[100:] for x in (found.inputs, found.collection.labels, ~found.wrong))
+    tab.goto(address)
+    assert figures(tab)["Accuracy"] == f"{right.mean():.1%}"
+    tab.get_by_role("link", name="Abstention").click()
+    for rate, keys in ((0.05, []), (0.005, ["Home"]), (0.02, ["ArrowRight"] * 3)):
+        for key in keys:
+            tab.get_by_role("slider").press(key)
+        expect(tab.locator("output")).to_have_text(f"{rate:.1%}")
+        aside = found.model.decide(images, rate).abstain
+        assert figures(tab)["Set aside"] == f"{aside.mean():.2%}"
+        assert figures(tab)["Accuracy on the rest"] == f"{right[~aside].mean():.2%}"
+        shares = [float(text[:-1]) for text in tab.locator("td a").all_inner_texts()]
+        assert shares == pytest.approx(
+            [100 * aside[labels == i].mean() for i in range(10)], abs=0.051
+        )
+
+
+def test_filters_sorting_and_search_survive_a_reload(tab, address, found):
+    tab.goto(f"{address}#view=images")
+    for name, value in {"result": "wrong", "split": "test", "sort": "novelty"}.items():
+        tab.locator(f"[name={name}]").select_option(value)
+    order = np.argsort(-found.said.novelty)
+    expected = [i for i in order if i >= 100 and found.wrong[i]]
+    assert cards(tab) == expected[:120]
+    tab.get_by_role("searchbox").press_sequentially("1.PNG")
+    tab.reload()
+    assert cards(tab) == [i for i in expected if i % 10 == 1]
+
+
+def test_a_confused_pair_leads_to_its_images(tab, address, found):
+    tab.goto(address)
+    tab.get_by_role("link", name="taken for").click()
+    expect(tab.get_by_role("status")).to_be_visible()
+    pairs = 10 * found.collection.labels + found.said.labels
+    commonest = np.bincount(pairs[100:][found.wrong[100:]]).max()
+    assert len(cards(tab)) == commonest and len(set(pairs[cards(tab)])) == 1
+    tab.get_by_role("link", name="Duplicates").click()
+    expect(tab.locator("article h3")).to_have_text("Across splits")
+    assert cards(tab) == [0, len(pairs) - 1]
+
+
+def test_the_keyboard_opens_an_explanation_and_moves_on(tab, address, found):
+    tab.goto(f"{address}#view=images&result=wrong&sort=sure")
+    first, second, *_ = cards(tab)
+    tab.locator(".card").first.press("Enter")
+    expect(tab.locator("dialog")).to_contain_text("Where it looked")
+    e = found.model.explain(found.inputs[first])
+    shown = tab.locator("dialog figcaption", has_text="d = ").all_inner_texts()
+    expected = [p.distance for p in (*e.evidence, *e.counter_arguments)]
+    assert [float(text[4:]) for text in shown[:15]] == pytest.approx(expected, rel=0.006)
+    tab.keyboard.press("ArrowRight")
+    expect(tab.locator("#detail-title")).to_contain_text(found.collection.names[second])
+    tab.keyboard.press("Escape")
+    expect(tab.locator(f"#item{second}")).to_be_focused()
+
+
+def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address, found):
+    own = found.collection
+    first, second = np.flatnonzero(own.labels == 1)[:2]
+    for index, choice in ((first, f"Relabel as {NAMES[0]}"), (second, "Drop this image")):
+        tab.goto(f"{address}#view=corrections&image={index}")
+        expect(tab.locator("#detail-title")).to_contain_text(own.names[index])
+        tab.get_by_label("Correction").select_option(label=choice)
+    tab.reload()
+    tab.keyboard.press("Escape")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download").click()
+    assert ",=" not in (text := download.value.path().read_text("utf-8")) and '"=S' not in text
+    every = pp.data.Split(own.images, own.labels, np.array(own.names))
+    data = pp.data.Dataset(every, every.take(slice(0)), every.take(slice(0)), tuple(NAMES))
+    train = corrected(data, download.value.path()).train
+    assert train.labels[first] == 0 and own.names[second] not in train.ids
+
+
+def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_path):
+    tab.goto(written(found, tmp_path, at_most=20))
+    assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.1%}"
+    tab.get_by_role("link", name="Images", exact=True).click()
+    expect(tab.locator("#view")).to_contain_text("keeps the 20 most informative of 401")
+    worst = np.argmax(found.said.probabilities.max(axis=1) * found.wrong)
+    assert found.collection.names[worst] in tab.locator(".card").evaluate_all(
+        "x => x.map(a => a.title)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("psenn", "nearest prototypes"), ("senn", "each concept"), ("black_box", "Total uncertainty")],
+)
+def test_a_baseline_explains_as_far_as_it_can(name, shown, tab, tmp_path):
+    write_folder(tmp_path / "pets", "abc")
+    model = ROOT / f"tests/released/format1/{name}.keras"
+    call("review", f"--checkpoint={model}", "--dataset=pets", cwd=tmp_path)
+    assert shown in visit_every_view(tab, (tmp_path / "review.html").as_uri())
+
+
+def test_photographs_with_and_without_labels(tab, tmp_path):
+    write_folder(tmp_path / "pets", count=30, shape=(20, 30, 3))
+    flags = f"--backbone={write_backbone(tmp_path / 'backbone')}", "--image_size=16", "--epochs=1"
+    call("train", "--dataset=pets", *flags, "--workdir=run", cwd=tmp_path)
+    for name, files in (("own", []), ("new", ["pets/dog"])):
+        call("review", "--checkpoint=run", f"--output={name}.html", *files, cwd=tmp_path)
+        text = visit_every_view(tab, (tmp_path / f"{name}.html").as_uri())
+        assert "stand-in" in text and "Nearest training examples" in text
+        rows = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
+        assert len(rows) == (30 if files else 60) and bool(rows[0]["suspicion"]) != bool(files)
+
+
+def test_embeddings_of_200_classes(tab, tmp_path):
+    x, labels = np.float32(np.random.default_rng(0).normal(size=(400, 5))), np.arange(400) % 200
+    model = pp.ProbPSENN(*autoencoder((5,)), 200, value_range=None, inference_samples=2)
+    model.fit_reference(x, labels)
+    model.keep_examples(pp.data.Split(x, labels))
+    collection = findings.Collection(x, list(map(str, range(400))), np.full(400, "all"), labels)
+    visit_every_view(tab, written(findings.examine(model, collection, None), tmp_path))
