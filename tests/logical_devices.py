@@ -44,10 +44,11 @@ def uneven_batches():
     return rows.batch(4).take(1).concatenate(rows.skip(4).batch(3))
 
 
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 for make in MODELS:
     single = make()
     single.compile(keras.optimizers.SGD(1e-3))
-    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+    with strategy.scope():
         mirrored = make()
         mirrored.compile(keras.optimizers.SGD(1e-3))
     mirrored.set_weights(single.get_weights())

@@ -39,7 +39,7 @@ def holds_least(values: tf.Tensor) -> tf.Tensor:
 
 
 def _of_each(value: tf.Tensor) -> tf.Tensor:
-    """[replicas, ...]. `all_gather` would break once a process has made a second strategy."""
+    """Every replica's value: [replicas, ...]."""
     context = tf.distribute.get_replica_context()
     place = tf.one_hot(context.replica_id_in_sync_group, context.num_replicas_in_sync)
     return context.all_reduce("sum", tf.reshape(place, (-1, *[1] * value.shape.rank)) * value)
