@@ -17,6 +17,7 @@ saving.announce(
         "prob_psenn_tf.models.prototypes": ["GaussianPrototypes"],
         "prob_psenn_tf.models.mixture": ["MixturePrototypes"],
         "prob_psenn_tf.models.backbones": ["DinoV2", "Pooled", "ResNet"],
+        "prob_psenn_tf.models.upsampling": ["ToPixels"],
         "prob_psenn_tf.training.augmentation": ["ElasticDeformation", "FadingDistortion"],
         "prob_psenn_tf.training.optimizers": ["FusedAdam", "Muon", "Triangle"],
     }

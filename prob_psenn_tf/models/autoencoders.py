@@ -8,6 +8,7 @@ import numpy as np
 from keras import layers
 
 from prob_psenn_tf import checks
+from prob_psenn_tf.models.upsampling import ToPixels
 
 _HIDDEN_UNITS = (1000, 1000)
 _FILTERS = (32, 32, 32, 10)
@@ -65,7 +66,7 @@ def cnn(
         decoder += [layers.Dense(features, "relu")]
     decoder += [layers.Reshape(shapes[-1])]
     decoder += [_upsample_to(shape, "relu") for shape in reversed(shapes[1:-1])]
-    decoder += [_upsample_to(shapes[0], output_activation)]
+    decoder += [_upsample_to(shapes[0], output_activation, ToPixels)]
     return keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
 
 
@@ -133,13 +134,13 @@ def variance(vectors: np.ndarray) -> float:
     return max(float(vectors.var(axis=0).mean()), 1e-12)
 
 
-def _upsample_to(shape: tuple[int, int, int], activation: str) -> keras.Layer:
+def _upsample_to(
+    shape: tuple[int, int, int], activation: str, kind: type = layers.Conv2DTranspose
+) -> keras.Layer:
     """Transposes one convolution. It gives odd sizes directly, because cropping is slow."""
     height, width, filters = shape
     padding = (1 - height % 2, 1 - width % 2)
-    return layers.Conv2DTranspose(
-        filters, 3, 2, "same", output_padding=padding, activation=activation
-    )
+    return kind(filters, 3, 2, "same", output_padding=padding, activation=activation)
 
 
 def _checked(image_shape: Sequence[int]) -> tuple[int, int, int]:
