@@ -20,7 +20,7 @@ model = keras.models.load_model(Path(__file__).with_name("mnist.keras"))
 
 target = foolbox.TensorFlowModel(model.functional(), bounds=(0, 255))
 attack = foolbox.attacks.LinfPGD(steps=10, rel_stepsize=0.2, random_start=False)
-images, labels = tf.cast(test.images, tf.float32), tf.constant(test.labels)
+images, labels = tf.cast(test.images, tf.float32), tf.constant(test.labels, tf.int64)
 for epsilon in (0, 0.05, 0.1, 0.2):
     attacked = attack(target, images, labels, epsilons=255 * epsilon)[1] if epsilon else images
     said = model.assess(attacked, abstain_rate=0.05)

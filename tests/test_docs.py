@@ -3,6 +3,8 @@
 import csv
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -26,7 +28,7 @@ def test_python_examples(page, tmp_path, monkeypatch, capsys):
 
 def test_the_readmes_first_explanation_needs_no_dataset(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    (command,) = re.findall(r"prob-psenn (explain .*)", blocks("README.md", "bash"))
+    (command,) = re.findall(r"bin/prob-psenn (explain .*)", blocks("README.md", "bash"))
     out, _ = run(*command.split(), cwd=tmp_path)
     assert out.startswith('Predicted "3"') and "Answers." in out
     assert (tmp_path / "explanation.png").exists()
@@ -48,12 +50,20 @@ def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
     (line,) = csv.DictReader(predicted.splitlines())
     assert explained.startswith(f'Predicted "{line["label"]}"')
     assert "Balanced accuracy" in evaluated
-    assert "Learning curves" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert '"val_accuracy":[' in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     example = {}
     exec(blocks("docs/guide/own-images.md", "python"), example)
     assert explained.startswith(str(example["explanation"]))
-    assert (tmp_path / "served/saved_model.pb").exists()
+
+
+def test_the_guide_from_a_model_to_a_served_answer(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for command in blocks("docs/guide/serving.md", "bash").splitlines():
+        call(*command.split()[1:], cwd=tmp_path)
+    script = blocks("docs/guide/serving.md", "python")
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert result.stdout.decode().splitlines() == ["b'3' b'answer'", "[ True]"], result.stderr
 
 
 def test_links_lead_somewhere():

@@ -98,7 +98,8 @@ def _tile(
         axes = canvas.picture(x, y, side, tile.image, value_range, frame)
         if tile.name is not None:
             name = f"image {tile.name}" if isinstance(tile.name, int) else str(tile.name)
-            lines.insert(0, style.short(name.rpartition("/")[2], letters))
+            file = name.rpartition("/")[2]  # Files' names differ most at their ends.
+            lines.insert(0, file if len(file) <= letters else f"…{file[1 - letters :]}")
     axes.set_xlabel("\n".join(filter(None, lines)), size=5.5 if len(lines) > 1 else 7)
     return axes
 

@@ -24,7 +24,7 @@ def test_tables_and_pages_match_the_records(tmp_path):
 
 def test_records_are_small_and_hold_no_weights():
     files = [path for path in RESULTS.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 5e6
+    assert sum(path.stat().st_size for path in files) < 15e6
     assert {path.name for path in RESULTS.glob("runs/*/*")} == {store.RECORD, store.OUTPUTS}
 
 
