@@ -14,7 +14,6 @@ _HEAD = {
     "scale_start": -1.0,
     "epochs": 10,
     "min_steps": 1000,
-    "learning_rate": 0.003,
     "schedule": "triangle",
     "class_weight": "balanced",
     "rec_weight": 1.0,
