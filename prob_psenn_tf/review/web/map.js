@@ -36,16 +36,23 @@ function ellipseOf(points) {
 function mapLabels(places) {
   /** @type {{x: number, y: number, half: number}[]} */
   const taken = [];
+  const size = innerWidth < 500 ? 20 : 12;
   return places.map(([label, { cx, cy, ry }]) => {
-    const half = 3.6 * classes[label].length + 3;
+    const half = 0.3 * size * classes[label].length + 3;
     const [x, y] = [
       Math.min(Math.max(cx, half), MAP_SIDE - half),
-      Math.max(12, cy - Math.min(ry, 20) - 3),
+      Math.max(size, cy - Math.min(ry, 20) - 3),
     ];
-    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 14))
+    if (
+      taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < size + 2)
+    )
       return null;
     taken.push({ x, y, half });
-    return svg("text", { x, y, "text-anchor": "middle" }, classes[label]);
+    return svg(
+      "text",
+      { x, y, "text-anchor": "middle", style: `font-size: ${size}px` },
+      classes[label],
+    );
   });
 }
 
