@@ -8,9 +8,6 @@ import tensorflow as tf
 SETS = 2
 """How many of a step's prototype sets are decoded. Each costs a pass through the encoder."""
 
-_BLUR, _SHIFT, _NOISE = (0.3, 1.6), 2.0, 0.1
-"""The range of the blur's width and the most shift, in pixels; the noise, for values in [-1, 1]."""
-
 
 def loss(
     decoder: keras.Model,
@@ -41,22 +38,3 @@ def loss(
     change = tf.reshape(slope * (images - fixed), (codes.shape[0], -1))
     each = tf.stop_gradient(value) + tf.reduce_sum(change, axis=1)
     return tf.reduce_mean(tf.reshape(each, (-1, classes)), axis=0)
-
-
-def changed(images: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-    """Blurs, shifts and adds noise to each of [B, H, W, C] images, so that no speck survives."""
-    count, height, width, _ = images.shape
-    seeds = tf.random.split(tf.cast(seed, tf.int32), 3)
-    sigma = tf.random.stateless_uniform((count, 1, 1), seeds[0], *_BLUR)
-    down, right = tf.unstack(
-        tf.random.stateless_uniform((2, count, 1, 1), seeds[1], -_SHIFT, _SHIFT)
-    )
-
-    def weights(size: int, shift: tf.Tensor) -> tf.Tensor:
-        places = tf.range(size, dtype=tf.float32)
-        return tf.nn.softmax(-tf.square((places[:, None] - places + shift) / sigma) / 2)
-
-    moved = weights(height, down)[:, None] @ tf.transpose(images, (0, 3, 1, 2))
-    moved = tf.matmul(moved, weights(width, right)[:, None], transpose_b=True)
-    noise = _NOISE * tf.random.stateless_normal(images.shape, seeds[2])
-    return tf.transpose(moved, (0, 2, 3, 1)) + noise

@@ -40,7 +40,6 @@ class ProbPSENN(Classifier):
         int_weight: tau_3.
         cycle_weight: The weight of a term that is not the paper's, which teaches the decoder to
             draw prototypes that the model itself would put in their class.
-        cycle_changes: In training, that term sees the prototypes blurred, shifted and noisy.
         distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it.
         rec_reduction: REC is the "mean" over pixels, or their "sum" as the text has it.
         int_floor: The least that an example's INT can be, or `None` as the text has it.
@@ -73,7 +72,6 @@ class ProbPSENN(Classifier):
         rec_weight: float = 10.0,
         int_weight: float = 0.05,
         cycle_weight: float = 0.0,
-        cycle_changes: bool = False,
         distance: str = "squared",
         rec_reduction: str = "mean",
         int_floor: float | None = -1.0,
@@ -96,7 +94,6 @@ class ProbPSENN(Classifier):
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes
         self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
         self.distance, self.rec_reduction, self.int_floor = distance, rec_reduction, int_floor
-        self.cycle_changes = cycle_changes
         self.novelty_from_inputs, self.seed = novelty_from_inputs, seed
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.reference = Reference(Checksum(self), self.graphs.clear)
@@ -326,8 +323,6 @@ class ProbPSENN(Classifier):
 
     def _cycle_loss(self, r: tf.Tensor, training: bool) -> tf.Tensor:
         def nll(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
-            if training and self.cycle_changes:
-                x = cycle.changed(x, self.seed_generator.next())
             return _nll(tf.nn.log_softmax(-self._distances(self.encoder(x, training=False), r)), y)
 
         return cycle.loss(self.decoder, r, nll, training)
@@ -358,8 +353,7 @@ class ProbPSENN(Classifier):
     def get_config(self) -> dict[str, Any]:
         names = ("train_samples", "inference_samples", "distance", "rec_reduction", "int_floor")
         return super().get_config() | {
-            name: getattr(self, name)
-            for name in (*names, "cycle_changes", "novelty_from_inputs", "seed")
+            name: getattr(self, name) for name in (*names, "novelty_from_inputs", "seed")
         }
 
 

@@ -221,7 +221,6 @@ class ProbPSENNConfig(EncoderConfig):
     rec_weight: float = setting(10.0, "Weight of the reconstruction error.", minimum=0)
     int_weight: float = setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
     cycle_weight: float = setting(0.0, "Weight of the decoded prototypes' loss.", minimum=0)
-    cycle_changes: bool = setting(False, "Blur, shift and add noise to them in that loss.")
     distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
     int_floor: float | None = setting(-1.0, "The least an example's INT can be, or none.")

@@ -1,9 +1,7 @@
 import numpy as np
 import tensorflow as tf
-from scipy import ndimage, stats
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.models import cycle
 from tests.helpers import autoencoder, batch
 
 IMAGES, LABELS = batch()
@@ -28,14 +26,3 @@ def test_the_term_is_the_models_loss_on_its_own_prototypes_and_trains_only_the_d
 def test_the_papers_loss_has_no_such_term():
     model = pp.ProbPSENN(*autoencoder(), 3)
     assert list(model.loss_terms(IMAGES, LABELS)) == ["nll", "rec", "int"]
-
-
-def test_a_changed_speck_is_a_gaussian_nearby_that_keeps_its_mass(monkeypatch):
-    monkeypatch.setattr(cycle, "_NOISE", 0.0)
-    specks = np.zeros((200, 21, 23, 1), np.float32)
-    specks[:, 10, 11] = 1
-    blots = cycle.changed(tf.constant(specks), tf.constant([0, 1])).numpy()[..., 0]
-    np.testing.assert_allclose(blots.sum(axis=(1, 2)), 1, atol=1e-3)
-    moves = np.array([ndimage.center_of_mass(blot) for blot in blots]) - (10, 11)
-    assert stats.kstest(moves.ravel(), stats.uniform(-2, 4).cdf).pvalue > 0.01
-    assert np.median(blots.max(axis=(1, 2))) < 0.25
