@@ -32,12 +32,17 @@ def in_batches(function: Callable[[Any], Any], images: Any, at_most: int = 256) 
 
     def compute(batch: np.ndarray) -> Any:
         if len(batch):
-            return function(batch)
+            return tf.nest.map_structure(copied, function(batch))
         # oneDNN's convolutions give an empty batch the wrong shape, so a blank image stands in.
         blank = function(np.zeros((1, *batch.shape[1:]), batch.dtype))
         return tf.nest.map_structure(lambda result: result[:0], blank)
 
     return joined([compute(batch) for batch, _ in batches(images, at_most=at_most)])
+
+
+def copied(result: Any) -> np.ndarray:
+    """Kept in its tensor, each small result would pin a gap of megabytes in the heap."""
+    return np.asarray(result).copy()
 
 
 def joined(results: list[Any]) -> Any:

@@ -14,6 +14,7 @@ import tensorflow as tf
 from prob_psenn_tf import progress
 from prob_psenn_tf.data import cache
 from prob_psenn_tf.data.photos import Photos
+from prob_psenn_tf.models.batching import copied
 
 _BATCH_SIZE = 4
 
@@ -55,4 +56,5 @@ class Embedder:
 
     def _batch(self, images: Any) -> np.ndarray:
         x = np.asarray(images, np.float32)
-        return np.asarray(self.compiled(np.resize(x, (_BATCH_SIZE, *x.shape[1:]))), "f4")[: len(x)]
+        features = self.compiled(np.resize(x, (_BATCH_SIZE, *x.shape[1:])))
+        return copied(features)[: len(x)].astype(np.float32)
