@@ -12,7 +12,7 @@ from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import prob_psenn_tf as pp
-from tests.helpers import ROOT, batch, run, write_folder
+from tests.helpers import ROOT, batch, run, shipped_model, write_folder
 
 IMAGES, LABELS = batch(classes=10)
 
@@ -74,7 +74,10 @@ def test_rows_of_ones_own_reach_the_table_the_workers_and_predict(tmp_path):
 
 @pytest.mark.slow
 def test_an_attack_through_foolbox_fools_the_model_and_is_set_aside_more(monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["attack.py", "digits", "40"])
+    _, images, labels = shipped_model()
+    own = pp.data.Split(images, labels)
+    monkeypatch.setattr(pp, "load_dataset", lambda _: pp.data.Dataset(own, own, own, ()))
+    monkeypatch.setattr("sys.argv", ["attack.py", "mnist", "40"])
     example("attack.py")
     found = re.findall(r"accuracy ([\d.]+)%, set aside ([\d.]+)%", capsys.readouterr().out)
     (accuracy, aside), *_, (attacked, aside_attacked) = np.array(found, float)

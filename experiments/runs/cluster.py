@@ -13,6 +13,9 @@ from typing import Any
 from experiments.runs import environment, store, worker
 from experiments.runs.processes import Ticks
 
+_USERS_OWN = ("SBATCH_", "SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
+"""Variables that `clean_env` drops, though they say how to submit and describe no job."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Resources:
@@ -72,7 +75,9 @@ def _submit(
             **({"slurm_partition": resources.partition} if resources.partition else {}),
             **({"slurm_gres": f"gpu:{resources.gpus}"} if resources.gpus else {}),
         )
+        chosen = {name: v for name, v in os.environ.items() if name.startswith(_USERS_OWN)}
         with submitit.helpers.clean_env():  # We may be in a job ourselves.
+            os.environ.update(chosen)
             return list(executor.map_array(_Job(), list(map(worker.describe, runs))))
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]

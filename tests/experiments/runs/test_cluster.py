@@ -93,9 +93,11 @@ def test_a_job_that_we_are_in_is_hidden_from_sbatch(tmp_path, monkeypatch):
     for name in ("sbatch", "srun"):
         write_program(tmp_path / name, script, monkeypatch)
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
+    monkeypatch.setenv("SBATCH_ACCOUNT", "ours")
     monkeypatch.setattr(cluster, "worker", mock.Mock(describe=str))
     (job,) = cluster._submit(["a run"], cluster.Resources(), None, tmp_path)
     assert job.job_id == "7" and "SLURM_MEM_PER_CPU" not in (tmp_path / "seen").read_text()
+    assert "SBATCH_ACCOUNT=ours" in (tmp_path / "seen").read_text()
 
 
 @pytest.mark.slurm
