@@ -18,12 +18,12 @@ function quality(all, byClass) {
       caveat,
     ),
     headline(
-      ["Accuracy", percent(all.right / all.images)],
-      ["Balanced accuracy", percent(balanced)],
-      ["Calibration error", percent(calibration)],
+      ["Accuracy", percent(all.right / all.images, 2)],
+      ["Balanced accuracy", percent(balanced, 2)],
+      ["Calibration error", percent(calibration, 2)],
       content.rate !== null && [
         `Accuracy with ${percent(all.aside / all.images)} set aside`,
-        percent(accuracyOfRest(all)),
+        percent(accuracyOfRest(all), 2),
       ],
     ),
     note(
@@ -70,7 +70,7 @@ function nextSteps(all) {
     pair && [
       imagesLink(
         { class: pair.label, predicted: pair.predicted },
-        `${classes[pair.label]} taken for ${classes[pair.predicted]}`,
+        `“${classes[pair.label]}” taken for “${classes[pair.predicted]}”`,
       ),
       `The commonest confusion: ${count(pair.images, "image")}.`,
     ],

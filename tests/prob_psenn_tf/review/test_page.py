@@ -92,7 +92,7 @@ def test_names_stay_text_in_every_view(tab, address):
 def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
     images, labels, right = (x[100:] for x in (found.inputs, found.collection.labels, ~found.wrong))
     tab.goto(address)
-    assert figures(tab)["Accuracy"] == f"{right.mean():.1%}"
+    assert figures(tab)["Accuracy"] == f"{right.mean():.2%}"
     tab.get_by_role("link", name="Abstention").click()
     for rate, keys in ((0.05, []), (0.005, ["Home"]), (0.02, ["ArrowRight"] * 3)):
         for key in keys:
@@ -166,7 +166,7 @@ def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address
 
 def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_path):
     tab.goto(written(found, tmp_path, at_most=20))
-    assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.1%}"
+    assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.2%}"
     tab.get_by_role("link", name="Images", exact=True).click()
     expect(tab.locator("#view")).to_contain_text("keeps the 20 most informative of 401")
     worst = np.argmax(found.said.probabilities.max(axis=1) * found.wrong)
