@@ -1,11 +1,15 @@
 """The distributions that prototypes are sampled from, one per class."""
 
+import math
 from typing import Any, Protocol, runtime_checkable
 
 import keras
 import tensorflow as tf
 
 from prob_psenn_tf import checks
+
+_MANY_VALUES = 4096
+"""Of c times l. From there on, a [B, c, l] tensor would take much of a step's time."""
 
 
 @runtime_checkable
@@ -68,6 +72,8 @@ class GaussianPrototypes(keras.layers.Layer):
         return tf.linalg.LinearOperatorLowerTriangular(self._cholesky()).matvec(noise) + self.loc
 
     def log_prob(self, z: tf.Tensor) -> tf.Tensor:
+        if self.covariance == "diag" and self.loc.shape.num_elements() > _MANY_VALUES:
+            return _log_prob_by_products(z, self.loc, self._scale())
         return self.distribution().log_prob(z[:, None])
 
     def distribution(self) -> Any:
@@ -134,3 +140,11 @@ def check(layer: keras.Layer, shape: tuple[int, int]) -> None:
             "The prototypes' noise depends on the layer's weights. Keep it fixed, and put what is "
             "learned in `samples`, or in the bijector."
         )
+
+
+def _log_prob_by_products(z: tf.Tensor, loc: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+    """Of diagonal Gaussians, with the square expanded. Its terms nearly cancel, hence float64."""
+    z, loc, scale = (tf.cast(value, tf.float64) for value in (z, loc, scale))
+    at_zero = tf.reduce_sum(tf.square(loc / scale) + tf.math.log(2 * math.pi * scale**2), axis=1)
+    rest = z**2 @ tf.transpose(scale**-2) - 2 * z @ tf.transpose(loc / scale**2)
+    return tf.cast(-(at_zero + rest) / 2, tf.float32)

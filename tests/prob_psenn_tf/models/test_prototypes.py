@@ -6,6 +6,7 @@ import tensorflow_probability as tfp
 from scipy import stats
 
 import prob_psenn_tf as pp
+from prob_psenn_tf.models.prototypes import GaussianPrototypes
 from tests.helpers import autoencoder, batch
 
 tfd, tfb = tfp.distributions, tfp.bijectors
@@ -55,3 +56,12 @@ class LearnedNoise(Untransformed):
 def test_a_distribution_whose_noise_cannot_be_kept_is_refused(layer, message):
     with pytest.raises(ValueError, match=message):
         pp.ProbPSENN(*autoencoder(), 3, prototypes=layer())
+
+
+def test_many_narrow_gaussians_have_scipys_density():
+    layer = GaussianPrototypes(scale_start=-5.0)
+    layer.build((100, 50))
+    loc, scale = layer.loc.numpy(), np.logaddexp(0, -5) + 1e-4
+    z = np.float32(loc[:3] + scale)
+    expected = stats.norm(loc, scale).logpdf(z[:, None]).sum(axis=2)
+    np.testing.assert_allclose(layer.log_prob(tf.constant(z)), expected, rtol=1e-4)
