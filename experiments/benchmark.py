@@ -2,7 +2,7 @@
 
   prob-psenn benchmark
 
-Takes about eight minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
+Takes about nine minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
 .csv and .tex in the workdir.
 """
 
