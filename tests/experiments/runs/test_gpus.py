@@ -28,7 +28,9 @@ def card(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("card")
 def test_make_installs_the_cuda_libraries():
-    plan = subprocess.run(["make", "-n", "table1", "VENV=absent"], cwd=ROOT, capture_output=True)
+    only_path = {"PATH": os.environ["PATH"]}  # A make that runs the tests passes its variables on.
+    command = "make", "-n", "table1", "VENV=absent"
+    plan = subprocess.run(command, cwd=ROOT, env=only_path, capture_output=True)
     assert b',gpu]"' in plan.stdout
 
 
