@@ -89,7 +89,7 @@ results: $(INSTALLED)
 test: $(INSTALLED)
 	$(PYTEST) $(FLAGS)
 
-## make test-fast     the tests that start no process and train little: under a minute
+## make test-fast     the tests that start no process and train little: about a minute
 test-fast: $(INSTALLED)
 	$(PYTEST) -m "not (slow or slurm or network or browser)" $(FLAGS)
 

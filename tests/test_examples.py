@@ -14,6 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import prob_psenn_tf as pp
 from tests.helpers import ROOT, batch, run, shipped_model, write_folder
 
+pytestmark = pytest.mark.slow
+
 IMAGES, LABELS = batch(classes=10)
 
 
@@ -56,7 +58,6 @@ def test_tensorboard_gets_each_term_and_a_sheet_for_each_epoch(tmp_path, monkeyp
     assert sheets[0].tensor_proto.string_val[:2] == [b"96", b"80"]  # 12 prototypes of 10 classes
 
 
-@pytest.mark.slow
 def test_rows_of_ones_own_reach_the_table_the_workers_and_predict(tmp_path):
     imported = f"--import={ROOT / 'examples/own_rows.py'}"
     flags = "--datasets=low_digits", "--configurations=narrow,linear", "--seeds=1", "--epochs=2"
@@ -72,7 +73,6 @@ def test_rows_of_ones_own_reach_the_table_the_workers_and_predict(tmp_path):
     assert len(out.splitlines()) == 3
 
 
-@pytest.mark.slow
 def test_an_attack_through_foolbox_fools_the_model_and_is_set_aside_more(monkeypatch, capsys):
     _, images, labels = shipped_model()
     own = pp.data.Split(images, labels)

@@ -37,6 +37,7 @@ def test_the_penalty_agrees_with_finite_differences():
         assert float(penalty) == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.slow
 def test_the_penalty_is_zero_for_constant_relevances_and_still_trains():
     relevance = smooth_relevance()
     last = relevance.layers[-2]
@@ -71,6 +72,7 @@ def test_contributions_add_up_to_the_logits_and_concepts_are_grounded():
     np.testing.assert_array_equal(explanation.grounding, images[strongest])
 
 
+@pytest.mark.slow
 def test_raw_features_and_a_penalty_that_steadies_their_relevances(tmp_path):
     table = load_breast_cancer()
     x, instability = minmax_scale(table.data).astype(np.float32), []

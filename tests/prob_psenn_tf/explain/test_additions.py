@@ -59,6 +59,7 @@ def test_a_counterfactual_gets_the_runner_ups_class_and_is_nearer_than_its_proto
     assert ours < theirs
 
 
+@pytest.mark.slow
 def test_a_decoder_that_cannot_draw_is_warned_of_and_real_images_lead(model, digits):
     def fitted():
         model.fit_reference(digits.train.images, digits.train.labels)

@@ -25,6 +25,7 @@ def test_samples_and_density_are_those_of_a_mixture(covariance):
     assert stats.kstest(ranks, "uniform").pvalue.min() > 0.005
 
 
+@pytest.mark.slow
 def test_every_weight_learns_and_the_model_loads(tmp_path):
     images, labels = batch()
     layer = MixturePrototypes(2, GaussianPrototypes())

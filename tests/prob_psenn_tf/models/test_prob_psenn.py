@@ -80,6 +80,7 @@ def test_sampled_prototypes_are_images_of_their_class(trained):
     assert (trained(sets.reshape(-1, *SHAPE)).numpy().argmax(1) == np.arange(150) % 10).mean() > 0.6
 
 
+@pytest.mark.slow
 def test_a_missing_or_stale_reference_is_an_error(tmp_path):
     model = pp.ProbPSENN(*autoencoder(), 3)
     with pytest.raises(RuntimeError, match="no reference.*fit_reference"):
@@ -114,6 +115,7 @@ class LazyEncoder(keras.Model):
         return self.dense(tf.reshape(x, (-1, 64)))
 
 
+@pytest.mark.slow
 def test_an_encoder_may_be_subclassed_and_regularised(tmp_path):
     model = pp.ProbPSENN(LazyEncoder(), autoencoder()[1], 3)
     model.compile()

@@ -22,6 +22,7 @@ class Heavy(keras.layers.Layer):
         return tfd.TransformedDistribution(noise, tfb.Shift(tf.convert_to_tensor(self.loc)))
 
 
+@pytest.mark.slow
 def test_a_student_t_trains_saves_and_loads(tmp_path):
     images, labels = batch()
     model = pp.ProbPSENN(*autoencoder(), 3, prototypes=Heavy(), inference_samples=500)
