@@ -55,7 +55,7 @@ def _summary(said: "Assessment", labels: np.ndarray, names: Sequence[str]) -> It
 
     correct = said.labels == labels
     members = [labels == label for label in range(len(names))]
-    balanced = np.mean([correct[own].mean() for own in members if own.any()])
+    balanced = np.nanmean(metrics.recall(metrics.confusion_matrix(labels, said.labels, len(names))))
     yield f"Images: {len(labels):,}"
     yield f"Accuracy: {correct.mean():.2%}"
     yield f"Balanced accuracy: {balanced:.2%}"

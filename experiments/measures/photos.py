@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn import linear_model, neighbors, pipeline, preprocessing
 
 import prob_psenn_tf as pp
 from experiments.measures import heat_maps, wrong_labels
+from experiments.measures.plain_classifiers import logistic, nearest_neighbours
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.explain import exemplars
@@ -68,20 +68,13 @@ def _beside_baselines(model: pp.Classifier, vectors: Dataset) -> dict[str, float
     """The baselines train on the very images that the model did: not on the held-out ones."""
     train = batches.without_held_out(presets.resolve({"preset": "photos"}), vectors)[0].train
     test, said = vectors.test, model.assess(vectors.test.images)
-    rivals = {
-        "logistic": (
-            preprocessing.StandardScaler(),
-            linear_model.LogisticRegression(max_iter=1000),
-        ),
-        "knn": (preprocessing.Normalizer(), neighbors.KNeighborsClassifier(5, weights="distance")),
-    }
+    rivals = {"logistic": logistic(), "knn": nearest_neighbours()}
     found = {
         "accuracy": 100 * float(np.mean(said.labels == test.labels)),
         "ece": 100 * metrics.calibration_error(said.probabilities, test.labels),
     }
-    for name, steps in rivals.items():
-        fitted = pipeline.make_pipeline(*steps).fit(train.images, train.labels)
-        found[name] = 100 * fitted.score(test.images, test.labels)
+    for name, rival in rivals.items():
+        found[name] = 100 * rival.fit(train.images, train.labels).score(test.images, test.labels)
     return found
 
 

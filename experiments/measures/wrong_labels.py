@@ -3,8 +3,9 @@
 import importlib.util
 
 import numpy as np
-from sklearn import linear_model, model_selection, pipeline, preprocessing
+from sklearn import model_selection
 
+from experiments.measures.plain_classifiers import logistic
 from prob_psenn_tf.data import Split, duplicates
 from prob_psenn_tf.review import suspects
 
@@ -22,9 +23,8 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores
 
-        steps = preprocessing.StandardScaler(), linear_model.LogisticRegression(max_iter=1000)
         p = model_selection.cross_val_predict(
-            pipeline.make_pipeline(*steps), x, labels, cv=suspects.FOLDS, method="predict_proba"
+            logistic(), x, labels, cv=suspects.FOLDS, method="predict_proba"
         )
         for method in ("self_confidence", "normalized_margin"):
             scores[f"cleanlab_{method}"] = -get_label_quality_scores(labels, p, method=method)
