@@ -18,6 +18,7 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import splits
 from experiments.runs import advice, devices, environment, heartbeat, runtime, store
+from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.benchmarks import BENCHMARKS
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.explain import fidelity
@@ -70,11 +71,9 @@ def _train(config: Config) -> store.Run:
         run = dataclasses.replace(run, folder=Path(FLAGS.workdir).expanduser())
 
     splitting: Splitting = "usual"
-    if (config.image_size or config.channels) and _owner(run.folder) not in (None, run.identity):
-        older = config.load(FLAGS.data_dir, "by_size")
-        if _owner(run.folder) == config.identity(older.fingerprint()) and not FLAGS.overwrite:
-            data, splitting = older, "by_size"
-            run = dataclasses.replace(run, fingerprint=data.fingerprint())
+    if _owner(run.folder) not in (None, run.identity) and not FLAGS.overwrite:
+        run, data, splitting = _of_an_earlier_release(run, data) or (run, data, splitting)
+    config = run.config
     memory.check(config, data.image_shape)
 
     try:
@@ -94,6 +93,23 @@ def _train(config: Config) -> store.Run:
     except filelock.Timeout:
         raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
     return run
+
+
+def _of_an_earlier_release(
+    run: store.Run, data: Dataset
+) -> tuple[store.Run, Dataset, Splitting] | None:
+    """The folder's run, if these flags made it when their preset or their split was another."""
+    splits: dict[Splitting, Dataset] = {"usual": data}
+    if run.config.image_size or run.config.channels:
+        splits["by_size"] = run.config.load(FLAGS.data_dir, "by_size")
+    for config in (run.config, *presets.earlier(shared_flags.settings())):
+        for splitting, split in splits.items():
+            older = dataclasses.replace(run, config=config, fingerprint=split.fingerprint())
+            if _owner(run.folder) == older.identity:
+                if config != run.config:
+                    advice.on_earlier_preset(presets.shortest(config)["preset"])
+                return older, split, splitting
+    return None
 
 
 def _start() -> None:

@@ -48,5 +48,9 @@ def on_run(config: Config, data: Dataset) -> None:
         _note(f"the model's file will hold {count:,} training pictures; --nothumbnails omits them.")
 
 
+def on_earlier_preset(name: str) -> None:
+    _note(f"this folder's run keeps its recipe, --preset={name}. --overwrite trains today's.")
+
+
 def _note(text: str) -> None:
     print(f"Note: {text}", file=sys.stderr, flush=True)

@@ -50,7 +50,7 @@ class Checkpoint(keras.callbacks.Callback):
         heartbeat.doing(f"epoch {self.epoch + 1}, step {batch + 1} of {self.params['steps']}")
 
     def on_train_end(self, logs: Any = None) -> None:
-        heartbeat.doing("fitting the reference")
+        heartbeat.doing("fitting what the explanations need")
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         seconds, done, total = time.monotonic() - self.started, epoch + 1, self.run.config.epochs

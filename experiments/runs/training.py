@@ -44,9 +44,12 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
     outputs |= {"correct": said.labels == labels, **said.scores}
     accuracies = checkpoint.history["val_accuracy"]
     epoch = int(np.argmax(accuracies)) if run.config.reported_epoch == "best" else -1
+    validation = accuracies[epoch]
+    if isinstance(run.config, pp.ProbPSENNConfig) and run.config.is_refined:
+        validation = np.mean(model.assess(data.validation.images).labels == data.validation.labels)
     metrics = {
         "test_accuracy": 100 * float(outputs["correct"].mean()),
-        "validation_accuracy": round(100 * accuracies[epoch], 4),
+        "validation_accuracy": round(100 * float(validation), 4),
         "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
         "training_seconds": round(checkpoint.seconds, 1),
     }

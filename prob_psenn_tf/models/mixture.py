@@ -1,19 +1,30 @@
 """A mixture of Gaussians for each class. Not in the paper, but in its authors' later code."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks
 from prob_psenn_tf.models.prototypes import GaussianPrototypes
+
+_CODES_PER_DIMENSION = 2
+"""`fit` gives a class one Gaussian for every this many times l codes, so each can be estimated."""
+
+_RIDGE = 0.01
+"""Added to each variance, as a share of the mean variance within a class."""
+
+_NEVER = -1e4
+"""The logit of a component that a small class does without."""
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
 class MixturePrototypes(keras.layers.Layer):
     """K Gaussians for each class, with learned weights.
 
-    Choosing a component has no gradient, so the weights learn from INT alone.
+    Choosing a component has no gradient, so in training the weights learn from INT alone.
 
     Args:
         components: K.
@@ -49,6 +60,33 @@ class MixturePrototypes(keras.layers.Layer):
     def log_prob(self, z: tf.Tensor) -> tf.Tensor:
         each = tf.reshape(self.gaussians.log_prob(z), (-1, self.classes, self.components))
         return tf.reduce_logsumexp(each + tf.nn.log_softmax(self.logits), axis=-1)
+
+    def distribution(self) -> Any:
+        """Returns p_1, ..., p_c: batch shape [c], event shape [l]."""
+        from tensorflow_probability import distributions as tfd
+
+        each = tfd.BatchReshape(self.gaussians.distribution(), self.logits.shape)
+        return tfd.MixtureSameFamily(tfd.Categorical(tf.convert_to_tensor(self.logits)), each)
+
+    def fit(self, members: Sequence[np.ndarray], seed: int) -> None:
+        """Sets each class's mixture from its [n, l] codes, by expectation-maximisation."""
+        from sklearn.mixture import GaussianMixture  # Slow to import.
+
+        kind, identity = self.gaussians.covariance, np.eye(self.size)
+        ridge = _RIDGE * float(np.mean([codes.var(axis=0) for codes in members])) + 1e-6
+        logits = np.full(self.logits.shape, _NEVER)
+        means = np.zeros((*logits.shape, self.size))
+        covariances = np.tile(identity, (*logits.shape, 1, 1))
+        for i, codes in enumerate(members):
+            distinct = len(np.unique(codes, axis=0))
+            k = np.clip(distinct // (_CODES_PER_DIMENSION * self.size), 1, self.components)
+            em = GaussianMixture(k, covariance_type=kind, tol=0.01, reg_covar=ridge)
+            em.set_params(random_state=seed)
+            em.fit(np.float64(codes).repeat(2 if len(codes) == 1 else 1, axis=0))  # It wants two.
+            logits[i, :k], means[i, :k], spread = np.log(em.weights_), em.means_, em.covariances_
+            covariances[i, :k] = spread[..., None] * identity if kind == "diag" else spread
+        self.logits.assign(logits)
+        self.gaussians.assign(np.concatenate(means), np.concatenate(covariances))
 
     def get_config(self) -> dict[str, Any]:
         gaussians = keras.saving.serialize_keras_object(self.gaussians)

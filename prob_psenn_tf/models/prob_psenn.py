@@ -11,7 +11,7 @@ from prob_psenn_tf.data import Split
 from prob_psenn_tf.explain import exemplars, fidelity
 from prob_psenn_tf.explain.exemplars import Exemplars
 from prob_psenn_tf.explain.explanation import Explanation, explain
-from prob_psenn_tf.models import autoencoding, cycle, distances, fitted, likeness
+from prob_psenn_tf.models import autoencoding, cycle, distances, fitted
 from prob_psenn_tf.models import prototypes as prototype_layers
 from prob_psenn_tf.models.classifier import Classifier, Terms, f32
 from prob_psenn_tf.models.reference import FIT_NOVELTY, FIT_REFERENCE, Checksum, Reference
@@ -38,10 +38,9 @@ class ProbPSENN(Classifier):
         nll_weight: tau_1.
         rec_weight: tau_2.
         int_weight: tau_3.
-        likeness_weight: The weight of a term that is not the paper's, which teaches the decoder to
-            draw each prototype like the real images that it is nearest to.
-        cycle_weight: Of another, which teaches it to draw what the model itself would put in the
-            prototype's class. It may learn marks that only the model sees, so prefer the first.
+        cycle_weight: The weight of a term that is not the paper's, which teaches the decoder to
+            draw prototypes that the model itself would put in their class. It can do so by marks
+            that only the model sees; see docs/guide/recommended.md.
         distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it.
         rec_reduction: REC is the "mean" over pixels, or their "sum" as the text has it.
         int_floor: The least that an example's INT can be, or `None` as the text has it.
@@ -73,7 +72,6 @@ class ProbPSENN(Classifier):
         nll_weight: float = 1.0,
         rec_weight: float = 10.0,
         int_weight: float = 0.05,
-        likeness_weight: float = 0.0,
         cycle_weight: float = 0.0,
         distance: str = "squared",
         rec_reduction: str = "mean",
@@ -83,8 +81,8 @@ class ProbPSENN(Classifier):
         **kwargs: Any,
     ) -> None:
         term_weights = {"nll": nll_weight, "rec": rec_weight, "int": int_weight}
-        ours = {"likeness": likeness_weight, "cycle": cycle_weight}
-        term_weights |= {name: weight for name, weight in ours.items() if weight}
+        if cycle_weight:
+            term_weights["cycle"] = cycle_weight
         super().__init__(num_classes, term_weights, **kwargs)
         checks.at_least(1, train_samples=train_samples)
         checks.at_least(2, inference_samples=inference_samples)  # U_A needs a variance.
@@ -146,18 +144,14 @@ class ProbPSENN(Classifier):
             with tf.control_dependencies([terms["cycle"]]):
                 x = tf.identity(x)
         z = f32(self.encoder(x, training=training))  # [B, l]
-        d = self._distances(z, r)  # [B, N, c]
-        log_f = tf.nn.log_softmax(-d)
+        log_f = tf.nn.log_softmax(-self._distances(z, r))  # [B, N, c]
         log_p = prototype_layers.of(self.prototypes).log_prob(z)  # [B, c]
 
-        rec = self._decoding_error(x, z, training)
+        rec = autoencoding.squared_error(x, self.decoder(z, training=training), self.rec_reduction)
         interpretability = -tf.gather(log_p, y, batch_dims=1)
         if self.int_floor is not None:
             interpretability = tf.maximum(interpretability, self.int_floor)
         terms |= {"nll": _nll(log_f, y), "rec": rec, "int": interpretability}
-        if "likeness" in self.term_weights:
-            nearest = likeness.nearest_of_own_class(r, d, y)
-            terms["likeness"] = self._decoding_error(x, nearest, training)
         return tf.reduce_mean(tf.exp(log_f), axis=1), terms | self.extra_terms(x, y, z, r)
 
     def extra_terms(self, x: tf.Tensor, y: tf.Tensor, z: tf.Tensor, r: tf.Tensor) -> Terms:
@@ -313,9 +307,12 @@ class ProbPSENN(Classifier):
 
     def sample_prototypes(self, count: int, seed: int = 0) -> np.ndarray:
         """Returns `count` new prototype sets, decoded: [count, c, H, W, C]."""
+        return self.decode(self.draw_prototypes(count, seed))
+
+    def draw_prototypes(self, count: int, seed: int = 0) -> tf.Tensor:
+        """The same sets in the latent space: [count, c, l]."""
         checks.at_least(1, count=count)
-        noise = self._noise(count, (seed, 0))
-        return self.decode(prototype_layers.of(self.prototypes).samples(noise))
+        return prototype_layers.of(self.prototypes).samples(self._noise(count, (seed, 0)))
 
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
         """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes."""
@@ -327,9 +324,6 @@ class ProbPSENN(Classifier):
 
     def _distances(self, z: tf.Tensor, r: tf.Tensor) -> tf.Tensor:
         return distances.BY_NAME[self.distance](z, r)
-
-    def _decoding_error(self, x: tf.Tensor, z: tf.Tensor, training: bool) -> tf.Tensor:
-        return autoencoding.squared_error(x, self.decoder(z, training=training), self.rec_reduction)
 
     def _cycle_loss(self, r: tf.Tensor, training: bool) -> tf.Tensor:
         def nll(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:

@@ -4,6 +4,7 @@ import math
 from typing import Any, Protocol, runtime_checkable
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks
@@ -85,6 +86,15 @@ class GaussianPrototypes(keras.layers.Layer):
         if self.covariance == "diag":
             return tfd.MultivariateNormalDiag(loc, scale_diag=self._scale())
         return tfd.MultivariateNormalTriL(loc, scale_tril=self._cholesky())
+
+    def assign(self, means: np.ndarray, covariances: np.ndarray) -> None:
+        """Sets the Gaussians to [c, l] means and [c, l, l] covariances."""
+        cholesky = np.linalg.cholesky(covariances)
+        above_least = np.maximum(np.diagonal(cholesky, axis1=1, axis2=2) - self.min_scale, 1e-9)
+        self.loc.assign(means)
+        self.raw_scale.assign(above_least + np.log(-np.expm1(-above_least)))  # Undoes softplus.
+        if self.covariance == "full":
+            self.lower.assign(np.tril(cholesky, -1))
 
     def _scale(self) -> tf.Tensor:
         return tf.nn.softplus(self.raw_scale) + self.min_scale

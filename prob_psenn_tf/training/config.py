@@ -220,13 +220,20 @@ class ProbPSENNConfig(EncoderConfig):
     nll_weight: float = setting(1.0, "Weight of the cross-entropy.", minimum=0)
     rec_weight: float = setting(10.0, "Weight of the reconstruction error.", minimum=0)
     int_weight: float = setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
-    likeness_weight: float = setting(0.0, "Of prototypes' likeness to real images.", minimum=0)
-    cycle_weight: float = setting(0.0, "Of the model's loss on its own prototypes.", minimum=0)
+    cycle_weight: float = setting(0.0, "Weight of the decoded prototypes' loss.", minimum=0)
     distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
     int_floor: float | None = setting(-1.0, "The least an example's INT can be, or none.")
+    fit_mixtures: bool = setting(False, "Train one Gaussian a class, then fit `components` by EM.")
+    calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
+    redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")
     exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
     thumbnails: bool = setting(True, "Keep those examples' pictures in the model's file.")
+
+    @property
+    def is_refined(self) -> bool:
+        """Whether the finished model may answer otherwise than it did after its last epoch."""
+        return self.fit_mixtures or self.calibrate
 
     def build(self, data: Dataset) -> "Classifier":
         from prob_psenn_tf.models.autoencoders import variance
@@ -237,9 +244,18 @@ class ProbPSENNConfig(EncoderConfig):
         networks, arguments = self.networks(data), self.arguments(data)
         names = ("covariance", "scale_start", "min_scale")
         layer = gaussians = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
-        if (components := arguments.pop("components")) > 1:
+        components = 1 if self.fit_mixtures else self.components
+        if components > 1:
             layer = MixturePrototypes(components, gaussians)
-        del arguments["exemplars"], arguments["thumbnails"]
+        for name in (
+            "components",
+            "fit_mixtures",
+            "calibrate",
+            "redraw",
+            "exemplars",
+            "thumbnails",
+        ):
+            del arguments[name]
         if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
             arguments["rec_weight"] /= variance(data.train.images)
             arguments["novelty_from_inputs"] = True

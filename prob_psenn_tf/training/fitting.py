@@ -15,7 +15,7 @@ from prob_psenn_tf.models.embedding import Embedder
 from prob_psenn_tf.models.inputs import checked
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
-from prob_psenn_tf.training import batches, memory, optimizers, presets, stepping
+from prob_psenn_tf.training import batches, memory, optimizers, presets, refining, stepping
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
 from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
@@ -74,6 +74,12 @@ def fit(
         arguments = {"verbose": verbose, "callbacks": callbacks, **(fit_arguments or {})}
         model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
         _train(model, config, inputs, tensorboard, resume, arguments)
+        if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
+            model = refining.refined(model, config, inputs)
+        # A schedule has reached zero, so a later `fit` would learn nothing.
+        if config.schedule != "constant" or not model.compiled:
+            model.compile(keras.optimizers.Adam(1e-4))
+            model.optimizer.build(model.trainable_variables)
         if embed:
             model = behind(embed, model)
         _finish(model, config, data, held_out)
@@ -149,9 +155,6 @@ def _train(
     ]
     with stepping.batches_for(model, feed, guard) as steps:
         keras.Model.fit(model, steps, epochs=config.epochs, shuffle=False, **arguments)
-    if config.schedule != "constant":  # It has reached zero, so a later `fit` would learn nothing.
-        model.compile(keras.optimizers.Adam(1e-4))
-        model.optimizer.build(model.trainable_variables)
 
 
 def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:

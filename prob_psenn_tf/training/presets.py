@@ -21,29 +21,38 @@ _HEAD = {
     "held_out": 3000,
 }
 
+_RECOMMENDED = {
+    "autoencoder": "pooling_cnn",
+    "latent_dim": 16,
+    "covariance": "full",
+    "epochs": 14,
+    "min_steps": 2000,
+    "optimizer": "muon",
+    "learning_rate": 0.004,
+    "schedule": "triangle",
+    "weight_decay": 0.2,
+    "augment": True,
+    "distortion": "fading",
+    "class_weight": "balanced",
+    "rec_weight": 8.0,
+    "int_weight": 0.015,
+    "held_out": 3000,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "recommended": {
-        "autoencoder": "pooling_cnn",
-        "latent_dim": 16,
-        "covariance": "full",
-        "epochs": 14,
-        "min_steps": 2000,
-        "optimizer": "muon",
-        "learning_rate": 0.004,
-        "schedule": "triangle",
-        "weight_decay": 0.2,
-        "augment": True,
-        "distortion": "fading",
-        "class_weight": "balanced",
-        "rec_weight": 8.0,
-        "int_weight": 0.015,
-        "cycle_weight": 0.15,
-        "held_out": 3000,
+        **_RECOMMENDED,
+        "components": 6,
+        "fit_mixtures": True,
+        "calibrate": True,
+        "redraw": True,
     },
+    "recommended_v1": {**_RECOMMENDED, "cycle_weight": 0.15},
     "embeddings": _HEAD,
     "photos": {**_HEAD, "backbone": "facebook/dinov2-small"},
 }
+"""A preset that changes keeps its released recipe as NAME_vN, so that its runs can still be named."""
 
 _MIN_STEPS_OF_A_TRIAL = 50
 """The floor for fewer epochs than a preset's: what batch normalisation needs to settle."""
@@ -67,6 +76,12 @@ def resolve(settings: Mapping[str, Any]) -> Config:
         elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
             preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
     return from_dict(preset | given)
+
+
+def earlier(settings: Mapping[str, Any]) -> list[Config]:
+    """What `settings` resolved to under each earlier version of their preset."""
+    name = settings.get("preset") or _usual(settings)
+    return [resolve({**settings, "preset": old}) for old in PRESETS if old.startswith(f"{name}_v")]
 
 
 def shortest(config: Config) -> dict[str, Any]:

@@ -1,0 +1,129 @@
+"""Three steps after training, which are ours. They leave what the encoder has learned alone.
+
+No classifier looks at a decoded picture in any of them, so a hidden mark would earn nothing.
+"""
+
+import math
+import warnings
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import optimize
+
+from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.models.mixture import MixturePrototypes
+from prob_psenn_tf.models.prob_psenn import ProbPSENN
+from prob_psenn_tf.models.prototypes import GaussianPrototypes
+from prob_psenn_tf.training import batches, optimizers
+from prob_psenn_tf.training.config import ProbPSENNConfig
+
+CLEAREST = 0.75
+"""The share of a class's training images that its mixture is fitted to."""
+
+STRETCH = (0.5, 1.5)
+"""The limits matter where the validation split is small, or has no mistake."""
+
+_CALIBRATED_ON, _PROTOTYPES_DRAWN = 6000, 30_000
+_HALF_A_BATCH, _LEARNING_RATE = 64, 0.004
+
+
+def refined(model: ProbPSENN, config: ProbPSENNConfig, data: Dataset) -> ProbPSENN:
+    """Takes whichever steps `config` asks for. The result shares its networks with `model`."""
+    if config.fit_mixtures:
+        model = with_mixtures(model, data.train, config.components, config.seed)
+    if config.calibrate:
+        calibrate(model, data.validation)
+    if config.redraw:
+        redraw(model, data.train, math.ceil(config.steps(len(data.train)) / 2), config.seed)
+    return model
+
+
+def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) -> ProbPSENN:
+    """Replaces each class's Gaussian by a mixture that is fitted to its clearest codes.
+
+    One Gaussian also covers the gaps between a class's forms, and its borders with other classes.
+    Prototypes from there decode to blends.
+    """
+    if not isinstance(model.prototypes, GaussianPrototypes):
+        warnings.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
+        return model
+    codes, members = model.encode(train.images), []
+    probabilities = model.run_on_codes(model.latent_probabilities, codes)
+    for i in range(model.num_classes):
+        own = np.flatnonzero(train.labels == i)
+        clearest_first = own[np.argsort(-probabilities[own, i], kind="stable")]
+        members.append(codes[clearest_first[: math.ceil(CLEAREST * len(own))]])
+
+    layer = MixturePrototypes(components, GaussianPrototypes(model.prototypes.covariance))
+    shared = {name: getattr(model, name) for name in ("encoder", "decoder", "augmentation")}
+    result = model.from_config(model.get_config() | shared | {"prototypes": layer, "seed": seed})
+    layer.fit(members, seed)
+    result.history = model.history
+    return result
+
+
+def calibrate(model: ProbPSENN, validation: Split) -> None:
+    """Stretches the latent space by the factor that gives the least NLL: a temperature."""
+    gaussians = getattr(model.prototypes, "gaussians", model.prototypes)
+    inward, outward = _outer_dense(model.encoder, -1), _outer_dense(model.decoder, 0)
+    if (
+        inward is None
+        or inward.activation is not keras.activations.linear
+        or outward is None
+        or not isinstance(gaussians, GaussianPrototypes)
+    ):
+        warnings.warn(
+            "`calibrate` is skipped. It needs Gaussians, a Sequential encoder that ends in a "
+            "linear Dense layer, and a Sequential decoder that starts with a Dense one.",
+            stacklevel=2,
+        )
+        return
+    some = validation.take(batches.order(len(validation), len(validation), 0, 0)[:_CALIBRATED_ON])
+    codes, sets = model.encode(some.images), model.prototype_sets()
+
+    def nll(factor: float) -> float:
+        p = model.latent_probabilities(np.float32(factor) * codes, sets=np.float32(factor) * sets)
+        return float(keras.losses.SparseCategoricalCrossentropy()(some.labels, p))
+
+    factor = optimize.minimize_scalar(nll, bounds=STRETCH, options={"xatol": 0.01}).x
+    for weight in inward.weights:
+        weight.assign(weight * factor)
+    outward.kernel.assign(outward.kernel / factor)
+    p = gaussians.distribution()
+    gaussians.assign(factor * p.mean().numpy(), factor**2 * np.float64(p.covariance()))
+
+
+def redraw(model: ProbPSENN, train: Split, steps: int, seed: int) -> None:
+    """Trains the decoder on: to draw a code as its image, and a prototype as its nearest image.
+
+    The images are not distorted, and the error is absolute, which blurs less than a squared one.
+    """
+    from sklearn.metrics import pairwise_distances_argmin  # Slow to import.
+
+    codes, drawn = model.encode(train.images), min(_PROTOTYPES_DRAWN, steps * _HALF_A_BATCH)
+    sets = model.draw_prototypes(math.ceil(drawn / model.num_classes), seed).numpy()
+    nearest = np.empty(sets.shape[:2], int)
+    for i in range(model.num_classes):
+        own = np.flatnonzero(train.labels == i)
+        nearest[:, i] = own[pairwise_distances_argmin(sets[:, i], codes[own])]
+
+    real, sampled = (
+        batches.order(count, steps * _HALF_A_BATCH, seed, 0).reshape(steps, -1)
+        for count in (len(codes), nearest.size)
+    )
+    points = np.hstack([codes[real], np.concatenate(sets)[sampled]])  # [steps, B, l]
+    wanted = np.hstack([real, nearest.ravel()[sampled]])
+    with tf.device("CPU"):
+        images = tf.constant(np.asarray(train.images))
+    pairs = tf.data.Dataset.from_tensor_slices((points, wanted)).map(
+        lambda z, at: (z, model.to_network(tf.gather(images, at)))
+    )
+    trainer = keras.Sequential([model.decoder])  # So that the decoder keeps no optimizer.
+    trainer.compile(optimizers.FusedAdam(optimizers.Triangle(_LEARNING_RATE, steps)), "mae")
+    trainer.fit(pairs, shuffle=False, verbose=0)
+
+
+def _outer_dense(network: keras.Model, place: int) -> keras.layers.Dense | None:
+    layer = network.layers[place] if isinstance(network, keras.Sequential) else None
+    return layer if isinstance(layer, keras.layers.Dense) else None
