@@ -34,8 +34,6 @@ _RECOMMENDED = {
     "augment": True,
     "distortion": "fading",
     "class_weight": "balanced",
-    "rec_weight": 8.0,
-    "int_weight": 0.015,
     "held_out": 3000,
 }
 
@@ -43,16 +41,23 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "recommended": {
         **_RECOMMENDED,
+        "rec_weight": 4.0,
+        "int_weight": 0.0075,
         "components": 6,
         "fit_mixtures": True,
         "calibrate": True,
         "redraw": True,
     },
-    "recommended_v1": {**_RECOMMENDED, "cycle_weight": 0.15},
+    "recommended_v1": {
+        **_RECOMMENDED,
+        "rec_weight": 8.0,
+        "int_weight": 0.015,
+        "cycle_weight": 0.15,
+    },
     "embeddings": _HEAD,
     "photos": {**_HEAD, "backbone": "facebook/dinov2-small"},
 }
-"""A preset that changes keeps its released recipe as NAME_vN, so that its runs can still be named."""
+"""A preset that changes keeps its released recipe as NAME_vN, by which its runs are found."""
 
 _MIN_STEPS_OF_A_TRIAL = 50
 """The floor for fewer epochs than a preset's: what batch normalisation needs to settle."""
