@@ -1,9 +1,9 @@
 """Shows what each change of the recommended preset is worth, by undoing one at a time.
 
-  prob-psenn ablate --dataset=kmnist --epochs=2
+  prob-psenn ablate --dataset=kmnist --variants=preset,mixtures,redrawing
 
-Measures on the validation split, with the black box and the PSENN of `compare` as yardsticks, and
-writes tables/ablation.md, .csv and .tex in the workdir.
+Measures on the validation split, with the black box of `compare` as the judge, and writes
+tables/ablation and tables/pictures, as .md, .csv and .tex, in the workdir.
 """
 
 from absl import flags
@@ -18,6 +18,7 @@ FLAGS = flags.FLAGS
 
 def define_flags() -> None:
     flags.DEFINE_string("dataset", "kmnist", "A name or a path.")
+    flags.DEFINE_list("variants", list(recommended.VARIANTS), "Which to train and measure.")
     flags.DEFINE_integer("epochs", None, "Of each variant. Default: the preset's.", lower_bound=1)
     shared_flags.define_sweep()
 
@@ -25,12 +26,13 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     options = shared_flags.sweep_options()
     shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
-    variants = {  # None of them abstains, so none needs to hold images out.
-        name: comparison.config("recommended", **shared, **settings, held_out=0)
-        for name, settings in recommended.UNDONE.items()
+    names = shared_flags.chosen("variants", recommended.VARIANTS)
+    variants = {
+        name: comparison.config("recommended", **shared, **recommended.VARIANTS[name].settings)
+        for name in names
     }
-    yardsticks = comparison.yardsticks([FLAGS.dataset])
-    advice = "To run less, use --epochs (with make: EPOCHS)."
+    yardsticks = [comparison.config("black_box", dataset=FLAGS.dataset)]
+    advice = 'To run less, use --variants or --epochs (with make: FLAGS="--variants=...", EPOCHS).'
     records = sweeping.sweep([*variants.values(), *yardsticks], options, advice=advice)
     runtime.start()
     from experiments.measures.comparison import measure

@@ -18,6 +18,7 @@ FLAGS = flags.FLAGS
 
 def define_flags() -> None:
     flags.DEFINE_list("datasets", list(paper.DATASETS), "Dataset names or paths.")
+    flags.DEFINE_list("models", None, f"Some of {', '.join(comparison.MODELS)}. Default: all.")
     flags.DEFINE_integer("seeds", 1, "How many seeds, from 0.", lower_bound=1)
     flags.DEFINE_integer(
         "preset_seeds", None, "For the recommended Prob-PSENN. Default: --seeds.", lower_bound=1
@@ -31,8 +32,10 @@ def main(_: list[str]) -> None:
     if len({store.label(name) for name in names}) != len(names) or not names:
         raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
-    seeds = dict.fromkeys([*comparison.MODELS, *rows.own_rows()], FLAGS.seeds)
-    seeds["recommended"] = FLAGS.preset_seeds or FLAGS.seeds
+    columns = [*comparison.MODELS, *rows.own_rows()]
+    if FLAGS.models is not None:
+        columns = shared_flags.chosen("models", columns)
+    seeds = {c: (c == "recommended" and FLAGS.preset_seeds) or FLAGS.seeds for c in columns}
     runs = [
         (column, comparison.config(column, dataset=name, seed=seed, **length))
         for seed in range(max(seeds.values()))
@@ -40,12 +43,14 @@ def main(_: list[str]) -> None:
         for column in seeds
         if seed < seeds[column]
     ]
-    advice = "To run less, use --datasets or --epochs (with make: DATASETS, EPOCHS)."
-    records = sweeping.sweep([config for _, config in runs], options, advice=advice)
+    # The judge of pictures, and the PSENN whose number of prototypes others are held to.
+    tools = ["black_box", *({"psenn"} & set(columns))]
+    yardsticks = [comparison.config(m, dataset=name, **length) for name in names for m in tools]
+    advice = "To run less, use --models, --datasets or --epochs (with make: DATASETS, EPOCHS)."
+    records = sweeping.sweep([*(config for _, config in runs), *yardsticks], options, advice=advice)
     runtime.start()
     from experiments.measures.comparison import measure
 
-    yardsticks = comparison.yardsticks(names, **length)
     lines = list(measure(runs, yardsticks, records, "test", options.setup.data_dir))
     measurements.publish("compare", lines, options.workdir)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import typing
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -134,6 +135,14 @@ def settings() -> dict[str, Any]:
     """What the command line sets, for `presets.resolve`."""
     given = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
     return {"model": FLAGS.model, "preset": FLAGS.preset, **given}
+
+
+def chosen(flag: str, choices: Collection[str]) -> list[str]:
+    """The names that a list flag gives, once each and in the order of `choices`."""
+    given = FLAGS[flag].value
+    if not given or set(given) - set(choices):
+        raise ValueError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(given)!r}.")
+    return [name for name in choices if name in given]
 
 
 def parse(name: str, text: str) -> Any:

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from experiments.measures import pictures
 from experiments.runs.loading import load_model
 from experiments.runs.store import Record, label
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasPrototypes
 from prob_psenn_tf.training.config import Config
 from prob_psenn_tf.uncertainty import conformal
@@ -31,7 +33,8 @@ def measure(
 
     Args:
         runs: The name that each run is shown under, and its config.
-        yardsticks: For each dataset a black box, to judge prototypes, and a PSENN, to ration them.
+        yardsticks: For each dataset a black box, to judge pictures, and perhaps a PSENN, to ration
+            prototypes.
         records: Of the runs and the yardsticks.
         split: "validation" or "test".
         data_dir: As for `load_dataset`.
@@ -46,7 +49,8 @@ def measure(
             if name != dataset
         }
         tools = {c.model: load_model(records[c].folder) for c in yardsticks if c.dataset == dataset}
-        budget = np.bincount(tools["psenn"].decoded_prototypes()[1])
+        judge = tools["black_box"]
+        judge_accuracy = 100 * float(np.mean(judge.assess(own.images).labels == own.labels))
         for name, config in (run for run in runs if run[1].dataset == dataset):
             record = records[config]
             model = load_model(record.folder)
@@ -54,8 +58,13 @@ def measure(
                 "parameters": record.metrics["parameters"],
                 "training_minutes": record.metrics["training_seconds"] / 60,
                 **_predictions(model, own, foreign),
-                **_prototypes(model, tools["black_box"], own, budget),
             }
+            if isinstance(model, HasPrototypes):
+                measured |= _prototypes(model, judge, own) | {"judge_accuracy": judge_accuracy}
+                if "psenn" in tools:
+                    measured |= _beside_psenn(model, tools["psenn"], own)
+            if isinstance(model, ProbPSENN) and not model.shows_stand_ins:
+                measured |= pictures.measure(model, judge, own)
             yield {
                 "label": label(dataset),
                 "name": name,
@@ -99,31 +108,36 @@ def _predictions(
     return result
 
 
-def _prototypes(
-    model: Classifier, judge: Classifier, test: Split, budget: np.ndarray
-) -> dict[str, float]:
-    """`budget[i]` prototypes of class i count towards the coverage at an equal number."""
-    if not isinstance(model, HasPrototypes):
-        return {}
+def _prototypes(model: HasPrototypes, judge: Classifier, test: Split) -> dict[str, float]:
     images, labels = model.decoded_prototypes()
-    members = [np.flatnonzero(labels == i) for i in range(len(budget))]
-
-    def coverage(chosen: np.ndarray) -> float:
-        distance = metrics.nearest_prototype_distance(
-            test.images, test.labels, images[chosen], labels[chosen]
-        )
-        return float(distance[np.isin(test.labels, np.flatnonzero(budget))].mean())
-
-    # A model with more prototypes than the budget is averaged over disjoint draws from them.
-    pairs = list(zip(members, budget, strict=True))
-    draws = [
-        np.concatenate([own[draw * n : (draw + 1) * n] for own, n in pairs])
-        for draw in range(min(len(own) // n for own, n in pairs if n))
-    ]
-    return {
+    result = {
         "prototypes": len(images),
         "classes_covered": len(np.unique(labels)),
         "validity": 100 * float((judge.assess(images).labels == labels).mean()),
-        "coverage_equal": float(np.mean([coverage(chosen) for chosen in draws])),
-        "coverage_all": coverage(np.arange(len(images))),
     }
+    if np.isin(test.labels, labels).all():
+        result["coverage"] = _coverage(test, images, labels)
+    return result
+
+
+def _beside_psenn(model: HasPrototypes, psenn: HasPrototypes, test: Split) -> dict[str, float]:
+    """Coverage of the classes that PSENN has prototypes for: with as many in each, and with all."""
+    budget = np.bincount(psenn.decoded_prototypes()[1])
+    test = test.take(np.isin(test.labels, np.flatnonzero(budget)))
+    images, labels = model.decoded_prototypes()
+
+    # A model with more prototypes than the budget is averaged over disjoint draws from them.
+    pairs = [(np.flatnonzero(labels == i), n) for i, n in enumerate(budget) if n]
+    draws = [
+        np.concatenate([own[draw * n : (draw + 1) * n] for own, n in pairs])
+        for draw in range(min(len(own) // n for own, n in pairs))
+    ]
+    return {
+        "coverage_equal": float(np.mean([_coverage(test, images[d], labels[d]) for d in draws])),
+        "coverage_all": _coverage(test, images, labels),
+    }
+
+
+def _coverage(test: Split, images: np.ndarray, labels: np.ndarray) -> float:
+    distances = metrics.nearest_prototype_distance(test.images, test.labels, images, labels)
+    return float(distances.mean())

@@ -1,7 +1,6 @@
 """The tables of `compare`: one for each dataset, with a column for each model."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 from experiments.reports.formats import (
@@ -53,8 +52,17 @@ _ROWS = {
     "prototypes": ("Prototypes", 0),
     "classes_covered": ("Classes with a prototype", 0),
     "validity": ("Prototype validity (%) ↑", 1),
-    "coverage_equal": ("Coverage, at PSENN's number of prototypes ↓", 3),
-    "coverage_all": ("Coverage, with all prototypes ↓", 3),
+    "judge_accuracy": ("The judge's own accuracy (%)", 1),
+    "kept_blur": ("Class kept under blur (%) ↑", 1),
+    "kept_jpeg": ("Class kept under JPEG (%) ↑", 1),
+    "kept_median": ("Class kept under a median filter (%) ↑", 1),
+    "patch_prototype": ("Pull of a prototype's patch (points) ↓", 1),
+    "patch_real": ("Pull of a real image's patch (points)", 1),
+    "counterfactual_model": ("Counterfactuals that the model accepts (%) ↑", 1),
+    "counterfactual_judge": ("Counterfactuals that the judge accepts (%) ↑", 1),
+    "coverage": ("Coverage ↓", 3),
+    "coverage_equal": ("Coverage of PSENN's classes, with as many prototypes ↓", 3),
+    "coverage_all": ("Coverage of PSENN's classes, with all prototypes ↓", 3),
 }
 
 
@@ -68,13 +76,6 @@ def config(column: str, **settings: Any) -> Config:
     )
 
 
-def yardsticks(datasets: Sequence[str], **settings: Any) -> list[Config]:
-    """The runs that prototypes are measured by. They are the same for every preset and seed."""
-    return [
-        config(m, dataset=name, **settings) for name in datasets for m in ("black_box", "psenn")
-    ]
-
-
 def title(metric: str) -> str:
     kind, _, dataset = metric.partition(":")
     return _ROWS[kind][0].format(dataset_title(dataset))
@@ -84,7 +85,7 @@ def cell(lines: Lines, metric: str) -> tuple[str, Summary]:
     """A metric over the seeds in `lines`, as text and as numbers."""
     summary = Summary.of(line["metrics"].get(metric) for line in lines)
     _, digits = _ROWS[metric.partition(":")[0]]
-    if summary.n > 1:
+    if summary.std:
         return plus_minus(summary.mean, summary.std, digits), summary
     return number(summary.mean, digits) if summary.n else "", summary
 
@@ -100,6 +101,7 @@ def build(lines: Lines) -> list[Table]:
 def _table(label: str, lines: Lines) -> Table:
     titles = MODELS | {x["name"]: x["name"] for x in lines if x["name"] not in MODELS}
     runs = {model: [x for x in lines if x["name"] == model] for model in titles}
+    runs = {model: own for model, own in runs.items() if own}
     measured = sorted({metric for line in lines for metric in line["metrics"]})
     rows, data = [], []
     for kind in _ROWS:
@@ -111,11 +113,12 @@ def _table(label: str, lines: Lines) -> Table:
                 data.append({"metric": metric, "model": model} | dataclasses.asdict(summary))
 
     epochs = ", ".join(f"{titles[m]} {own[0]['config']['epochs']}" for m, own in runs.items())
-    seeds, more = len(runs["psenn"]), len(runs["recommended"])
-    except_for = "" if more == seeds else f" ({more} for Recommended)"
+    seeds = min(map(len, runs.values()))
+    more = "".join(f" ({len(own)} for {titles[m]})" for m, own in runs.items() if len(own) > seeds)
     note = (
-        f"Test split, {count(seeds, 'seed')}{except_for}. Epochs: {epochs}. Arrows point to "
-        "better; a blank is something that the model does not have."
+        f"Test split, {count(seeds, 'seed')}{more}. Epochs: {epochs}. Arrows point to better; a "
+        "blank does not apply to the model, or was not measured."
     )
     heading = f"All models on {dataset_title(lines[0]['config']['dataset'])}"
-    return Table(f"compare_{label}", heading, ["", *titles.values()], rows, data, [note])
+    header = ["", *(titles[model] for model in runs)]
+    return Table(f"compare_{label}", heading, header, rows, data, [note])

@@ -53,6 +53,22 @@ def publish(name: str, lines: Lines, workdir: Path) -> None:
     print(f"Written to {workdir / 'tables'}")
 
 
+def merge(new: Path, old: Path) -> None:
+    """Replaces `old`. Of what was compared or ablated, the lines that `new` has not measured stay.
+
+    Weights are not published, so measuring those again would mean training them again.
+    """
+    content = json.loads(new.read_bytes())
+    if old.exists() and old.stem in ("compare", "ablate"):
+        before = json.loads(old.read_bytes())
+        measured = {(line["label"], line["name"]) for line in content["lines"]}
+        kept = [x for x in before["lines"] if (x["label"], x["name"]) not in measured]
+        datasets = list(dict.fromkeys(x["label"] for x in before["lines"] + content["lines"]))
+        lines = [{"environment": before["environment"], **x} for x in kept] + content["lines"]
+        content["lines"] = sorted(lines, key=lambda line: datasets.index(line["label"]))
+    files.write_text(old, json.dumps(content, indent=1) + "\n")
+
+
 def read(path: Path) -> Lines:
     """The lines of a NAME.json that `publish` wrote."""
     return list(json.loads(path.read_bytes())["lines"])

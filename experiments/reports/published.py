@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -50,7 +49,7 @@ def add(workdir: Path, results: Path) -> int:
             added += 1
     for name in measurements.TABLES:
         if (workdir / f"{name}.json").exists():
-            shutil.copyfile(workdir / f"{name}.json", results / f"{name}.json")
+            measurements.merge(workdir / f"{name}.json", results / f"{name}.json")
     return added
 
 

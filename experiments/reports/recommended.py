@@ -1,46 +1,59 @@
 """The tables on the recommended preset: its results and its ablation."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from experiments.reports import comparison, paper
 from experiments.reports.formats import Lines, Table, count, dataset_title
 
-UNDONE: dict[str, dict[str, Any]] = {
-    "Nothing": {},
-    "The autoencoder": {"autoencoder": "cnn"},
-    "Muon": {"optimizer": "adam"},
-    "The schedule and weight decay": {
-        "schedule": "constant",
-        "learning_rate": 0.001,
-        "weight_decay": 0.0,
-    },
-    "Distortion": {"augment": False},
-    "Full covariance": {"covariance": "diag"},
-    "l = 16": {"latent_dim": 10},
-    "Lighter REC and INT": {"rec_weight": 10.0, "int_weight": 0.05},
-    "The cycle loss": {"cycle_weight": 0.0},
+
+class Variant(NamedTuple):
+    title: str
+    settings: dict[str, Any]
+
+
+_NO_MIXTURES = {"components": 1, "fit_mixtures": False}
+_UNREFINED = {**_NO_MIXTURES, "calibrate": False, "redraw": False}
+
+VARIANTS = {
+    "preset": Variant("Nothing", {}),
+    "autoencoder": Variant("The autoencoder", {"autoencoder": "cnn"}),
+    "muon": Variant("Muon", {"optimizer": "adam"}),
+    "schedule": Variant(
+        "The schedule and weight decay",
+        {"schedule": "constant", "learning_rate": 0.001, "weight_decay": 0.0},
+    ),
+    "distortion": Variant("Distortion", {"augment": False}),
+    "covariance": Variant("Full covariance", {"covariance": "diag"}),
+    "latent_dim": Variant("l = 16", {"latent_dim": 10}),
+    "weights": Variant("Lighter REC and INT", {"rec_weight": 10.0, "int_weight": 0.05}),
+    "mixtures": Variant("Mixtures", _NO_MIXTURES),
+    "em": Variant("EM: the mixtures are trained", {"fit_mixtures": False}),
+    "calibration": Variant("Calibration", {"calibrate": False}),
+    "redrawing": Variant("Redrawing", {"redraw": False}),
+    "unrefined": Variant("All refining", _UNREFINED),
+    "cycle": Variant("All refining, for the cycle loss", {**_UNREFINED, "cycle_weight": 0.15}),
 }
-"""Each change of the preset, and the settings that put the paper's choice back."""
+"""The preset; the paper's choice in place of each of its changes; and other ways to those ends."""
 
-_ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage_all")
+_ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage", "kept_blur")
+_CSV_NAMES = {"coverage": "coverage_all"}
+_PICTURE_COLUMNS = ("kept_blur", "kept_jpeg", "kept_median", "patch_prototype", "patch_real")
+_PICTURE_VARIANTS = ("preset", "unrefined", "cycle")
 
-_ROWS: tuple[str, ...] = (
-    "accuracy",
-    "ece",
-    "validity",
-    "coverage_equal",
-    "coverage_all",
-    "set_aside",
+_ROWS = (
+    *("accuracy", "ece", "validity", "judge_accuracy", *_PICTURE_COLUMNS),
+    *("counterfactual_model", "counterfactual_judge", "coverage", "set_aside"),
+    *(f"auroc_novelty:{dataset}" for dataset in paper.DATASETS),
+    "training_minutes",
 )
-_ROWS += (*(f"auroc_novelty:{dataset}" for dataset in paper.DATASETS), "training_minutes")
 _HEADLINE = 3
 """The README shows this many of those rows."""
 
 
 def results(lines: Lines) -> list[Table]:
     """From the lines of `compare`."""
-
     runs = {
         dataset: [x for x in lines if (x["name"], x["label"]) == ("recommended", dataset)]
         for dataset in paper.DATASETS
@@ -64,13 +77,28 @@ def results(lines: Lines) -> list[Table]:
 
 
 def ablation(lines: Lines) -> list[Table]:
+    """The variants on the first line's dataset, and the pictures on every dataset."""
+    datasets = list(dict.fromkeys(line["label"] for line in lines))
+    lines = sorted(lines, key=lambda x: (datasets.index(x["label"]), [*VARIANTS].index(x["name"])))
+    first = [line for line in lines if line["label"] == datasets[0]]
+    title = f"The recommended preset on {dataset_title(datasets[0])}, less one change"
+    tables = [_variants("ablation", title, first, _ABLATION_COLUMNS, with_data=False)]
+    if drawn := [line for line in lines if line["name"] in _PICTURE_VARIANTS]:
+        title = "Do decoded prototypes owe their class to what can be seen?"
+        tables += [_variants("pictures", title, drawn, _PICTURE_COLUMNS, with_data=True)]
+    return tables
+
+
+def _variants(
+    name: str, title: str, lines: Lines, columns: Sequence[str], with_data: bool
+) -> Table:
     rows, data = [], []
     for line in lines:
-        cells = [comparison.cell([line], metric)[0] for metric in _ABLATION_COLUMNS]
-        rows.append([line["name"], *cells])
-        data.append({"undone": line["name"]} | {m: line["metrics"][m] for m in _ABLATION_COLUMNS})
-    config = lines[0]["config"]
-    header = ["Undone", *map(comparison.title, _ABLATION_COLUMNS)]
-    note = f"Validation split, one seed, {count(config['epochs'], 'epoch')}."
-    title = f"The recommended preset on {dataset_title(config['dataset'])}, less one change"
-    return [Table("ablation", title, header, rows, data, [note])]
+        place = [dataset_title(line["label"])] if with_data else []
+        undone = VARIANTS[line["name"]].title
+        rows.append([*place, undone, *(comparison.cell([line], m)[0] for m in columns)])
+        values = {_CSV_NAMES.get(m, m): line["metrics"].get(m) for m in columns}
+        data.append({"undone": undone, **values, "dataset": line["label"]})
+    header = [*(["Data"] if with_data else []), "Undone", *map(comparison.title, columns)]
+    lengths = " or ".join(dict.fromkeys(count(x["config"]["epochs"], "epoch") for x in lines))
+    return Table(name, title, header, rows, data, [f"Validation split, one seed, {lengths}."])

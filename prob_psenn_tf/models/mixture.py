@@ -65,7 +65,9 @@ class MixturePrototypes(keras.layers.Layer):
         """Returns p_1, ..., p_c: batch shape [c], event shape [l]."""
         from tensorflow_probability import distributions as tfd
 
-        each = tfd.BatchReshape(self.gaussians.distribution(), self.logits.shape)
+        flat, shape = self.gaussians.distribution(), (*self.logits.shape, self.size)
+        cholesky = tf.reshape(flat.scale.to_dense(), (*shape, self.size))
+        each = tfd.MultivariateNormalTriL(tf.reshape(flat.loc, shape), cholesky)
         return tfd.MixtureSameFamily(tfd.Categorical(tf.convert_to_tensor(self.logits)), each)
 
     def fit(self, members: Sequence[np.ndarray], seed: int) -> None:

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from experiments.measures import sweep_speed, training_speed
-from experiments.reports import recommended
 from experiments.runs import processes, training
 from tests.helpers import ROOT, batch, call
 
@@ -28,15 +27,14 @@ def here(monkeypatch):
 
 
 @pytest.mark.usefixtures("here")
-def test_ablate(tmp_path, monkeypatch):
-    monkeypatch.setattr(recommended, "UNDONE", {"The cycle loss": {"cycle_weight": 0.0}})
+def test_ablate(tmp_path):
     images, labels = batch(60, shape=(4, 4, 1))
     np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
-    out, _ = call("ablate", "--dataset=noise.npz", "--epochs=1", cwd=tmp_path)
+    out, _ = call("ablate", "--dataset=noise.npz", "--epochs=1", "--variants=cycle", cwd=tmp_path)
     (line,) = json.loads((tmp_path / "workdir/ablate.json").read_bytes())["lines"]
     record = json.loads((tmp_path / "workdir/runs" / line["run"] / "result.json").read_bytes())
     assert line["metrics"]["accuracy"] == pytest.approx(record["metrics"]["validation_accuracy"])
-    assert "cycle" not in record["history"] and "| The cycle loss" in out
+    assert "cycle" in record["history"] and out.count("| All refining, for the cycle loss") == 2
 
 
 @pytest.mark.usefixtures("here")

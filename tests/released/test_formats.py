@@ -50,7 +50,7 @@ def test_an_unfinished_run_carries_on_to_the_same_end(tmp_path):
     then = json.loads((FORMAT1 / "unfinished/finished.json").read_bytes())
     shutil.copy(FORMAT1 / "unfinished" / store.CHECKPOINT, tmp_path)
     _, err = call(*then["command"].split()[1:], f"--workdir={tmp_path}")
-    assert "Resuming after epoch 1." in err
+    assert "Resuming after epoch 1." in err and "--preset=recommended_v1" in err
     history = store.read_record(tmp_path).content["history"]
     for term in ("nll", "rec", "int", "val_loss"):
         assert history[term] == pytest.approx(then["history"][term], rel=0.01)

@@ -1,6 +1,8 @@
 """The tables in the repository are the ones that its records give."""
 
-from experiments.reports import published
+import json
+
+from experiments.reports import measurements, published
 from experiments.runs import store
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import ROOT, write_record
@@ -33,3 +35,21 @@ def test_adding_takes_each_finished_record_once(tmp_path):
     (tmp_path / "work/runs/unfinished").mkdir()
     assert [published.add(tmp_path / "work", tmp_path / "results") for _ in range(2)] == [1, 0]
     assert "50.00 ±" in published.build(tmp_path / "results")["headline"].markdown()
+
+
+def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):
+    def write(folder, machine, *lines):
+        lines = [dict(zip(("label", "name", "seed"), x, strict=True)) for x in lines]
+        (path := tmp_path / folder / "compare.json").parent.mkdir()
+        path.write_text(json.dumps({"environment": machine, "lines": lines}))
+        return path
+
+    old = write(
+        "old", "then", ("b", "ours", 0), ("b", "ours", 1), ("b", "rival", 0), ("a", "ours", 0)
+    )
+    measurements.merge(write("new", "now", ("b", "ours", 5)), old)
+    assert [tuple(line.values()) for line in measurements.read(old)] == [
+        ("then", "b", "rival", 0),
+        ("b", "ours", 5),
+        ("then", "a", "ours", 0),
+    ]

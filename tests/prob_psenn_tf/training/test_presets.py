@@ -4,7 +4,7 @@ import pytest
 import prob_psenn_tf as pp
 from baselines.configs import SENNConfig
 from experiments import flags
-from experiments.reports.recommended import UNDONE
+from experiments.reports.recommended import VARIANTS
 from experiments.runs import checkpoint, environment, store, training
 from experiments.runs.loading import load_model
 from prob_psenn_tf.training import presets
@@ -24,7 +24,8 @@ def test_own_images_get_the_recommended_preset_and_the_benchmarks_the_papers():
 
 
 def test_the_ablation_puts_back_the_papers_value_of_every_change_to_the_method():
-    undone = {field: value for settings in UNDONE.values() for field, value in settings.items()}
+    variants = (variant for name, variant in VARIANTS.items() if name != "cycle")
+    undone = {field: value for variant in variants for field, value in variant.settings.items()}
     assert undone == {field: getattr(ProbPSENNConfig(), field) for field in undone}
     others = {"epochs", "min_steps", "distortion", "class_weight", "held_out"}
     assert set(presets.PRESETS["recommended"]) == set(undone) | others
@@ -36,6 +37,7 @@ def test_the_ablation_puts_back_the_papers_value_of_every_change_to_the_method()
         "--model=prob_psenn --image_size=8x9 --learning_rate=0.3 --augment=True --int_floor=none",
         "--model=prob_psenn --preset=paper --dataset=mine",
         "--model=prob_psenn --preset=recommended --dataset=mnist --epochs=3",
+        "--model=prob_psenn --preset=recommended_v1 --dataset=mnist",
         "--model=black_box --preset=recommended --min_steps=2000 --epochs=3",
     ],
 )
@@ -43,6 +45,14 @@ def test_a_records_command_is_the_one_that_was_given(command):
     words = [word[2:].split("=") for word in command.split()]
     settings = {name: flags.parse(name, v) if name in flags.fields() else v for name, v in words}
     assert environment.command(presets.resolve(settings)) == f"prob-psenn train {command}"
+
+
+def test_the_released_recipes_keep_their_identities():
+    def identity(preset):
+        return presets.resolve({"dataset": "mnist", "preset": preset}).identity("data")
+
+    assert (identity("paper"), identity("recommended_v1")) == ("7dfde973512c", "4d1013ee078b")
+    assert identity("recommended") != identity("recommended_v1")
 
 
 def test_more_epochs_never_mean_fewer_steps():
