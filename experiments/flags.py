@@ -139,7 +139,7 @@ def settings() -> dict[str, Any]:
 
 def chosen(flag: str, choices: Collection[str]) -> list[str]:
     """The names that a list flag gives, once each and in the order of `choices`."""
-    given = FLAGS[flag].value
+    given = FLAGS[flag].value or []
     if not given or set(given) - set(choices):
         raise ValueError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(given)!r}.")
     return [name for name in choices if name in given]
