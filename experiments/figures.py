@@ -41,7 +41,8 @@ class Plan:
     dataset: str
     models: tuple[str, ...]
     options: dict[str, Any] = dataclasses.field(default_factory=dict)
-    foreign: str | None = None
+    shown: str | None = None
+    """A dataset that the figure shows, besides its models' own."""
 
 
 FIGURES = {
@@ -49,12 +50,13 @@ FIGURES = {
     "4b": Plan("prototype_sets", "mnist", (_L2,)),
     "5": Plan("side_by_side", "mnist", ("psenn_m15", _L5)),
     "6": Plan("uncertainty_maps", "mnist", (_L2,)),
-    "7": Plan("unfamiliarity", "mnist", (_L5,), foreign="fashion_mnist"),
+    "7": Plan("unfamiliarity", "mnist", (_L5,), shown="fashion_mnist"),
     "8": Plan("ambiguous_input", "mnist", (_L5,)),
     "9": Plan("prototype_sets", "mnist", (_L5, _L10)),
     "10": Plan("prototype_sets", "fashion_mnist", (_L5, _L10)),
     "11": Plan("side_by_side", "fashion_mnist", ("psenn_m15", "psenn_m50"), {"label": 2}),
     "12": Plan("side_by_side", "fashion_mnist", (_L10,), {"label": 2}),
+    "13": Plan("examples", "kmnist", (), shown="kmnist"),
     "14": Plan("prototype_sets", "kmnist", (_L5, _L10)),
     "15": Plan("side_by_side", "kmnist", ("psenn_m15", "psenn_m50"), {"label": 8}),
     "16": Plan("side_by_side", "kmnist", (_L10,), {"label": 8}),
@@ -78,7 +80,7 @@ def main(_: list[str]) -> None:
     configs = {number: _configs(plan, options) for number, plan in plans.items()}
 
     load = functools.cache(lambda name: Config(dataset=name).load(options.setup.data_dir))
-    foreign = {n: {"foreign": load(plan.foreign)} for n, plan in plans.items() if plan.foreign}
+    shown = {n: {"shown": load(plan.shown)} for n, plan in plans.items() if plan.shown}
     advice = "To run less, use --figures or --epochs (with make: FIGURES, EPOCHS)."
     records = sweeping.sweep([c for cs in configs.values() for c in cs], options, advice=advice)
     runtime.start()
@@ -90,7 +92,7 @@ def main(_: list[str]) -> None:
             for c in configs[number]
         ]
         draw = getattr(paper_figures, plan.function)
-        figure = draw(*runs, **plan.options, **foreign.get(number, {}))
+        figure = draw(*runs, **plan.options, **shown.get(number, {}))
         stem = options.workdir / "figures" / f"figure{number}"
         for suffix in (".png", ".pdf"):
             with files.atomic(stem.with_suffix(suffix)) as temporary:

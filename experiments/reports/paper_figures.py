@@ -59,6 +59,18 @@ def prototype_sets(*runs: Trained) -> Figure:
     return stacked(*(functools.partial(draw, run=run) for run in runs))
 
 
+def examples(shown: Dataset) -> Figure:
+    """The first 15 training images of each class."""
+    train, names = shown.train, shown.class_names
+
+    def draw(canvas: Canvas) -> None:
+        canvas.heading(f"Training images: {dataset_title(shown.name)}")
+        rows = [train.images[train.labels == label][:15] for label in range(len(names))]
+        galleries.draw(canvas, rows, names)
+
+    return stacked(draw)
+
+
 def side_by_side(*runs: Trained, label: int | None = None) -> Figure:
     """The first test image; for Fashion-MNIST and K-MNIST, of the class that the paper shows."""
     test = runs[0].data.test
@@ -83,10 +95,10 @@ def uncertainty_maps(run: Trained) -> Figure:
     return stacked(draw)
 
 
-def unfamiliarity(run: Trained, foreign: Dataset) -> Figure:
+def unfamiliarity(run: Trained, shown: Dataset) -> Figure:
     """The first 1,000 test images of each dataset. Among equal U_E, the farther ranks higher."""
     groups = {}
-    for name, data in (("MNIST (familiar)", run.data), ("Fashion-MNIST (foreign)", foreign)):
+    for name, data in (("MNIST (familiar)", run.data), ("Fashion-MNIST (foreign)", shown)):
         images = data.test.images[:1000]
         said = run.model.assess(images)
         scores, order = said.scores["explanation_epistemic"], said.ranking("explanation_epistemic")

@@ -1,4 +1,4 @@
-"""Grids of decoded prototypes (Figs. 4b, 9, 10, 14 and 17)."""
+"""Grids of images, by class (Figs. 4b, 9, 10, 13, 14 and 17)."""
 
 import math
 from collections.abc import Sequence
