@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.data.images import as_pil, blurred
+from prob_psenn_tf.explain.counterfactual import decoded
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 
@@ -65,9 +66,9 @@ def patch_effect(
 
 
 def counterfactuals(model: ProbPSENN, judge: Classifier, images: np.ndarray) -> dict[str, float]:
-    """How often an image's counterfactual, classified again, gets the runner-up's class."""
+    """How often a decoded counterfactual, classified again, gets the runner-up's class."""
     explanations = [model.explain(image) for image in images]
-    pictures = np.array([e.counterfactual.image for e in explanations])
+    pictures = np.array([decoded(model, e.code, e.rivals[0]).image for e in explanations])
     wanted = [e.rivals[0] for e in explanations]
     return {
         f"counterfactual_{name}": 100 * float(np.mean(classifier.assess(pictures).labels == wanted))

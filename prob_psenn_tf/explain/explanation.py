@@ -62,8 +62,8 @@ class Explanation(Answer):
 
     @functools.cached_property
     def counterfactual(self) -> Counterfactual:
-        """The nearest thing that gets the runner-up's class."""
-        real = self.reconstruction is None
+        """The nearest thing that gets the runner-up's class: a real one, unless it can be drawn."""
+        real = self.reconstruction is None or (self.warning and self.neighbours)
         find = counterfactual.nearest_example if real else counterfactual.decoded
         return find(self.model, self.code, self.rivals[0])
 

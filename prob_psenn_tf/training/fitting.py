@@ -140,6 +140,11 @@ def _train(
     given: dict[str, Any],
 ) -> None:
     checked(model, data.train.images, data.train.labels)
+    if isinstance(model, ProbPSENN):
+        for i in sorted(set(range(model.num_classes)) - set(data.train.labels)):
+            raise ValueError(
+                f"{model.class_names[i]!r} has no training image. Add some, or drop it."
+            )
     feed, best, guard = batches.Feed(config, data.train), KeepBest(), stepping.StopIfNotFinite()
     arguments = {
         "validation_data": batches.in_order(data.validation, config.batch_size),

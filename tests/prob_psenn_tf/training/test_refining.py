@@ -1,5 +1,7 @@
 """Mixtures, calibration and redrawing, after training."""
 
+import dataclasses
+
 import keras
 import numpy as np
 import pytest
@@ -66,3 +68,9 @@ def test_redrawing_brings_prototypes_nearer_to_real_images_and_changes_no_answer
     refining.redraw(model, train, steps=300, seed=0)
     assert gap() < 0.95 * before
     np.testing.assert_array_equal(model(train.images), answers)
+
+
+def test_a_class_without_training_images_is_refused_before_training(digits):
+    data = dataclasses.replace(digits, train=digits.train.take(digits.train.labels != 7))
+    with pytest.raises(ValueError, match="'7' has no training image"):
+        pp.fit(data, "recommended")
