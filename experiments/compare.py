@@ -35,7 +35,9 @@ def main(_: list[str]) -> None:
     columns = [*comparison.MODELS, *rows.own_rows()]
     if FLAGS.models is not None:
         columns = shared_flags.chosen("models", columns)
-    seeds = {c: (c == "recommended" and FLAGS.preset_seeds) or FLAGS.seeds for c in columns}
+    seeds = dict.fromkeys(columns, FLAGS.seeds)
+    if "recommended" in seeds and FLAGS.preset_seeds:
+        seeds["recommended"] = FLAGS.preset_seeds
     runs = [
         (column, comparison.config(column, dataset=name, seed=seed, **length))
         for seed in range(max(seeds.values()))

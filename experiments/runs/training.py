@@ -45,7 +45,7 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
     accuracies = checkpoint.history["val_accuracy"]
     epoch = int(np.argmax(accuracies)) if run.config.reported_epoch == "best" else -1
     validation = accuracies[epoch]
-    if isinstance(run.config, pp.ProbPSENNConfig) and run.config.is_refined:
+    if {"fit_mixtures", "calibrate"} & set(run.config.changes()):  # They follow the last epoch.
         validation = np.mean(model.assess(data.validation.images).labels == data.validation.labels)
     metrics = {
         "test_accuracy": 100 * float(outputs["correct"].mean()),

@@ -206,6 +206,9 @@ def register_model(config: type[C]) -> type[C]:
     return config
 
 
+_AFTER_TRAINING = ("fit_mixtures", "calibrate", "redraw", "exemplars", "thumbnails")
+
+
 @register_model
 @dataclasses.dataclass(frozen=True)
 class ProbPSENNConfig(EncoderConfig):
@@ -230,11 +233,6 @@ class ProbPSENNConfig(EncoderConfig):
     exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
     thumbnails: bool = setting(True, "Keep those examples' pictures in the model's file.")
 
-    @property
-    def is_refined(self) -> bool:
-        """Whether the finished model may answer otherwise than it did after its last epoch."""
-        return self.fit_mixtures or self.calibrate
-
     def build(self, data: Dataset) -> "Classifier":
         from prob_psenn_tf.models.autoencoders import variance
         from prob_psenn_tf.models.mixture import MixturePrototypes
@@ -244,17 +242,9 @@ class ProbPSENNConfig(EncoderConfig):
         networks, arguments = self.networks(data), self.arguments(data)
         names = ("covariance", "scale_start", "min_scale")
         layer = gaussians = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
-        components = 1 if self.fit_mixtures else self.components
-        if components > 1:
+        if (components := 1 if self.fit_mixtures else self.components) > 1:
             layer = MixturePrototypes(components, gaussians)
-        for name in (
-            "components",
-            "fit_mixtures",
-            "calibrate",
-            "redraw",
-            "exemplars",
-            "thumbnails",
-        ):
+        for name in ("components", *_AFTER_TRAINING):
             del arguments[name]
         if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
             arguments["rec_weight"] /= variance(data.train.images)

@@ -45,7 +45,7 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
     One Gaussian also covers the gaps between a class's forms, and its borders with other classes.
     Prototypes from there decode to blends.
     """
-    if not isinstance(model.prototypes, GaussianPrototypes):
+    if not isinstance(old := model.prototypes, GaussianPrototypes):
         warnings.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
         return model
     codes, members = model.encode(train.images), []
@@ -55,7 +55,9 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
         clearest_first = own[np.argsort(-probabilities[own, i], kind="stable")]
         members.append(codes[clearest_first[: math.ceil(CLEAREST * len(own))]])
 
-    layer = MixturePrototypes(components, GaussianPrototypes(model.prototypes.covariance))
+    layer = MixturePrototypes(
+        components, GaussianPrototypes(old.covariance, min_scale=old.min_scale)
+    )
     shared = {name: getattr(model, name) for name in ("encoder", "decoder", "augmentation")}
     result = model.from_config(model.get_config() | shared | {"prototypes": layer, "seed": seed})
     layer.fit(members, seed)
