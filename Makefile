@@ -23,8 +23,8 @@ DEMO = $(WORKDIR)/demo
 PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 TABLES := table1 table2 table3 table4
 
-.PHONY: help install demo quick $(TABLES) figures compare ablate attributions photos benchmark \
-  gpu-check results test test-fast test-browser test-network test-slurm lint lint-page
+.PHONY: help install demo quick $(TABLES) figures claims compare ablate attributions photos \
+  benchmark gpu-check results test test-fast test-browser test-network test-slurm lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -56,6 +56,10 @@ $(TABLES): $(INSTALLED)
 ## make figures       the paper's figures; shrink with FIGURES, EPOCHS
 figures: $(INSTALLED)
 	$(BIN)/prob-psenn figures $(call list,figures,$(FIGURES)) $(RUNS)
+
+## make claims        the paper's claims on its prototypes and on U_E
+claims: $(INSTALLED)
+	$(BIN)/prob-psenn claims $(call list,datasets,$(DATASETS)) $(RUNS)
 
 ## make compare       Prob-PSENN, PSENN, SENN and a black box, side by side
 compare: $(INSTALLED)

@@ -15,6 +15,7 @@ VERBS = {
     "table3": "the paper's Table 3: the share discarded",
     "table4": "the paper's Table 4: PSENN's errors by U_E",
     "figures": "the paper's figures",
+    "claims": "the paper's claims on its prototypes and on U_E, measured",
     "sweep": "vary config fields over seeds",
     "compare": "Prob-PSENN, PSENN, SENN and a black box in one table",
     "ablate": "undo each change of the recommended preset in turn",

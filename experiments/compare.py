@@ -11,7 +11,7 @@ from absl import flags
 from experiments import cli, rows
 from experiments import flags as shared_flags
 from experiments.reports import comparison, measurements, paper
-from experiments.runs import runtime, store, sweeping
+from experiments.runs import runtime, sweeping
 
 FLAGS = flags.FLAGS
 
@@ -28,9 +28,7 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    options, names = shared_flags.sweep_options(), list(dict.fromkeys(FLAGS.datasets))
-    if len({store.label(name) for name in names}) != len(names) or not names:
-        raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
+    options, names = shared_flags.sweep_options(), shared_flags.datasets()
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
     columns = [*comparison.MODELS, *rows.own_rows()]
     if FLAGS.models is not None:

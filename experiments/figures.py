@@ -16,7 +16,7 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.reports.paper import CONFIGURATIONS
+from experiments.reports.paper import CONFIGURATIONS, FAITHFUL
 from experiments.runs import files, runtime, sweeping
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data import benchmarks, idx
@@ -27,8 +27,11 @@ FLAGS = flags.FLAGS
 STAND_IN = "emnist_bymerge_test"
 
 _MODELS = {
-    **CONFIGURATIONS,
-    "prob_psenn_l2_mlp": ProbPSENNConfig(autoencoder="mlp", latent_dim=2),
+    **FAITHFUL,
+    "prob_psenn_l2_mlp": ProbPSENNConfig(
+        autoencoder="mlp", latent_dim=2, int_floor=None, reported_epoch="best"
+    ),
+    "floored_cnn": CONFIGURATIONS["prob_psenn_l10_cnn"],
 }
 _L2, _L5, _L10 = (f"prob_psenn_l{size}_mlp" for size in (2, 5, 10))
 
@@ -60,7 +63,7 @@ FIGURES = {
     "14": Plan("prototype_sets", "kmnist", (_L5, _L10)),
     "15": Plan("side_by_side", "kmnist", ("psenn_m15", "psenn_m50"), {"label": 8}),
     "16": Plan("side_by_side", "kmnist", (_L10,), {"label": 8}),
-    "17": Plan("many_classes", "emnist", ("prob_psenn_l10_cnn",)),
+    "17": Plan("many_classes", "emnist", ("floored_cnn",)),
 }
 
 

@@ -137,6 +137,14 @@ def settings() -> dict[str, Any]:
     return {"model": FLAGS.model, "preset": FLAGS.preset, **given}
 
 
+def datasets() -> list[str]:
+    """What --datasets names, once each."""
+    names = list(dict.fromkeys(FLAGS.datasets))
+    if len({store.label(name) for name in names}) != len(names) or not names:
+        raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
+    return names
+
+
 def chosen(flag: str, choices: Collection[str]) -> list[str]:
     """The names that a list flag gives, once each and in the order of `choices`."""
     given = FLAGS[flag].value or []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.reports import comparison, photos, recommended
+from experiments.reports import claims, comparison, photos, recommended
 from experiments.reports.formats import Lines, Table, number
 from experiments.runs import environment, files, store
 
@@ -33,6 +33,7 @@ def _benchmark(lines: Lines) -> list[Table]:
 TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "compare": comparison.build,
     "ablate": recommended.ablation,
+    "claims": claims.build,
     "attributions": _attributions,
     "photos": photos.build,
     "benchmark": _benchmark,
@@ -54,12 +55,12 @@ def publish(name: str, lines: Lines, workdir: Path) -> None:
 
 
 def merge(new: Path, old: Path) -> None:
-    """Replaces `old`. Of what was compared or ablated, the lines that `new` has not measured stay.
+    """Replaces `old`. Where each line is one model's, those that `new` has not measured stay.
 
     Weights are not published, so measuring those again would mean training them again.
     """
     content = json.loads(new.read_bytes())
-    if old.exists() and old.stem in ("compare", "ablate"):
+    if old.exists() and old.stem in ("compare", "ablate", "claims"):
         before = json.loads(old.read_bytes())
         measured = {(line["label"], line["name"]) for line in content["lines"]}
         kept = [x for x in before["lines"] if (x["label"], x["name"]) not in measured]

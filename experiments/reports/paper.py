@@ -22,6 +22,14 @@ CONFIGURATIONS: dict[str, Config] = {
     "prob_psenn_l10_cnn_aug": ProbPSENNConfig(augment=True),
 }
 
+FAITHFUL: dict[str, Config] = {
+    name: dataclasses.replace(config, int_floor=None, reported_epoch="best")
+    if isinstance(config, ProbPSENNConfig)
+    else dataclasses.replace(config, epochs=200)
+    for name, config in CONFIGURATIONS.items()
+}
+"""The same rows with no floor on INT and a converged PSENN, for the figures and the claims."""
+
 BASELINE = "psenn_m15"
 """The PSENN of Table 4. The paper names no m, and 15 is Li et al.'s default."""
 

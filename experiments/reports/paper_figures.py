@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-import prob_psenn_tf as pp
+from experiments.measures.claims import HIGH, redrawn
 from experiments.reports.formats import dataset_title
 from experiments.runs.store import Record
 from prob_psenn_tf import metrics
@@ -64,7 +64,7 @@ def examples(shown: Dataset) -> Figure:
     train, names = shown.train, shown.class_names
 
     def draw(canvas: Canvas) -> None:
-        canvas.heading(f"Training images: {dataset_title(shown.name)}")
+        canvas.heading(f"Training images: {dataset_title(str(shown.name))}")
         rows = [train.images[train.labels == label][:15] for label in range(len(names))]
         galleries.draw(canvas, rows, names)
 
@@ -112,20 +112,11 @@ def unfamiliarity(run: Trained, shown: Dataset) -> Figure:
 
 
 def ambiguous_input(run: Trained) -> Figure:
-    """With N = 50, the test image with the highest U_A."""
-    trained, data = run.model, run.data
-    model = pp.ProbPSENN(
-        trained.encoder,
-        trained.decoder,
-        trained.num_classes,
-        prototypes=trained.prototypes,
-        inference_samples=50,
-        class_names=data.class_names,
-        seed=0,
-    )
-    model.fit_reference(data.train.images, data.train.labels)
-    index = model.uncertainty(data.test.images).explanation_aleatoric.argmax()
-    return stacked(_as_in_the_paper(model.explain(data.test.images[index])))
+    """With N = 50, the test image with the highest U_A, of those with U_E up to 0.95."""
+    model, images = redrawn(run.model, run.data, sets=50, seed=0), run.data.test.images
+    u = model.uncertainty(images)
+    index = np.where(u.explanation_epistemic <= HIGH, u.explanation_aleatoric, -1).argmax()
+    return stacked(_as_in_the_paper(model.explain(images[index])))
 
 
 def many_classes(run: Trained) -> Figure:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.reports import ablation, margins, measurements, paper, recommended, tables
+from experiments.reports import ablation, floor, margins, measurements, paper, recommended, tables
 from experiments.reports.formats import Table
 from experiments.runs import store
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
@@ -68,7 +68,7 @@ def build(results: Path) -> dict[str, Table]:
     protocol = paper.Protocol(seeds=1 + max(seeds, default=0))
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
-    built += [margins.build(built[0])]
+    built += [margins.build(built[0]), floor.worth(built[0], records), floor.trial(records)]
     headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
     built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
     built += [ablation.build(grid, records, name) for name, grid in _SWEEPS.items()]

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from experiments.measures import sweep_speed, training_speed
-from experiments.runs import processes, training
+from experiments.runs import processes, store, training
 from tests.helpers import ROOT, batch, call
 
 pytestmark = pytest.mark.slow
@@ -35,6 +36,24 @@ def test_ablate(tmp_path):
     record = json.loads((tmp_path / "workdir/runs" / line["run"] / "result.json").read_bytes())
     assert line["metrics"]["accuracy"] == pytest.approx(record["metrics"]["validation_accuracy"])
     assert "cycle" in record["history"] and out.count("| All refining, for the cycle loss") == 2
+
+
+@pytest.mark.usefixtures("here")
+def test_claims(tmp_path):
+    for seed, name in enumerate("ab"):
+        images, labels = batch(60, shape=(4, 4, 1), seed=seed)
+        np.savez(tmp_path / name, x_train=images, y_train=labels)
+    flags = "--datasets=a.npz,b.npz", "--epochs=1", "--configurations=prob_psenn_l5_mlp"
+    with mock.patch("experiments.measures.claims._REDRAWS", 1):
+        out, _ = call("claims", *flags, cwd=tmp_path)
+    line, _ = json.loads((tmp_path / "workdir/claims.json").read_bytes())["lines"]
+    record = store.read_record(tmp_path / "workdir/runs" / line["run"])
+    u_e = np.sort(record.outputs["explanation_epistemic"])
+    steps = np.arange(len(u_e) + 1) / len(u_e)
+    gap = max((steps[1:] - u_e).max(), (u_e - steps[:-1]).max())
+    assert line["metrics"]["from_uniform"] == pytest.approx(gap)
+    assert line["metrics"]["high"] == pytest.approx(100 * (u_e > 0.95).mean())
+    assert record.config.int_floor is None and "Of b.npz images" in out
 
 
 @pytest.mark.usefixtures("here")

@@ -1,4 +1,6 @@
 import io
+import types
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -30,6 +32,7 @@ def run(digits):
 EXPECTED = {
     "latent_space": "test accuracy 12.3%",
     "prototype_sets": "Sampled prototypes",
+    "examples": "Training images",
     "side_by_side": "Evidence",
     "uncertainty_maps": "Epistemic minus aleatoric",
     "unfamiliarity": "Highest",
@@ -41,10 +44,23 @@ EXPECTED = {
 @pytest.mark.parametrize("name", sorted({plan.function for plan in figures.FIGURES.values()}))
 def test_each_kind_of_figure_is_drawn_and_states_its_rule(run, name):
     draw = getattr(paper_figures, name)
-    figure = draw(run, **({"foreign": run.data} if name == "unfamiliarity" else {}))
+    arguments = {"unfamiliarity": (run, run.data), "examples": (run.data,)}
+    figure = draw(*arguments.get(name, (run,)))
     figure.savefig(io.BytesIO(), format="pdf")
     assert any(EXPECTED[name] in text.get_text() for text in figure.findobj(Text))
     assert draw.__doc__
+
+
+def test_the_ambiguous_input_is_a_familiar_one(run, monkeypatch):
+    u = types.SimpleNamespace(
+        explanation_aleatoric=np.array([0.9, 0.5, 0.7]),
+        explanation_epistemic=np.array([1.0, 0.1, 0.95]),
+    )
+    model = mock.Mock(uncertainty=lambda _: u)
+    monkeypatch.setattr(paper_figures, "redrawn", lambda *_, **__: model)
+    monkeypatch.setattr(paper_figures, "stacked", lambda draw: draw)
+    paper_figures.ambiguous_input(run)
+    np.testing.assert_array_equal(model.explain.call_args.args[0], run.data.test.images[2])
 
 
 def test_a_difference_is_drawn_in_its_row_and_under_its_dataset(tmp_path):

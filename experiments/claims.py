@@ -1,0 +1,59 @@
+"""Measures the paper's claims that have no table: on its prototypes, and on U_E.
+
+  prob-psenn claims --datasets=mnist,fashion_mnist
+
+Uses the models of `figures`, and writes tables/claims_prototypes and tables/claims_uncertainty,
+as .md, .csv and .tex, in the workdir.
+Each dataset's foreign inputs are the test images of the others.
+"""
+
+import dataclasses
+
+from absl import flags
+
+from experiments import cli
+from experiments import flags as shared_flags
+from experiments.reports import claims, comparison, measurements, paper
+from experiments.runs import runtime, store, sweeping
+from experiments.runs.loading import load_model
+from prob_psenn_tf.training.config import Config
+
+FLAGS = flags.FLAGS
+
+
+def define_flags() -> None:
+    flags.DEFINE_list("datasets", list(paper.DATASETS), "Dataset names or paths.")
+    flags.DEFINE_list("configurations", list(claims.CONFIGURATIONS), "Rows of Table 1.")
+    flags.DEFINE_integer("epochs", None, "For every model. Default: its own.", lower_bound=1)
+    shared_flags.define_sweep()
+
+
+def main(_: list[str]) -> None:
+    options, datasets = shared_flags.sweep_options(), shared_flags.datasets()
+    length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
+    runs = {
+        (dataset, name): dataclasses.replace(paper.FAITHFUL[name], dataset=dataset, **length)
+        for dataset in datasets
+        for name in shared_flags.chosen("configurations", paper.FAITHFUL)
+    }
+    judges = {name: comparison.config("black_box", dataset=name, **length) for name in datasets}
+    advice = "To run less, use --configurations, --datasets or --epochs."
+    records = sweeping.sweep([*runs.values(), *judges.values()], options, advice=advice)
+    runtime.start()
+    from experiments.measures.claims import of_prototypes, of_uncertainty
+    from prob_psenn_tf.models.prob_psenn import ProbPSENN
+
+    data, lines = {name: Config(name).load(options.setup.data_dir) for name in datasets}, []
+    for (dataset, name), config in runs.items():
+        model, judge = (load_model(records[c].folder) for c in (config, judges[dataset]))
+        metrics = of_prototypes(model, judge, data[dataset])
+        if isinstance(model, ProbPSENN):
+            foreign = {other: data[other] for other in datasets if other != dataset}
+            metrics |= of_uncertainty(model, data[dataset], foreign)
+        run = {"run": records[config].folder.name, "config": config.as_dict()}
+        lines.append({"label": store.label(dataset), "name": name, **run, "metrics": metrics})
+    measurements.publish("claims", lines, options.workdir)
+
+
+if __name__ == "__main__":
+    cli.run(main, define_flags)
