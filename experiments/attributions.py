@@ -2,8 +2,8 @@
 
   prob-psenn attributions
 
-Uses scikit-learn's breast-cancer table and a sample of an image dataset. Needs the `attributions`
-extra. Writes tables/attributions.md, .csv and .tex in the workdir.
+Uses scikit-learn's breast-cancer and wine tables, and a sample of an image dataset. Needs the
+`attributions` extra. Writes tables/attributions.md, .csv and .tex in the workdir.
 """
 
 import importlib.util
@@ -24,7 +24,7 @@ FLAGS = flags.FLAGS
 def define_flags() -> None:
     flags.DEFINE_string("dataset", "mnist", "The images: a name or a path.")
     flags.DEFINE_integer("epochs", SENNConfig.epochs, "Of the images' SENN.", lower_bound=1)
-    flags.DEFINE_integer("rows", 114, "Test rows of the table to explain.", lower_bound=1)
+    flags.DEFINE_integer("rows", 114, "Test rows of each table to explain.", lower_bound=1)
     flags.DEFINE_integer("images", 30, "Test images to explain.", lower_bound=1)
     flags.DEFINE_integer("samples", 500, "Masks that LIME and SHAP draw.", lower_bound=100)
     shared_flags.define_sweep()
@@ -39,9 +39,11 @@ def main(_: list[str]) -> None:
 
     data = config.load(options.setup.data_dir)
     images = attributions.images(dataset_title(config.dataset), data, senn)
+    tasks = [(attributions.tabular(name), FLAGS.rows) for name in attributions.TABLES]
     lines = [
-        *attributions.measure(attributions.breast_cancer(), FLAGS.rows, FLAGS.samples),
-        *attributions.measure(images, FLAGS.images, FLAGS.samples),
+        line
+        for task, examples in (*tasks, (images, FLAGS.images))
+        for line in attributions.measure(task, examples, FLAGS.samples)
     ]
     measurements.publish("attributions", lines, options.workdir)
 

@@ -21,6 +21,8 @@ from prob_psenn_tf.data import Dataset
 
 PATCH = 4
 
+TABLES = {"breast cancer": datasets.load_breast_cancer, "wine": datasets.load_wine}
+
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
@@ -41,22 +43,22 @@ class Task:
         return (x * self.white).astype(np.float32).reshape(-1, *self.senn.example_shape)
 
 
-def breast_cancer() -> Task:
-    """scikit-learn's table, split 80/20, with a SENN on its 30 raw features."""
-    table = datasets.load_breast_cancer()
+def tabular(name: str) -> Task:
+    """One of `TABLES`, split 80/20, with a SENN on its raw features."""
+    table = TABLES[name]()
     x, x_test, y, y_test = model_selection.train_test_split(
         table.data, table.target, test_size=0.2, stratify=table.target, random_state=0
     )
     scaler = preprocessing.MinMaxScaler(clip=True).fit(x)
     x, x_test = (scaler.transform(part).astype(np.float32) for part in (x, x_test))
     keras.utils.set_random_seed(0)
-    k, epochs = x.shape[1], 60
-    relevance = attributions.relu_network(k, 2 * k, hidden=64)
-    relevance.add(keras.layers.Reshape((k, 2)))
-    senn = SENN(None, None, relevance, 2, value_range=None, concept_names=table.feature_names)
+    k, c, epochs = x.shape[1], len(table.target_names), 60
+    relevance = attributions.relu_network(k, c * k, hidden=64)
+    relevance.add(keras.layers.Reshape((k, c)))
+    senn = SENN(None, None, relevance, c, value_range=None, concept_names=table.feature_names)
     senn.compile(keras.optimizers.Adam(1e-3))
     senn.fit(x, y, epochs=epochs, batch_size=32, verbose=0)
-    return Task("breast cancer", (x, y), (x_test, y_test), np.arange(k), epochs, senn)
+    return Task(name, (x, y), (x_test, y_test), np.arange(k), epochs, senn)
 
 
 def images(name: str, data: Dataset, senn: SENN) -> Task:

@@ -147,5 +147,5 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     flags = "--dataset=noise.npz", "--epochs=1", "--rows=3", "--images=1", "--samples=100"
     call("attributions", *flags, cwd=tmp_path)
     lines = json.loads((tmp_path / "workdir/attributions.json").read_bytes())["lines"]
-    assert [line["features"] for line in lines] == [30] * 5 + [5, 5, 4, 4, 4]
-    assert all(line["accuracy"] > 90 and line["faithfulness"] > 0 for line in lines[:5])
+    assert [line["features"] for line in lines] == [30] * 5 + [13] * 5 + [5, 5, 4, 4, 4]
+    assert all(line["accuracy"] > 90 and line["faithfulness"] > 0 for line in lines[:10])
