@@ -38,6 +38,7 @@ VARIANTS = {
 """The preset; the paper's choice in place of each of its changes; and other ways to those ends."""
 
 _ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage", "kept_blur")
+_CALIBRATION_COLUMNS = ("accuracy", "nll", "ece")
 _CSV_NAMES = {"coverage": "coverage_all"}
 _PICTURE_COLUMNS = ("kept_blur", "kept_jpeg", "kept_median", "patch_prototype", "patch_real")
 _PICTURE_VARIANTS = ("preset", "unrefined", "cycle")
@@ -77,7 +78,7 @@ def results(lines: Lines) -> list[Table]:
 
 
 def ablation(lines: Lines) -> list[Table]:
-    """The variants on the first line's dataset, and the pictures on every dataset."""
+    """The variants on the first line's dataset, and the pictures and calibration on every one."""
     datasets = list(dict.fromkeys(line["label"] for line in lines))
     lines = sorted(lines, key=lambda x: (datasets.index(x["label"]), [*VARIANTS].index(x["name"])))
     first = [line for line in lines if line["label"] == datasets[0]]
@@ -86,6 +87,11 @@ def ablation(lines: Lines) -> list[Table]:
     if drawn := [line for line in lines if line["name"] in _PICTURE_VARIANTS]:
         title = "Do decoded prototypes owe their class to what can be seen?"
         tables += [_variants("pictures", title, drawn, _PICTURE_COLUMNS, with_data=True)]
+    tried = {line["label"] for line in lines if line["name"] == "calibration"}
+    pairs = [x for x in lines if x["label"] in tried and x["name"] in ("preset", "calibration")]
+    if pairs:
+        title = "What calibration is worth"
+        tables += [_variants("calibration", title, pairs, _CALIBRATION_COLUMNS, with_data=True)]
     return tables
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from experiments.reports import measurements, published
+from experiments.reports import measurements, published, recommended
 from experiments.runs import store
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import ROOT, write_record
@@ -53,3 +53,13 @@ def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):
         ("b", "ours", 5),
         ("then", "a", "ours", 0),
     ]
+
+
+def test_calibration_is_set_beside_the_preset_wherever_it_was_undone():
+    runs = [("a", "preset", 1), ("b", "calibration", 2), ("b", "mixtures", 3), ("b", "preset", 4)]
+    lines = [
+        {"label": label, "name": name, "metrics": {"nll": nll}, "config": {"epochs": 1}}
+        for label, name, nll in runs
+    ]
+    (table,) = (t for t in recommended.ablation(lines) if t.name == "calibration")
+    assert [(x["undone"], x["nll"]) for x in table.data] == [("Nothing", 4), ("Calibration", 2)]
