@@ -3,7 +3,7 @@
   prob-psenn ablate --dataset=kmnist --variants=preset,mixtures,redrawing
 
 Measures on the validation split, with the black box of `compare` as the judge, and writes
-tables/ablation, tables/pictures and tables/calibration, as .md, .csv and .tex, in the workdir.
+tables/ablation and tables/pictures, as .md, .csv and .tex, in the workdir.
 """
 
 from absl import flags

@@ -15,6 +15,7 @@ class Variant(NamedTuple):
 
 _NO_MIXTURES = {"components": 1, "fit_mixtures": False}
 _UNREFINED = {**_NO_MIXTURES, "calibrate": False, "redraw": False}
+_PAPERS_SPACE = {"covariance": "diag", "latent_dim": 10, "rec_weight": 10.0, "int_weight": 0.05}
 
 VARIANTS = {
     "preset": Variant("Nothing", {}),
@@ -28,6 +29,7 @@ VARIANTS = {
     "covariance": Variant("Full covariance", {"covariance": "diag"}),
     "latent_dim": Variant("l = 16", {"latent_dim": 10}),
     "weights": Variant("Lighter REC and INT", {"rec_weight": 10.0, "int_weight": 0.05}),
+    "space": Variant("Covariance, l and weights together", _PAPERS_SPACE),
     "mixtures": Variant("Mixtures", _NO_MIXTURES),
     "em": Variant("EM: the mixtures are trained", {"fit_mixtures": False}),
     "calibration": Variant("Calibration", {"calibrate": False}),
@@ -38,7 +40,7 @@ VARIANTS = {
 """The preset; the paper's choice in place of each of its changes; and other ways to those ends."""
 
 _ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage", "kept_blur")
-_CALIBRATION_COLUMNS = ("accuracy", "nll", "ece")
+_DOUBTFUL = ("space", "calibration")
 _CSV_NAMES = {"coverage": "coverage_all"}
 _PICTURE_COLUMNS = ("kept_blur", "kept_jpeg", "kept_median", "patch_prototype", "patch_real")
 _PICTURE_VARIANTS = ("preset", "unrefined", "cycle")
@@ -78,7 +80,7 @@ def results(lines: Lines) -> list[Table]:
 
 
 def ablation(lines: Lines) -> list[Table]:
-    """The variants on the first line's dataset, and the pictures and calibration on every one."""
+    """The variants on the first line's dataset, the pictures on each, and doubts on the rest."""
     datasets = list(dict.fromkeys(line["label"] for line in lines))
     lines = sorted(lines, key=lambda x: (datasets.index(x["label"]), [*VARIANTS].index(x["name"])))
     first = [line for line in lines if line["label"] == datasets[0]]
@@ -87,11 +89,10 @@ def ablation(lines: Lines) -> list[Table]:
     if drawn := [line for line in lines if line["name"] in _PICTURE_VARIANTS]:
         title = "Do decoded prototypes owe their class to what can be seen?"
         tables += [_variants("pictures", title, drawn, _PICTURE_COLUMNS, with_data=True)]
-    tried = {line["label"] for line in lines if line["name"] == "calibration"}
-    pairs = [x for x in lines if x["label"] in tried and x["name"] in ("preset", "calibration")]
-    if pairs:
-        title = "What calibration is worth"
-        tables += [_variants("calibration", title, pairs, _CALIBRATION_COLUMNS, with_data=True)]
+    tried = {line["label"] for line in lines if line["name"] in _DOUBTFUL} - {datasets[0]}
+    if others := [x for x in lines if x["label"] in tried and x["name"] in ("preset", *_DOUBTFUL)]:
+        title = "The doubtful changes, on other data"
+        tables += [_variants("doubtful", title, others, _ABLATION_COLUMNS, with_data=True)]
     return tables
 
 

@@ -55,11 +55,12 @@ def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):
     ]
 
 
-def test_calibration_is_set_beside_the_preset_wherever_it_was_undone():
-    runs = [("a", "preset", 1), ("b", "calibration", 2), ("b", "mixtures", 3), ("b", "preset", 4)]
+def test_a_doubtful_change_is_set_beside_the_preset_on_the_other_data_that_has_it():
+    runs = [("a", "space", 0), ("b", "calibration", 2), ("b", "mixtures", 3), ("b", "preset", 4)]
+    runs += [("c", "preset", 1)]
     lines = [
         {"label": label, "name": name, "metrics": {"nll": nll}, "config": {"epochs": 1}}
         for label, name, nll in runs
     ]
-    (table,) = (t for t in recommended.ablation(lines) if t.name == "calibration")
+    (table,) = (t for t in recommended.ablation(lines) if t.name == "doubtful")
     assert [(x["undone"], x["nll"]) for x in table.data] == [("Nothing", 4), ("Calibration", 2)]
