@@ -39,7 +39,7 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
         (["train", "--image_size=big"], "48x64"),
         (["table2", "--configurations=psenn_m15"], "no row of Table 2"),
         (["sweep", "--vary=colour=red"], "FIELD=A,B,C"),
-        (["figures", "--figures=13"], "no figure '13'"),
+        (["figures", "--figures=18"], "no figure '18'"),
         (["train", "--model=senn", "--preset=recommended"], "does not apply"),
         (["train", "--import=absent"], "Cannot import absent"),
         (["predict", "--checkpoint=nothing", "."], "no nothing"),
