@@ -24,7 +24,8 @@ PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare ablate attributions photos \
-  benchmark gpu-check results test test-fast test-browser test-network test-slurm lint lint-page
+  benchmark gpu-check results test test-fast test-long test-browser test-network test-slurm \
+  lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -95,7 +96,11 @@ test: $(INSTALLED)
 
 ## make test-fast     the tests that start no process and train little: about a minute
 test-fast: $(INSTALLED)
-	$(PYTEST) -m "not (slow or slurm or network or browser)" $(FLAGS)
+	$(PYTEST) -m "not (slow or long or slurm or network or browser)" $(FLAGS)
+
+## make test-long     the few tests that take over a minute each
+test-long: $(INSTALLED)
+	$(PYTEST) -m long $(FLAGS)
 
 ## make test-browser  the tests of the review page, in the chromium on the PATH
 test-browser: $(INSTALLED)

@@ -120,6 +120,7 @@ def test_a_rate_needs_held_out_scores_and_must_be_a_share(trained):
         load_model(ROOT / "examples/mnist.keras").assess(ROOT / "examples/star.png", 0.0)
 
 
+@pytest.mark.long
 def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     images, labels = batch(120)
     np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)

@@ -71,6 +71,7 @@ def test_figures(tmp_path):
         assert "--latent_dim=2" in stem.with_suffix(".txt").read_text()
 
 
+@pytest.mark.long
 def test_benchmark(tmp_path, monkeypatch):
     def run(*arguments):  # In place of a process for each run.
         if arguments[-1].endswith("cnn0"):

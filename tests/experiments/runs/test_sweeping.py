@@ -48,6 +48,7 @@ def is_gone(process):
         return True
 
 
+@pytest.mark.long
 def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path):
     config = ProbPSENNConfig(**SMALL, epochs=15, augment=True)
     run = store.run_in(tmp_path / "broken", config, digits.fingerprint())
