@@ -15,7 +15,9 @@ class Variant(NamedTuple):
 
 _NO_MIXTURES = {"components": 1, "fit_mixtures": False}
 _UNREFINED = {**_NO_MIXTURES, "calibrate": False, "redraw": False}
-_PAPERS_SPACE = {"covariance": "diag", "latent_dim": 10, "rec_weight": 10.0, "int_weight": 0.05}
+_DIAGONAL = {"covariance": "diag"}
+_SMALLER = {"latent_dim": 10}
+_HEAVIER = {"rec_weight": 10.0, "int_weight": 0.05}
 
 VARIANTS = {
     "preset": Variant("Nothing", {}),
@@ -26,10 +28,10 @@ VARIANTS = {
         {"schedule": "constant", "learning_rate": 0.001, "weight_decay": 0.0},
     ),
     "distortion": Variant("Distortion", {"augment": False}),
-    "covariance": Variant("Full covariance", {"covariance": "diag"}),
-    "latent_dim": Variant("l = 16", {"latent_dim": 10}),
-    "weights": Variant("Lighter REC and INT", {"rec_weight": 10.0, "int_weight": 0.05}),
-    "space": Variant("Covariance, l and weights together", _PAPERS_SPACE),
+    "covariance": Variant("Full covariance", _DIAGONAL),
+    "latent_dim": Variant("l = 16", _SMALLER),
+    "weights": Variant("Lighter REC and INT", _HEAVIER),
+    "space": Variant("Covariance, l and weights together", _DIAGONAL | _SMALLER | _HEAVIER),
     "mixtures": Variant("Mixtures", _NO_MIXTURES),
     "em": Variant("EM: the mixtures are trained", {"fit_mixtures": False}),
     "calibration": Variant("Calibration", {"calibrate": False}),
