@@ -7,8 +7,6 @@ as .md, .csv and .tex, in the workdir.
 Each dataset's foreign inputs are the test images of the others.
 """
 
-import dataclasses
-
 from absl import flags
 
 from experiments import cli
@@ -32,9 +30,9 @@ def main(_: list[str]) -> None:
     options, datasets = shared_flags.sweep_options(), shared_flags.datasets()
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
     runs = {
-        (dataset, name): dataclasses.replace(paper.FAITHFUL[name], dataset=dataset, **length)
+        (dataset, name): paper.Protocol(epochs=FLAGS.epochs).config(name, dataset)
         for dataset in datasets
-        for name in shared_flags.chosen("configurations", paper.FAITHFUL)
+        for name in shared_flags.chosen("configurations", paper.CONFIGURATIONS)
     }
     judges = {name: comparison.config("black_box", dataset=name, **length) for name in datasets}
     advice = "To run less, use --configurations, --datasets or --epochs."

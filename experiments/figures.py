@@ -16,7 +16,7 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.reports.paper import CONFIGURATIONS, FAITHFUL
+from experiments.reports.paper import AT_DEFAULTS, CONFIGURATIONS
 from experiments.runs import files, runtime, sweeping
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data import benchmarks, idx
@@ -27,11 +27,11 @@ FLAGS = flags.FLAGS
 STAND_IN = "emnist_bymerge_test"
 
 _MODELS = {
-    **FAITHFUL,
+    **CONFIGURATIONS,
     "prob_psenn_l2_mlp": ProbPSENNConfig(
         autoencoder="mlp", latent_dim=2, int_floor=None, reported_epoch="best"
     ),
-    "floored_cnn": CONFIGURATIONS["prob_psenn_l10_cnn"],
+    "floored_cnn": AT_DEFAULTS["prob_psenn_l10_cnn"],
 }
 _L2, _L5, _L10 = (f"prob_psenn_l{size}_mlp" for size in (2, 5, 10))
 

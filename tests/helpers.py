@@ -91,7 +91,7 @@ def write_program(path, script, monkeypatch):
     monkeypatch.setenv("PATH", str(path.parent), prepend=os.pathsep)
 
 
-def write_record(run, correct, u_e=None, source=None):
+def write_record(run, correct, u_e=None, source=None, curve=(0.5,), **metrics):
     """A made-up record, as if `run` had finished."""
     outputs = {"correct": np.array(correct, bool)}
     if u_e is not None:
@@ -100,8 +100,10 @@ def write_record(run, correct, u_e=None, source=None):
         "identity": run.identity,
         "config": run.config.as_dict(),
         "metrics": {"test_accuracy": 100 * np.mean(correct), "validation_accuracy": 50.0},
+        "history": {"val_accuracy": list(curve)},
         "environment": {"source": source or environment.source_digest()},
     }
+    content["metrics"] |= {"last_test_accuracy": 100 * np.mean(correct)} | metrics
     store.write_record(run.folder, content, outputs)
     (run.folder / store.MODEL).touch()
     return store.read_record(run.folder)

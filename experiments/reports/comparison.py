@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any
 
+from experiments.reports import paper
 from experiments.reports.formats import (
     Lines,
     Summary,
@@ -25,6 +26,7 @@ MODELS = {
     "recommended_black_box": "Its black box",
 }
 
+_FROM_TABLE1 = {"prob_psenn": "prob_psenn_l10_cnn", "psenn": paper.BASELINE}
 _RECOMMENDED = {"recommended": "prob_psenn", "recommended_black_box": "black_box"}
 
 # Title and decimals. A metric named "auroc_entropy:kmnist" is "auroc_entropy" against K-MNIST.
@@ -70,6 +72,8 @@ def config(column: str, **settings: Any) -> Config:
     """The run behind a column."""
     if column in own_rows():
         return dataclasses.replace(own_rows()[column], **settings)
+    if column in _FROM_TABLE1:
+        return dataclasses.replace(paper.CONFIGURATIONS[_FROM_TABLE1[column]], **settings)
     preset = "recommended" if column in _RECOMMENDED else "paper"
     return presets.resolve(
         {"model": _RECOMMENDED.get(column, column), "preset": preset, **settings}

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from experiments.reports import paper
-from experiments.reports.formats import Table, dataset_title, number, plus_minus
+from experiments.reports.formats import Summary, Table, dataset_title, number, plus_minus
 from experiments.reports.tables import model_title
 from experiments.runs.store import Record
-from prob_psenn_tf.training.config import Config
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _REMEDIES: dict[str, dict[str, Any]] = {
     "None": {},
@@ -21,7 +21,7 @@ _LATE = 10
 
 def trial(records: Mapping[Config, Record]) -> Table:
     """Validation figures alone, since a rule is chosen from them."""
-    start = dataclasses.replace(paper.FAITHFUL["prob_psenn_l10_mlp"], dataset="fashion_mnist")
+    start = dataclasses.replace(paper.CONFIGURATIONS["prob_psenn_l10_mlp"], dataset="fashion_mnist")
     rows, data = [], []
     for remedy, settings in _REMEDIES.items():
         if record := records.get(dataclasses.replace(start, **settings)):
@@ -40,23 +40,24 @@ def trial(records: Mapping[Config, Record]) -> Table:
     return Table("collapse", "Late epochs without the floor", header, rows, data, [note])
 
 
-def worth(table1: Table, records: Mapping[Config, Record]) -> Table:
-    """Each cell of Table 1 that has also been run without the floor."""
+def worth(records: Mapping[Config, Record]) -> Table:
+    """Table 1's Prob-PSENNs with the floor, and without it at their best and their last epoch."""
+    columns = {
+        "With the floor": (paper.Protocol(floor=True), "test_accuracy"),
+        "Without: best epoch": (paper.Protocol(), "test_accuracy"),
+        "Without: last epoch": (paper.Protocol(), "last_test_accuracy"),
+    }
     rows, data = [], []
-    cells: Any = table1.data
-    for cell in cells:
-        name, dataset = cell["configuration"], cell["dataset"]
-        if name.startswith("prob_psenn") and (
-            record := records.get(dataclasses.replace(paper.FAITHFUL[name], dataset=dataset))
-        ):
-            keys = ("test_accuracy", "reported_epoch", "last_test_accuracy")
-            accuracy, epoch, last = (round(record.metrics[key], 6) for key in keys)
-            theirs, floored = (
-                plus_minus(cell[f"{whose}mean"], cell[f"{whose}std"]) for whose in ("paper_", "")
-            )
-            ours = number(accuracy), str(epoch), number(last)
-            rows.append([model_title(name), dataset_title(dataset), theirs, floored, *ours])
-            data.append(cell | {"unfloored": accuracy, "epoch": epoch, "unfloored_last": last})
-    header = ["Model", "Data", "Paper", "With the floor", "Without", "Its epoch", "Its last epoch"]
-    note = "Test accuracy (%). With the floor: Table 1's runs. Without: seed 0."
+    for (row, dataset), published in paper.published().items():
+        name = row.configuration
+        if row.table == 1 and isinstance(paper.CONFIGURATIONS[name], ProbPSENNConfig):
+            rows.append([model_title(name), dataset_title(dataset), plus_minus(*published)])
+            for column, (protocol, metric) in columns.items():
+                configs = (protocol.config(name, dataset, seed) for seed in range(paper.SEEDS))
+                ours = Summary.of(records[c].metrics[metric] for c in configs if c in records)
+                rows[-1].append(ours.text())
+                cell = {"configuration": name, "dataset": dataset, "runs": column}
+                data.append(cell | dataclasses.asdict(ours))
+    note = "Test accuracy (%), as mean ± standard deviation over n seeds."
+    header = ["Model", "Data", "Paper", *columns]
     return Table("floor", "What the floor is worth", header, rows, data, [note])

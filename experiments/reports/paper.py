@@ -12,8 +12,10 @@ from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 DATASETS = ("mnist", "fashion_mnist", "kmnist")
 SEEDS = 10
+PSENN_EPOCHS = 200
+"""Where PSENN's validation accuracy has flattened. The paper gives no length."""
 
-CONFIGURATIONS: dict[str, Config] = {
+AT_DEFAULTS: dict[str, Config] = {
     **{f"psenn_m{m}": PSENNConfig(num_prototypes=m) for m in (10, 15, 20, 30, 40, 50)},
     "prob_psenn_l5_mlp": ProbPSENNConfig(autoencoder="mlp", latent_dim=5),
     "prob_psenn_l10_mlp": ProbPSENNConfig(autoencoder="mlp"),
@@ -21,14 +23,15 @@ CONFIGURATIONS: dict[str, Config] = {
     "prob_psenn_l10_mlp_aug": ProbPSENNConfig(autoencoder="mlp", augment=True),
     "prob_psenn_l10_cnn_aug": ProbPSENNConfig(augment=True),
 }
+"""The paper's models as `train` has them: with a floor on INT, and a short PSENN."""
 
-FAITHFUL: dict[str, Config] = {
+CONFIGURATIONS: dict[str, Config] = {
     name: dataclasses.replace(config, int_floor=None, reported_epoch="best")
     if isinstance(config, ProbPSENNConfig)
-    else dataclasses.replace(config, epochs=200)
-    for name, config in CONFIGURATIONS.items()
+    else dataclasses.replace(config, epochs=PSENN_EPOCHS)
+    for name, config in AT_DEFAULTS.items()
 }
-"""The same rows with no floor on INT and a converged PSENN, for the figures and the claims."""
+"""The tables' rows. The text has no floor, and without one a run's last epoch can collapse."""
 
 BASELINE = "psenn_m15"
 """The PSENN of Table 4. The paper names no m, and 15 is Li et al.'s default."""
@@ -69,6 +72,8 @@ class Protocol:
     seeds: int = SEEDS
     epochs: int | None = None
     psenn_epochs: int | None = None
+    floor: bool = False
+    """Whether the paper's Prob-PSENNs keep the floor on INT, and report their last epoch."""
 
     def __post_init__(self) -> None:
         if not self.datasets:
@@ -94,6 +99,8 @@ class Protocol:
 
     def config(self, configuration: str, dataset: str, seed: int = 0) -> Config:
         config = configurations()[configuration]
+        if self.floor and isinstance(config, ProbPSENNConfig):
+            config = (AT_DEFAULTS | own_rows())[configuration]
         own = self.psenn_epochs if isinstance(config, PSENNConfig) else None
         epochs = own or self.epochs or config.epochs
         return dataclasses.replace(config, dataset=dataset, seed=seed, epochs=epochs)

@@ -5,7 +5,17 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from experiments.reports import ablation, floor, margins, measurements, paper, recommended, tables
+from baselines.configs import PSENNConfig
+from experiments.reports import (
+    ablation,
+    agreement,
+    floor,
+    margins,
+    measurements,
+    paper,
+    recommended,
+    tables,
+)
 from experiments.reports.formats import Table
 from experiments.runs import store
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
@@ -15,7 +25,11 @@ _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
-PSENN_LENGTHS = ablation.Grid({"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, 300)})
+_AT_DEFAULTS = paper.Protocol(seeds=3, psenn_epochs=PSENNConfig.epochs, floor=True)
+
+PSENN_LENGTHS = ablation.Grid(
+    {"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, paper.PSENN_EPOCHS, 300)}
+)
 
 _TEXT = {"rec_reduction": "sum", "distance": "euclidean", "int_floor": None}
 """Where the paper's text differs from its authors' code, which our defaults follow."""
@@ -68,7 +82,9 @@ def build(results: Path) -> dict[str, Table]:
     protocol = paper.Protocol(seeds=1 + max(seeds, default=0))
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
-    built += [margins.build(built[0]), floor.worth(built[0], records), floor.trial(records)]
+    built += [margins.build(built[0]), floor.worth(records), floor.trial(records)]
+    protocols = {"Tables 1-4": protocol, "With the floor, and PSENN at 50 epochs": _AT_DEFAULTS}
+    built += [agreement.build(protocols, records), _short_psenn(records)]
     headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
     built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
     built += [ablation.build(grid, records, name) for name, grid in _SWEEPS.items()]
@@ -87,6 +103,13 @@ def with_tables(page: str, built: Mapping[str, Table]) -> str:
 
 def pages(root: Path) -> list[Path]:
     return [*root.glob("README.md"), *sorted(root.glob("docs/**/*.md"))]
+
+
+def _short_psenn(records: Mapping[Config, store.Record]) -> Table:
+    rows = tuple(name for name, c in paper.CONFIGURATIONS.items() if isinstance(c, PSENNConfig))
+    table = tables.build(1, dataclasses.replace(_AT_DEFAULTS, configurations=rows), records)
+    title = f"Test accuracy (%) after {PSENNConfig.epochs} epochs"
+    return dataclasses.replace(table, name="short_psenn", title=title, notes=())
 
 
 def _read_all(workdir: Path) -> list[store.Record]:

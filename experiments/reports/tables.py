@@ -8,6 +8,7 @@ import numpy as np
 from baselines.configs import PSENNConfig
 from experiments.reports import paper
 from experiments.reports.formats import Summary, Table, count, dataset_title, plus_minus
+from experiments.rows import own_rows
 from experiments.runs.store import Record
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
@@ -17,6 +18,9 @@ TITLES = {
     3: "Test inputs discarded (%)",
     4: "PSENN's error rate (%) on the inputs to which Prob-PSENN gives high and low U_E",
 }
+
+_COLLAPSE = 3
+"""A run has collapsed if it ends over this many points below its best validation accuracy."""
 
 
 def build(
@@ -43,7 +47,7 @@ def build(
             ]
             cell = {"dataset": dataset, "paper_mean": mean, "paper_std": std}
             data.append(row._asdict() | cell | dataclasses.asdict(ours))
-    notes = [*_notes(table, protocol), *notes]
+    notes = [*_notes(table, protocol), *_collapses(protocol.configs(table), records), *notes]
     return Table(f"table{table}", f"Table {table}. {TITLES[table]}", header, rows, data, notes)
 
 
@@ -100,19 +104,38 @@ def _notes(table: int, protocol: paper.Protocol) -> list[str]:
         if epochs[ProbPSENNConfig] != ProbPSENNConfig.epochs:
             length = count(epochs[ProbPSENNConfig], "epoch")
             shortened.append(f"Prob-PSENN trained for {length} (paper: {ProbPSENNConfig.epochs})")
+        points = "two points: squared distances, and REC averaged over pixels"
+        if protocol.floor:
+            points = "three points: squared distances, REC averaged over pixels, and a floor on INT"
         deviations.append(
-            "Prob-PSENN follows its authors' code, not the paper's text, in three points: squared "
-            "distances, REC averaged over pixels, and INT floored at -1."
+            f"Prob-PSENN follows its authors' code, not the paper's text, in {points}."
         )
     if PSENNConfig in epochs:
         length = count(epochs[PSENNConfig], "epoch")
-        if epochs[PSENNConfig] < PSENNConfig.epochs:
-            shortened.append(f"PSENN trained for {length} (our default: {PSENNConfig.epochs})")
+        if epochs[PSENNConfig] < paper.PSENN_EPOCHS:
+            shortened.append(f"PSENN trained for {length} (in full: {paper.PSENN_EPOCHS})")
         deviations.append(
             f"PSENN{' (m=15, same seed)' if table == 4 else ''} trains for {length} from Keras's "
             "default initialiser, where Li et al.'s code has 1,500 and N(0, 0.01)."
         )
+    if {row.configuration for row in protocol.rows(table)} & own_rows().keys():
+        deviations.append("A row of one's own has its own settings, and by default a floor on INT.")
     summary = "Mean ± standard deviation over n seeds; a dash where there is nothing to average."
     if shortened:
         summary += f" Shortened protocol: {'; '.join(shortened)}."
     return [summary, *([f"Deviations: {' '.join(deviations)}"] if deviations else [])]
+
+
+def _collapses(configs: Sequence[Config], records: Mapping[Config, Record]) -> list[str]:
+    """A note on the finished runs that report their best epoch, if there are any."""
+    curves = [
+        records[config].content["history"]["val_accuracy"]
+        for config in records.keys() & configs
+        if isinstance(config, ProbPSENNConfig) and config.reported_epoch == "best"
+    ]
+    collapsed = sum(100 * (max(curve) - curve[-1]) > _COLLAPSE for curve in curves)
+    note = (
+        f"Prob-PSENN reports the epoch with its best validation accuracy. {collapsed} of its "
+        f"{count(len(curves), 'run')} ended collapsed, over {_COLLAPSE} points below that."
+    )
+    return [note] if curves else []

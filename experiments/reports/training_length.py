@@ -1,4 +1,4 @@
-"""The plot of what PSENN gains from training for longer than it does in Table 1."""
+"""The plot of how PSENN's accuracy depends on the length of its training."""
 
 from collections.abc import Sequence
 
@@ -24,8 +24,9 @@ def draw(canvas: Canvas, records: Sequence[Record]) -> None:
     accuracies = [100 * share for share in longest.content["history"]["val_accuracy"]]
     epochs = range(1, len(accuracies) + 1)
     curve.plot(epochs[_SKIPPED:], accuracies[_SKIPPED:], color=style.colour(0), linewidth=0.9)
-    curve.axvline(lengths[0], color=style.MUTED, linewidth=0.6, linestyle=style.LINES[1])
-    curve.text(lengths[0], 0.03, " Table 1 stops here", transform=curve.get_xaxis_transform())
+    stop = paper.PSENN_EPOCHS
+    curve.axvline(stop, color=style.MUTED, linewidth=0.6, linestyle=style.LINES[1])
+    curve.text(stop, 0.03, " Table 1 stops here", transform=curve.get_xaxis_transform())
     curve.set(title="Validation accuracy (%)", xlabel="Epoch", xlim=(0, lengths[-1]))
 
     ends = canvas.axes(5.05, 0.2, 1.75, 1.9)

@@ -64,7 +64,7 @@ def test_the_ambiguous_input_is_a_familiar_one(run, monkeypatch):
 
 
 def test_a_difference_is_drawn_in_its_row_and_under_its_dataset(tmp_path):
-    config = PSENNConfig("kmnist")
+    config = PSENNConfig("kmnist", epochs=200)
     record = write_record(store.run_in(tmp_path, config, "data"), [1] * 9 + [0])
     table1 = tables.build(1, paper.Protocol(seeds=1), {config: record})
     figure = stacked(lambda canvas: differences.draw(canvas, table1))

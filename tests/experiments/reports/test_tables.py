@@ -2,9 +2,11 @@ import csv
 
 import pytest
 
-from experiments.reports import margins, paper, tables
+from baselines.configs import PSENNConfig
+from experiments.reports import agreement, comparison, floor, margins, paper, tables
 from experiments.reports.formats import DASH, Table
 from experiments.runs import store
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import write_record
 
 PROTOCOL = paper.Protocol(("mnist",), ("psenn_m15", "prob_psenn_l10_mlp"), seeds=2)
@@ -63,6 +65,59 @@ def test_the_default_is_the_papers_grid_seed_by_seed():
     assert [c.seed for c in dict.fromkeys(configs)] == sorted(list(range(10)) * 33)
     assert all(set(protocol.configs(number)) <= set(configs) for number in (2, 3, 4))
     assert [len(protocol.rows(number)) for number in (1, 2, 3, 4)] == [11, 12, 8, 4]
+
+
+def test_the_tables_have_no_floor_and_a_long_psenn_and_flags_give_the_defaults_back():
+    def rows(protocol):
+        return [protocol.config(name, "mnist") for name in ("prob_psenn_l10_cnn", "psenn_m15")]
+
+    expected = [
+        ProbPSENNConfig("mnist", int_floor=None, reported_epoch="best"),
+        PSENNConfig("mnist", epochs=200),
+    ]
+    assert rows(paper.Protocol()) == expected
+    assert [comparison.config(m, dataset="mnist") for m in ("prob_psenn", "psenn")] == expected
+    defaults = paper.Protocol(psenn_epochs=50, floor=True)
+    assert rows(defaults) == [ProbPSENNConfig("mnist"), PSENNConfig("mnist")]
+    assert "a floor on INT" in tables.build(2, defaults, {}).notes[1]
+    assert "floor" not in tables.build(2, paper.Protocol(), {}).markdown()
+
+
+def test_a_run_counts_as_collapsed_only_if_it_ends_so(tmp_path):
+    curves = [(0.8, 0.9, 0.83), (0.9, 0.5, 0.89), (0.7, 0.8, 0.9)]
+    protocol = paper.Protocol(("mnist",), ("prob_psenn_l5_mlp",), seeds=5)
+    records = {
+        config: write_record(store.run_in(tmp_path, config, "data"), [1], curve=curve)
+        for config, curve in zip(protocol.configs(1), curves, strict=False)
+    }
+    assert "1 of its 3 runs ended collapsed" in tables.build(1, protocol, records).notes[-1]
+
+
+def test_agreement_counts_measured_cells_on_either_side_of_the_papers(tmp_path):
+    # The paper's 90.93 ± 0.41, 91.11 ± 0.47 and 91.15 ± 0.53: at the edge, too high and too low.
+    right = {"psenn_m15": 9011, "psenn_m10": 9206, "psenn_m20": 9008}
+    protocol = paper.Protocol(seeds=1)
+    configs = {protocol.config(name, "kmnist"): n for name, n in right.items()}
+    records = {
+        config: write_record(store.run_in(tmp_path, config, "data"), [1] * n + [0] * (10000 - n))
+        for config, n in configs.items()
+    }
+    (row,) = agreement.build({"Ours": protocol}, records).rows
+    assert row == ["Ours", "1 of 3", "0 of 0", "0 of 0", "0 of 0", "1 of 3"]
+
+
+def test_the_floor_is_set_beside_the_best_and_the_last_epoch(tmp_path):
+    floored, free = (
+        paper.Protocol(floor=has_floor).config("prob_psenn_l5_mlp", "mnist")
+        for has_floor in (True, False)
+    )
+    records = {
+        floored: write_record(store.run_in(tmp_path, floored, "data"), [1]),
+        free: write_record(store.run_in(tmp_path, free, "data"), [1, 0], last_test_accuracy=20),
+    }
+    first, second, *_ = floor.worth(records).rows
+    assert [cell.split()[0] for cell in first[2:]] == ["97.55", "100.00", "50.00", "20.00"]
+    assert second[3:] == [f"{DASH} (n=0)"] * 3
 
 
 def test_users_text_stays_text():
