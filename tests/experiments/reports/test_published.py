@@ -2,9 +2,8 @@
 
 import json
 
-from experiments.reports import measurements, published, recommended
+from experiments.reports import measurements, paper, published, recommended
 from experiments.runs import store
-from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import ROOT, write_record
 
 RESULTS = ROOT / "results"
@@ -31,7 +30,8 @@ def test_records_are_small_and_hold_no_weights():
 
 
 def test_adding_takes_each_finished_record_once(tmp_path):
-    write_record(store.run_in(tmp_path / "work", ProbPSENNConfig("mnist"), "data"), [1, 0], [0, 1])
+    config = paper.Protocol().config("prob_psenn_l10_cnn", "mnist")
+    write_record(store.run_in(tmp_path / "work", config, "data"), [1, 0], [0, 1])
     (tmp_path / "work/runs/unfinished").mkdir()
     assert [published.add(tmp_path / "work", tmp_path / "results") for _ in range(2)] == [1, 0]
     assert "50.00 ±" in published.build(tmp_path / "results")["headline"].markdown()
