@@ -2,7 +2,7 @@
 
   prob-psenn claims --datasets=mnist,fashion_mnist
 
-Uses the models of `figures`, and writes tables/claims_prototypes and tables/claims_uncertainty,
+Uses the runs of Table 1, and writes tables/claims_prototypes and tables/claims_uncertainty,
 as .md, .csv and .tex, in the workdir.
 Each dataset's foreign inputs are the test images of the others.
 """

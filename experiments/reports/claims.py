@@ -3,7 +3,7 @@
 from experiments.reports.formats import Lines, Table, count, dataset_title, number
 from experiments.reports.tables import model_title
 
-CONFIGURATIONS = ("psenn_m15", "prob_psenn_l5_mlp", "prob_psenn_l10_mlp")
+CONFIGURATIONS = ("psenn_m15", "prob_psenn_l5_mlp", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
 # Title and decimals. A metric named "high:kmnist" is "high:" of K-MNIST's images.
 _PROTOTYPES = {
