@@ -2,7 +2,7 @@
 
 import json
 
-from experiments.reports import measurements, paper, published, recommended
+from experiments.reports import claims, measurements, paper, published, recommended
 from experiments.runs import store
 from tests.helpers import ROOT, write_record
 
@@ -53,6 +53,16 @@ def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):
         ("b", "ours", 5),
         ("then", "a", "ours", 0),
     ]
+
+
+def test_a_claim_measured_later_takes_its_place_in_the_order_of_table1():
+    runs = [("b", "prob_psenn_l10_cnn"), ("a", "prob_psenn_l5_mlp"), ("b", "psenn_m50")]
+    lines = [
+        {"label": label, "name": name, "metrics": {"variety": variety}, "config": {"epochs": 1}}
+        for variety, (label, name) in enumerate(runs)
+    ]
+    (table,) = claims.build(lines)
+    assert [x["variety"] for x in table.data] == [2, 0, 1]
 
 
 def test_a_doubtful_change_is_set_beside_the_preset_on_the_other_data_that_has_it():
