@@ -70,6 +70,7 @@ FIGURES = {
 def define_flags() -> None:
     flags.DEFINE_list("figures", list(FIGURES), "Which to draw, by their numbers in the paper.")
     flags.DEFINE_integer("epochs", None, "For every run. Default: full length.", lower_bound=1)
+    flags.DEFINE_integer("seed", 0, "Which of the tables' seeds to draw.", lower_bound=0)
     shared_flags.define_sweep()
 
 
@@ -109,7 +110,7 @@ def main(_: list[str]) -> None:
 
 
 def _configs(plan: Plan, options: sweeping.Options) -> list[Config]:
-    changes: dict[str, Any] = {"dataset": plan.dataset}
+    changes: dict[str, Any] = {"dataset": plan.dataset, "seed": FLAGS.seed}
     if FLAGS.epochs:
         changes["epochs"] = FLAGS.epochs
     if plan.dataset == "emnist" and (stand_in := _emnist_stand_in(options)):

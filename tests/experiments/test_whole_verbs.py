@@ -64,11 +64,11 @@ def test_figures(tmp_path):
         for name, array in (("images-idx3", images), ("labels-idx1", np.uint8(labels))):
             header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
             (tmp_path / f"mnist/{prefix}-{name}-ubyte").write_bytes(header + array.tobytes())
-    call("figures", "--figures=4", "--epochs=1", "--data_dir=.", cwd=tmp_path)
+    call("figures", "--figures=4", "--epochs=1", "--seed=3", "--data_dir=.", cwd=tmp_path)
     for number in ("4a", "4b"):
         stem = tmp_path / f"workdir/figures/figure{number}"
         assert Image.open(stem.with_suffix(".png")).width == 1400
-        assert "--latent_dim=2" in stem.with_suffix(".txt").read_text()
+        assert {"--latent_dim=2", "--seed=3"} <= set(stem.with_suffix(".txt").read_text().split())
 
 
 @pytest.mark.long
