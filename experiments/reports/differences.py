@@ -13,8 +13,8 @@ def draw(canvas: Canvas, table1: Table) -> None:
     canvas.heading("Our accuracy minus the paper's", "grey: the paper's standard deviation")
     names = list(paper.CONFIGURATIONS)
     cells: list[dict[str, Any]] = [dict(cell) for cell in table1.data]
-    gaps = [abs(cell["mean"] - cell["paper_mean"]) for cell in cells if cell["n"]]
-    reach = 1.15 * max([1.5, *gaps])
+    ends = [abs(c["mean"] - c["paper_mean"]) + (c["std"] or 0) for c in cells if c["n"]]
+    reach = 1.15 * max([1.5, *ends])
     for column, dataset in enumerate(paper.DATASETS):
         axes = canvas.axes(2.05 + 1.65 * column, 0.2, 1.5, 2.4)
         axes.axvline(0, color=style.MUTED, linewidth=0.6)

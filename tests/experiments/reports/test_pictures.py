@@ -73,6 +73,17 @@ def test_a_difference_is_drawn_in_its_row_and_under_its_dataset(tmp_path):
     np.testing.assert_allclose(points[2], [[[90 - 90.93, 1]]])  # The paper's second row.
 
 
+def test_the_plot_of_differences_has_room_for_a_wide_error_bar(tmp_path):
+    configs = [PSENNConfig("kmnist", epochs=200, seed=seed) for seed in (0, 1)]
+    records = {
+        config: write_record(store.run_in(tmp_path, config, "data"), [1] * 9 + [last])
+        for config, last in zip(configs, (0, 1), strict=True)
+    }
+    table1 = tables.build(1, paper.Protocol(seeds=2), records)
+    figure = stacked(lambda canvas: differences.draw(canvas, table1))
+    assert figure.axes[2].get_xlim()[1] > 95 - 90.93 + np.std([90, 100], ddof=1)
+
+
 def test_the_learning_curve_is_the_longest_runs_and_counts_epochs_from_one():
     def record(epochs, accuracy):
         content = {
