@@ -34,12 +34,14 @@ def build(
         header += [dataset_title(dataset), *(["Paper"] if dataset in paper.DATASETS else [])]
 
     rows, data = [], []
+    used: set[Config] = set()
     for row in protocol.rows(table):
         rows.append([model_title(row.configuration), *([_inputs(row)] if table > 1 else [])])
         for dataset in protocol.datasets:
-            ours = Summary.of(
-                _measure(row, dataset, seed, protocol, records) for seed in range(protocol.seeds)
-            )
+            values = [_measure(row, dataset, s, protocol, records) for s in range(protocol.seeds)]
+            seeds = [seed for seed, value in enumerate(values) if value is not None]
+            used |= {protocol.config(row.configuration, dataset, seed) for seed in seeds}
+            ours = Summary.of(values)
             mean, std = paper.published().get((row, dataset), (None, None))
             rows[-1] += [
                 ours.text(),
@@ -47,7 +49,9 @@ def build(
             ]
             cell = {"dataset": dataset, "paper_mean": mean, "paper_std": std}
             data.append(row._asdict() | cell | dataclasses.asdict(ours))
-    notes = [*_notes(table, protocol), *_collapses(protocol.configs(table), records), *notes]
+    # The notes speak of the runs behind the cells: Table 4 cannot use a seed that PSENN lacks.
+    measured = dataclasses.replace(protocol, seeds=len({c.seed for c in used}) or protocol.seeds)
+    notes = [*_notes(table, measured), *_collapses(used, records), *notes]
     return Table(f"table{table}", f"Table {table}. {TITLES[table]}", header, rows, data, notes)
 
 
@@ -126,11 +130,11 @@ def _notes(table: int, protocol: paper.Protocol) -> list[str]:
     return [summary, *([f"Deviations: {' '.join(deviations)}"] if deviations else [])]
 
 
-def _collapses(configs: Sequence[Config], records: Mapping[Config, Record]) -> list[str]:
-    """A note on the finished runs that report their best epoch, if there are any."""
+def _collapses(configs: set[Config], records: Mapping[Config, Record]) -> list[str]:
+    """A note on those of the runs that report their best epoch, if there are any."""
     curves = [
         records[config].content["history"]["val_accuracy"]
-        for config in records.keys() & configs
+        for config in configs
         if isinstance(config, ProbPSENNConfig) and config.reported_epoch == "best"
     ]
     collapsed = sum(100 * (max(curve) - curve[-1]) > _COLLAPSE for curve in curves)

@@ -93,6 +93,13 @@ def test_a_run_counts_as_collapsed_only_if_it_ends_so(tmp_path):
     assert "1 of its 3 runs ended collapsed" in tables.build(1, protocol, records).notes[-1]
 
 
+def test_the_notes_count_only_the_runs_behind_the_cells(records):
+    del records[PROTOCOL.config("psenn_m15", "mnist", 1)]
+    alone, paired = (" ".join(tables.build(n, PROTOCOL, records).notes) for n in (3, 4))
+    assert "at most 2 seeds" in alone and "of its 2 runs" in alone
+    assert "at most 1 seed " in paired and "of its 1 run " in paired
+
+
 def test_agreement_counts_measured_cells_on_either_side_of_the_papers(tmp_path):
     # The paper's 90.93 ± 0.41, 91.11 ± 0.47 and 91.15 ± 0.53: at the edge, too high and too low.
     right = {"psenn_m15": 9011, "psenn_m10": 9206, "psenn_m20": 9008}
