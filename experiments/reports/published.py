@@ -78,8 +78,7 @@ def read(results: Path) -> dict[Config, store.Record]:
 def build(results: Path) -> dict[str, Table]:
     """Every published table, by name."""
     records = read(results)
-    seeds = (config.seed for config in paper.Protocol().configs(1) if config in records)
-    protocol = paper.Protocol(seeds=1 + max(seeds, default=0))
+    protocol = paper.Protocol()
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
     built += [margins.build(built[0]), floor.worth(records), floor.trial(records)]
