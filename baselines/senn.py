@@ -12,6 +12,7 @@ from keras import layers
 from baselines import explanation_quality
 from baselines.explanations import ConceptExplanation
 from prob_psenn_tf import checks
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain.answer import answer
 from prob_psenn_tf.models import autoencoding
 from prob_psenn_tf.models.autoencoding import squared_error
@@ -68,7 +69,7 @@ class SENN(Classifier):
         **kwargs: Any,
     ) -> None:
         if (encoder is None) != (decoder is None):
-            raise ValueError("Expected both an encoder and a decoder, or neither.")
+            raise InputError("Expected both an encoder and a decoder, or neither.")
         term_weights = {"nll": nll_weight, "robustness": robustness_weight}
         if encoder is None:
             encoder, decoder = layers.Identity(name="encoder"), layers.Identity(name="decoder")
@@ -122,11 +123,11 @@ class SENN(Classifier):
         self.latent_dim = autoencoding.latent_size(self.encoder, self.decoder, blank)
         expected, received = (self.latent_dim, self.num_classes), self.relevance(blank).shape[1:]
         if received != expected:
-            raise ValueError(f"Expected relevances of shape {expected}. Received: {received}.")
+            raise InputError(f"Expected relevances of shape {expected}. Received: {received}.")
         noun = "concept" if self.learns_concepts else "feature"
         names = self.concept_names or [f"{noun} {k + 1}" for k in range(self.latent_dim)]
         if len(names) != self.latent_dim:
-            raise ValueError(f"Expected {self.latent_dim} concept names. Received: {len(names)}.")
+            raise InputError(f"Expected {self.latent_dim} concept names. Received: {len(names)}.")
         self.concept_names = tuple(names)
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:

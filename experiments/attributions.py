@@ -17,6 +17,7 @@ from experiments.reports import measurements
 from experiments.reports.formats import dataset_title
 from experiments.runs import sweeping
 from experiments.runs.loading import load_model
+from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
 
@@ -32,7 +33,7 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     if not all(importlib.util.find_spec(name) for name in ("lime", "shap")):
-        raise ValueError("This needs lime and shap: pip install '.[attributions]'.")
+        raise InputError("This needs lime and shap: pip install '.[attributions]'.")
     options, config = shared_flags.sweep_options(), SENNConfig(FLAGS.dataset, epochs=FLAGS.epochs)
     senn = load_model(sweeping.sweep([config], options)[config].folder)
     from experiments.measures import attributions

@@ -12,6 +12,7 @@ from absl import app, flags, logging
 
 from experiments.runs import plugins
 from prob_psenn_tf import progress
+from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
 
@@ -32,7 +33,7 @@ def run(
         early.add_argument("--import", "-import", dest="names", action="append", default=[])
         try:  # Before the other flags are defined, as a registered model brings its own.
             plugins.load(early.parse_known_args(FLAGS.read_flags_from_files(argv[1:]))[0].names)
-        except (ValueError, flags.Error) as error:
+        except (InputError, flags.Error) as error:
             sys.exit(f"Error: {with_flags(error)}")
         define_flags()
         return _parse(argv)
@@ -42,7 +43,7 @@ def run(
             logging.set_verbosity(logging.ERROR)
         try:
             if argv[1:] and not positional:
-                raise ValueError(f"Unexpected argument {argv[1]!r}. Flags look like --name=value.")
+                raise InputError(f"Unexpected argument {argv[1]!r}. Flags look like --name=value.")
             with progress.shown():
                 return main(argv[1:])
         except KeyboardInterrupt:
@@ -50,7 +51,7 @@ def run(
             return 130
         except BrokenPipeError:  # The reader, such as `head`, has seen enough.
             os._exit(141)
-        except (ValueError, OSError, FloatingPointError) as error:
+        except (InputError, OSError, FloatingPointError) as error:
             if FLAGS.verbosity > 0:
                 raise
             print(f"Error: {with_flags(error)}", file=sys.stderr)

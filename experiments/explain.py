@@ -16,6 +16,7 @@ from experiments import flags as shared_flags
 from experiments.inputs import Inputs
 from experiments.runs import files
 from experiments.runs.loading import load_dataset_for
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import Explains
 
 FLAGS = flags.FLAGS
@@ -37,26 +38,26 @@ def define_flags() -> None:
 
 def main(arguments: list[str]) -> int:
     if bool(arguments) == bool(FLAGS.dataset):
-        raise ValueError("Name image files or folders, or else pass --dataset.")
+        raise InputError("Name image files or folders, or else pass --dataset.")
     several = len(arguments) > 1 or any(map(os.path.isdir, arguments))
     output = Path(FLAGS.output or ("explanations" if several else "explanation.png")).expanduser()
     is_picture = output.suffix.lower() in (".png", ".pdf", ".svg")
     if several and is_picture:
-        raise ValueError(f"For several images, --output must be a folder, not {output.name!r}.")
+        raise InputError(f"For several images, --output must be a folder, not {output.name!r}.")
     if not is_picture and (
         FLAGS.dataset or (output.suffix and not several and not output.is_dir())
     ):
-        raise ValueError(f"--output must end in .png, .pdf or .svg, not {output.name!r}.")
+        raise InputError(f"--output must end in .png, .pdf or .svg, not {output.name!r}.")
     if any(output.resolve().is_relative_to(Path(argument).resolve()) for argument in arguments):
-        raise ValueError("--output would overwrite the images, or lie among them. Choose another.")
+        raise InputError("--output would overwrite the images, or lie among them. Choose another.")
     inputs, model = Inputs(arguments), shared_flags.model()
     if not isinstance(model, Explains):
-        raise ValueError(f"A {type(model).__name__} has no explanations. Train another --model.")
+        raise InputError(f"A {type(model).__name__} has no explanations. Train another --model.")
 
     if FLAGS.dataset:
         test = load_dataset_for(model, FLAGS.dataset, FLAGS.data_dir).test
         if FLAGS.index >= len(test):
-            raise ValueError(f"--index must be below {len(test)}, the number of test images.")
+            raise InputError(f"--index must be below {len(test)}, the number of test images.")
         _explain(model, model.from_pixels(test.images[FLAGS.index]), output)
     elif is_picture:
         _explain(model, model.read_image(arguments[0]), output)

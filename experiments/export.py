@@ -14,6 +14,7 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.runs import files, runtime
+from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
 
@@ -31,7 +32,7 @@ def main(_: list[str]) -> None:
     is_litert = output.suffix.lower() == ".tflite"
     others = {path.name for path in output.glob("*")} - _OF_A_SAVED_MODEL
     if not is_litert and (others or output.is_file()):
-        raise ValueError(f"{output} holds something other than an export. Choose another --output.")
+        raise InputError(f"{output} holds something other than an export. Choose another --output.")
     model = shared_flags.model()
     if is_litert:
         with files.atomic(output) as temporary, runtime.without_stderr():  # The converter chatters.

@@ -20,6 +20,7 @@ from experiments.reports.paper import AT_DEFAULTS, CONFIGURATIONS
 from experiments.runs import files, runtime, sweeping
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data import benchmarks, idx
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 FLAGS = flags.FLAGS
@@ -77,7 +78,7 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     wanted = [*FLAGS.figures, *(["4a", "4b"] if "4" in FLAGS.figures else [])]
     for number in set(wanted) - {*FIGURES, "4"}:
-        raise ValueError(f"There is no figure {number!r}. Choose from {', '.join(FIGURES)}.")
+        raise InputError(f"There is no figure {number!r}. Choose from {', '.join(FIGURES)}.")
     options = shared_flags.sweep_options()
     sweeping.keep_off_the_gpus()
     plans = {number: plan for number, plan in FIGURES.items() if number in wanted}

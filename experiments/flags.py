@@ -10,6 +10,7 @@ from absl import flags
 
 from experiments.runs import cluster, loading, store, sweeping
 from prob_psenn_tf.data import scale
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import config, presets
 
 if typing.TYPE_CHECKING:
@@ -141,7 +142,7 @@ def datasets() -> list[str]:
     """What --datasets names, once each."""
     names = list(dict.fromkeys(FLAGS.datasets))
     if len({store.label(name) for name in names}) != len(names) or not names:
-        raise ValueError("--datasets needs at least one dataset, and no two of the same name.")
+        raise InputError("--datasets needs at least one dataset, and no two of the same name.")
     return names
 
 
@@ -149,7 +150,7 @@ def chosen(flag: str, choices: Collection[str]) -> list[str]:
     """The names that a list flag gives, once each and in the order of `choices`."""
     given = FLAGS[flag].value or []
     if not given or set(given) - set(choices):
-        raise ValueError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(given)!r}.")
+        raise InputError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(given)!r}.")
     return [name for name in choices if name in given]
 
 
@@ -163,7 +164,7 @@ def parse(name: str, text: str) -> Any:
         return flags.BooleanParser().parse(text) if kind is bool else kind(text)
     except ValueError:
         expected = {int: "a whole number", float: "a number", bool: "true or false"}[kind]
-        raise ValueError(f"--{name} must be {expected}, not {text!r}.") from None
+        raise InputError(f"--{name} must be {expected}, not {text!r}.") from None
 
 
 def _help(field: "dataclasses.Field[Any]") -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from experiments.cli import with_flags
 from prob_psenn_tf.data import formats, layout
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -33,7 +34,7 @@ class Inputs:
                     continue
                 try:
                     yield file, model.read_image(file)
-                except (ValueError, OSError) as error:
+                except (InputError, OSError) as error:
                     self._report(error)
             if not images:
                 self._report(f"{path} holds no images. Check the path.")

@@ -14,6 +14,7 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.reports import measurements
 from experiments.runs import devices, runtime, store
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
@@ -37,7 +38,7 @@ def main(_: list[str]) -> None:
         for name in FLAGS.datasets
     }
     for name in set(FLAGS.on_validation) - set(datasets):
-        raise ValueError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")
+        raise InputError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")
     runtime.start(threads=1)
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
     from experiments.measures import photos

@@ -20,6 +20,7 @@ from experiments import cli
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
 from experiments.reports.formats import csv_row
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -36,7 +37,7 @@ def define_flags() -> None:
 
 def main(arguments: list[str]) -> int:
     if not arguments:
-        raise ValueError("Name the image files or folders to classify.")
+        raise InputError("Name the image files or folders to classify.")
     inputs = Inputs(arguments)
     model = shared_flags.model()
     from prob_psenn_tf import ProbPSENN

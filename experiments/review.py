@@ -21,6 +21,7 @@ from experiments.runs import files, heartbeat, loading, store
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.data.photos import Crop, Photos
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -35,10 +36,10 @@ def define_flags() -> None:
 
 def main(arguments: list[str]) -> int:
     if arguments and FLAGS.dataset:
-        raise ValueError("Name image files or folders, or else pass --dataset.")
+        raise InputError("Name image files or folders, or else pass --dataset.")
     table = reviewing.output().with_suffix(".csv")
     if table.exists() and not table.read_bytes().startswith(b"file,split,label,prediction,"):
-        raise ValueError(f"{table} is not a review's, and would be lost. Choose another --output.")
+        raise InputError(f"{table} is not a review's, and would be lost. Choose another --output.")
     inputs, model = Inputs(arguments), shared_flags.model()
     from prob_psenn_tf.review.findings import examine
 
@@ -83,7 +84,7 @@ def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
 
     read = {file: None if model.backbone else x for file, x in inputs.read(model)}
     if not read:
-        raise ValueError("There is no image to review.")
+        raise InputError("There is no image to review.")
     images: Any
     if model.backbone:  # Too large to keep, and their features may be cached.
         images = Photos.of(list(read), Crop(model.image_shape[:2], model.reading))

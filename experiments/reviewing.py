@@ -13,6 +13,7 @@ from experiments.runs import files, heartbeat, loading, store
 from prob_psenn_tf.data import Dataset, corrections, layout
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -40,13 +41,13 @@ def define_flags(output: str) -> None:
 def output() -> Path:
     path = Path(FLAGS.output).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--output must end in .html, not {path.name!r}.")
+        raise InputError(f"--output must end in .html, not {path.name!r}.")
     return path
 
 
 def dataset_name(record: store.Record | None) -> str:
     if not (name := FLAGS.dataset or (record and loading.dataset_of(record))):
-        raise ValueError("This model has no record of its dataset. Pass --dataset.")
+        raise InputError("This model has no record of its dataset. Pass --dataset.")
     return name
 
 
@@ -88,7 +89,7 @@ def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collec
         label_of, model.class_names = np.arange(len(known)), data.class_names
     else:
         unknown = next(name for name in data.class_names if name not in known)
-        raise ValueError(
+        raise InputError(
             f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
         )
     parts = [data.splits[name] for name in wanted]

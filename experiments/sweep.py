@@ -13,6 +13,7 @@ from absl import flags
 from experiments import cli, tabulating
 from experiments import flags as shared_flags
 from experiments.reports import ablation
+from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
 
@@ -39,7 +40,7 @@ def _parse(specifications: Sequence[str]) -> dict[str, list[Any]]:
     for specification in specifications:
         field, _, texts = specification.partition("=")
         if field not in (*shared_flags.fields(), "model", "preset") or not texts or field in vary:
-            raise ValueError(
+            raise InputError(
                 f"Cannot use --vary={specification}. Write --vary=FIELD=A,B,C once per field: "
                 f"model, preset, {', '.join(shared_flags.fields())}."
             )

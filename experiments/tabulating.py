@@ -13,6 +13,7 @@ from experiments import flags as shared_flags
 from experiments.reports import paper, tables
 from experiments.reports.formats import Table
 from experiments.runs import sweeping
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
@@ -72,7 +73,7 @@ def _paper_table(number: int) -> None:
     )
     source = Path(FLAGS.start_from) if FLAGS.start_from else None
     if source and not (source / "runs").is_dir():
-        raise ValueError(f"{source} has no runs/ folder. Point --start_from at results.")
+        raise InputError(f"{source} has no runs/ folder. Point --start_from at results.")
     options = dataclasses.replace(shared_flags.sweep_options(), start_from=source)
 
     def build(records: sweeping.Records) -> Table:

@@ -21,6 +21,7 @@ from experiments.runs import advice, devices, environment, heartbeat, runtime, s
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.benchmarks import BENCHMARKS
 from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain import fidelity
 from prob_psenn_tf.training import memory, presets
 from prob_psenn_tf.training.config import Config
@@ -91,7 +92,7 @@ def _train(config: Config) -> store.Run:
                 advice.on_run(config, kept)
                 training.train(run, data, splitting)
     except filelock.Timeout:
-        raise ValueError(f"Another process is training in {run.folder}. Wait for it.") from None
+        raise InputError(f"Another process is training in {run.folder}. Wait for it.") from None
     return run
 
 
@@ -132,10 +133,10 @@ def _is_finished(run: store.Run) -> bool:
     try:
         record = store.read_record(run.folder)
     except store.DamagedRecordError as error:
-        raise ValueError(f"{error} {fix}") from None
+        raise InputError(f"{error} {fix}") from None
     owner = _owner(run.folder)
     if owner != run.identity and (owner or (run.folder / store.MODEL).exists()):
-        raise ValueError(f"{run.folder} holds a run with other settings or data. {fix}")
+        raise InputError(f"{run.folder} holds a run with other settings or data. {fix}")
     if record and not (run.folder / store.MODEL).is_file():
         print(f"The model in {run.folder} is missing, so the run trains again.", file=sys.stderr)
         store.set_aside(run.folder)

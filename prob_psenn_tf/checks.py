@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 
+from prob_psenn_tf.errors import InputError
+
 
 def at_least(minimum: float, **arguments: float) -> None:
     for name, value in arguments.items():
         if not value >= minimum:
-            raise ValueError(f"Expected `{name}` to be at least {minimum}. Received: {value!r}.")
+            raise InputError(f"Expected `{name}` to be at least {minimum}. Received: {value!r}.")
 
 
 def one_of(choices: Collection[object], **arguments: object) -> None:
     for name, value in arguments.items():
         if value not in choices:
-            raise ValueError(f"Expected `{name}` to be one of {choices}. Received: {value!r}.")
+            raise InputError(f"Expected `{name}` to be one of {choices}. Received: {value!r}.")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from baselines.configs import PSENNConfig
 from experiments.rows import own_rows
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 DATASETS = ("mnist", "fashion_mnist", "kmnist")
@@ -77,9 +78,9 @@ class Protocol:
 
     def __post_init__(self) -> None:
         if not self.datasets:
-            raise ValueError("--datasets is empty. Name at least one.")
+            raise InputError("--datasets is empty. Name at least one.")
         for name in set(self.configurations) - set(configurations()):
-            raise ValueError(
+            raise InputError(
                 f"No row is named {name!r}. Choose from {', '.join(configurations())}."
             )
 
@@ -94,7 +95,7 @@ class Protocol:
         rows = [row for row in every if row.configuration in self.configurations]
         if not rows:
             names = ", ".join(dict.fromkeys(row.configuration for row in every))
-            raise ValueError(f"--configurations names no row of Table {table}, which has {names}.")
+            raise InputError(f"--configurations names no row of Table {table}, which has {names}.")
         return rows
 
     def config(self, configuration: str, dataset: str, seed: int = 0) -> Config:

@@ -18,6 +18,7 @@ from experiments.reports import (
 )
 from experiments.reports.formats import Table
 from experiments.runs import store
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
@@ -71,7 +72,7 @@ def read(results: Path) -> dict[Config, store.Record]:
     records: dict[Config, store.Record] = {}
     for record in _read_all(results):
         if (twin := records.setdefault(record.config, record)) is not record:
-            raise ValueError(f"{twin.folder} and {record.folder} have one config. Remove one.")
+            raise InputError(f"{twin.folder} and {record.folder} have one config. Remove one.")
     return records
 
 

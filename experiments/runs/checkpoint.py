@@ -10,6 +10,7 @@ import keras
 import numpy as np
 
 from experiments.runs import files, heartbeat, store
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.callbacks import KeepBest
 
 
@@ -33,7 +34,7 @@ class Checkpoint(keras.callbacks.Callback):
             print(f"{self.path} is damaged ({error}), so the run starts again.", file=sys.stderr)
             return 0
         if saved["identity"] != self.run.identity:
-            raise ValueError(f"{self.path} belongs to another run. Remove it.")
+            raise InputError(f"{self.path} belongs to another run. Remove it.")
         for index, variable in enumerate(_state(model)):
             variable.assign(saved[f"arr_{index}"])
         self.seconds, self.history = float(saved["seconds"]), json.loads(str(saved["history"]))

@@ -12,6 +12,7 @@ from typing import Any
 
 from experiments.runs import environment, store, worker
 from experiments.runs.processes import Ticks
+from prob_psenn_tf.errors import InputError
 
 _USERS_OWN = ("SBATCH_", "SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 """Variables that `clean_env` drops, though they say how to submit and describe no job."""
@@ -61,7 +62,7 @@ def _submit(
     try:
         import submitit
     except ImportError:
-        raise ValueError("This executor needs submitit: pip install '.[slurm]'.") from None
+        raise InputError("This executor needs submitit: pip install '.[slurm]'.") from None
     try:
         executor = submitit.AutoExecutor(folder, resources.cluster, slurm_max_num_timeout=100)
         executor.update_parameters(
@@ -81,7 +82,7 @@ def _submit(
             return list(executor.map_array(_Job(), list(map(worker.describe, runs))))
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
-        raise ValueError(
+        raise InputError(
             f"Could not submit the jobs: {cause} Check the --slurm_* flags, and that this is a "
             "node where sbatch works."
         ) from None

@@ -7,6 +7,7 @@ import warnings
 from importlib import metadata
 
 from experiments.runs import runtime
+from prob_psenn_tf.errors import InputError
 
 OLDEST_CAPABILITY = 7.5
 """Turing's. The cuDNN that the gpu extra installs serves no earlier card."""
@@ -45,7 +46,7 @@ def usable(device: str) -> list[str]:
         return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]
     problem = f"TensorFlow can use no GPU: {_cause(listed, allowed)}"
     if device == "gpu":
-        raise ValueError(problem)
+        raise InputError(problem)
     warnings.warn(
         f"{problem} Training on the CPU; `device=cpu` says that you mean to.", stacklevel=1
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from experiments.runs import runtime, store
 from prob_psenn_tf.data import Dataset, loading
 from prob_psenn_tf.data.request import Request, Splitting
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -22,7 +23,7 @@ def load_model(checkpoint: str | Path) -> "Classifier":
         with zipfile.ZipFile(path) as archive:
             archive.getinfo("model.weights.h5")  # Keras's other formats could hold pickles.
     except (zipfile.BadZipFile, KeyError):
-        raise ValueError(f"{path} is not a whole Keras model. {fix}") from None
+        raise InputError(f"{path} is not a whole Keras model. {fix}") from None
 
     runtime.start()
     import keras
@@ -35,9 +36,9 @@ def load_model(checkpoint: str | Path) -> "Classifier":
         cause = str(error).rpartition("Exception encountered: ")[2].partition("\n")[0][:300]
         if "Could not locate" in cause:
             cause = f"{cause.partition('. ')[0]}. Name the module that defines it with `import`."
-        raise ValueError(f"Cannot load {path}: {cause}") from None
+        raise InputError(f"Cannot load {path}: {cause}") from None
     if not isinstance(model, Classifier):
-        raise ValueError(f"{path} holds a {type(model).__name__}. {fix}")
+        raise InputError(f"{path} holds a {type(model).__name__}. {fix}")
     model.check_weights()
     return model
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from experiments.runs import runtime
+from prob_psenn_tf.errors import InputError
 
 IMPORTED: dict[str, str] = {}
 """Each module as it was named, and the folder that the name is relative to."""
@@ -22,7 +23,7 @@ def load(names: Iterable[str], folder: str | Path = ".") -> None:
             try:
                 importlib.import_module(module)
             except ModuleNotFoundError as error:
-                raise ValueError(
+                raise InputError(
                     f"Cannot import {name}: {error}. Give `import` a module in this folder, an "
                     "installed one, or the path of a .py file."
                 ) from None

@@ -16,6 +16,7 @@ import numpy as np
 
 from experiments.runs import files
 from prob_psenn_tf.data import locks
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, from_dict
 
 FORMAT_VERSION = 1
@@ -24,7 +25,7 @@ RECORD, OUTPUTS, MODEL = "result.json", "outputs.npz", "model.keras"
 CHECKPOINT, LOG, TENSORBOARD = "checkpoint.npz", "train.log", "tensorboard"
 
 
-class DamagedRecordError(ValueError):
+class DamagedRecordError(InputError):
     """A run folder's record cannot be trusted."""
 
 
@@ -124,13 +125,13 @@ def read_record(folder: Path) -> Record | None:
             with (folder / OUTPUTS).open("rb") as file:
                 outputs = dict(np.load(file))
             if content["checksum"] != _checksum(content, outputs):
-                raise ValueError("its checksum does not match")
+                raise InputError("its checksum does not match")
     except PermissionError:
         raise
     except Exception as error:  # Damage surfaces as any of a dozen errors of json, zip and NumPy.
         raise DamagedRecordError(f"The record in {folder} is damaged ({error}).") from None
     if newer:
-        raise ValueError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
+        raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
     return Record(folder, content, outputs)
 
 

@@ -10,6 +10,7 @@ import filelock
 
 from experiments.runs import cluster, devices, environment, processes, runtime, store
 from experiments.runs.progress import Progress
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import memory
 from prob_psenn_tf.training.config import Config
 
@@ -28,7 +29,7 @@ class Options:
     resources: cluster.Resources | None = None
 
 
-class FailedRunsError(ValueError):
+class FailedRunsError(InputError):
     """Some runs failed. `records` holds the others."""
 
     def __init__(self, failures: Sequence[str], records: Records) -> None:
@@ -56,7 +57,7 @@ def sweep(
         advice: How to run less; shown if there is something to train.
     """
     if sys.platform == "win32":
-        raise ValueError("Sweeps do not run on native Windows. Use Linux, macOS or WSL2.")
+        raise InputError("Sweeps do not run on native Windows. Use Linux, macOS or WSL2.")
     gpus = [] if options.resources else devices.usable(options.setup.device)
     keep_off_the_gpus()
     on_gpu = options.resources.gpus if options.resources else gpus

@@ -10,6 +10,7 @@ import prob_psenn_tf as pp
 from experiments.runs import environment, files, heartbeat, store
 from experiments.runs.checkpoint import Checkpoint
 from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain import exemplars
 from prob_psenn_tf.models.protocols import MeasuresExplanations
 
@@ -20,7 +21,7 @@ _EXPLAINED = 500
 def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
     """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
     if data.fingerprint() != run.fingerprint:
-        raise ValueError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
+        raise InputError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
     files.remove_partial(run.folder)
     provenance = {"command": environment.command(run.config), **environment.describe()}
     checkpoint = Checkpoint(run)

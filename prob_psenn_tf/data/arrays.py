@@ -14,6 +14,7 @@ from prob_psenn_tf.data import images, scale
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble, unsplit
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
 
 _WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
 _SPELLINGS = (("x_{}", "y_{}"), ("{}_images", "{}_labels"), ("{}_x", "{}_y"))
@@ -29,8 +30,8 @@ _WANTED |= {key for keys in _ID_KEYS.values() for key in keys}
 def load_npz(path: Path, request: Request) -> Dataset:
     try:
         arrays = _read(path)
-    except ValueError as error:
-        raise ValueError(f"Cannot use {path}: {error}.") from None
+    except InputError as error:
+        raise InputError(f"Cannot use {path}: {error}.") from None
     return from_arrays(arrays, request, str(path))
 
 
@@ -47,8 +48,8 @@ def from_arrays(named: Mapping[str, Any], request: Request, origin: str = "the a
             vectors = _vectors({name: split.images for name, split in splits.items()})
             return _split(names, splits, vectors, request)
         return _images(names, splits, request)
-    except ValueError as error:
-        raise ValueError(f"Cannot use {origin}: {str(error).rstrip('.')}.") from None
+    except InputError as error:
+        raise InputError(f"Cannot use {origin}: {str(error).rstrip('.')}.") from None
 
 
 def holds_vectors(path: str) -> bool:
@@ -65,9 +66,9 @@ def holds_vectors(path: str) -> bool:
 
 def _vectors(inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     if len({x.shape[1:] for x in inputs.values()}) > 1:
-        raise ValueError("the splits' embeddings differ in length. Make them all alike")
+        raise InputError("the splits' embeddings differ in length. Make them all alike")
     if not all(np.isfinite(x).all() for x in inputs.values()):
-        raise ValueError("some embeddings are NaN or infinite. Remove them")
+        raise InputError("some embeddings are NaN or infinite. Remove them")
     return {split: x.astype(np.float32) for split, x in inputs.items()}
 
 
@@ -116,7 +117,7 @@ def _split(
 def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
     meant = [key for key in keys if re.search(r"(?<![a-z])[xy]?(test|val(?!ue))", key)]
     if len(meant) > 1 and not has_all:
-        raise ValueError(
+        raise InputError(
             f"{', '.join(meant)} would be left out. Name a split's arrays "
             "x_test and y_test, or x_val and y_val."
         )
@@ -126,7 +127,7 @@ def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
 def _ids(arrays: dict[str, np.ndarray], split: str, count: int) -> np.ndarray:
     key = next((key for key in _ID_KEYS[split] if key in arrays), None)
     if key and arrays[key].shape != (count,):
-        raise ValueError(f"{key} has shape {arrays[key].shape}. Give it one id for each of {count}")
+        raise InputError(f"{key} has shape {arrays[key].shape}. Give it one id for each of {count}")
     return arrays[key].astype(str) if key else np.arange(count)
 
 
@@ -150,10 +151,10 @@ def _read(path: Path) -> dict[str, np.ndarray]:
             with np.load(path, allow_pickle=False) as file:
                 return {key: file[key] if key.lower() in _WANTED else np.empty(0) for key in file}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError):
-        raise ValueError("it is not a whole .npz file. Write it with numpy.savez") from None
+        raise InputError("it is not a whole .npz file. Write it with numpy.savez") from None
     except ValueError as error:
-        raise ValueError(f"{error} Save plain arrays of numbers or strings") from None
-    raise ValueError(
+        raise InputError(f"{error} Save plain arrays of numbers or strings") from None
+    raise InputError(
         f"it unpacks to {unpacked / 2**30:.1f} GiB, and the limit is "
         f"{images.MAX_DATASET_BYTES / 2**30:g}. Save smaller images, as uint8"
     )
@@ -165,23 +166,23 @@ def _pairs(arrays: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndar
     for split, spellings in _KEYS.items():
         for x_key, y_key in spellings:
             if (x_key in arrays) != (y_key in arrays):
-                raise ValueError(f"it has only one of {x_key} and {y_key}. Save both")
+                raise InputError(f"it has only one of {x_key} and {y_key}. Save both")
             if x_key not in arrays:
                 continue
             x, y = arrays[x_key], arrays[y_key]
             x = x[..., None] if x.ndim == 3 else x
             is_vectors = x.ndim == 2 and x.dtype.kind == "f"
             if not (is_vectors or (x.ndim == 4 and x.shape[-1] in (1, 3, 4))) or not x.size:
-                raise ValueError(
+                raise InputError(
                     f"{x_key} has shape {arrays[x_key].shape}. Save it as (images, height, width) "
                     "or (images, height, width, channels), with 1, 3 or 4 channels; embeddings "
                     "as (examples, features) floats"
                 )
             if y.shape[:1] != x.shape[:1]:
-                raise ValueError(f"{x_key} has {len(x)} images, but {y_key} has shape {y.shape}")
+                raise InputError(f"{x_key} has {len(x)} images, but {y_key} has shape {y.shape}")
             pairs[split] = x, y
     if "train" not in pairs:
-        raise ValueError("it has neither x_train and y_train, nor train_images and train_labels")
+        raise InputError("it has neither x_train and y_train, nor train_images and train_labels")
     return pairs
 
 
@@ -192,17 +193,17 @@ def _classes(
     flat = {split: _flatten(y) for split, y in labels.items()}
     values = np.unique(flat["train"])
     if len(values) < 2:
-        raise ValueError(f"all training images are of class {values[0]}. Add another class")
+        raise InputError(f"all training images are of class {values[0]}. Add another class")
     for split, y in flat.items():
         for unknown in y[~np.isin(y, values)]:
-            raise ValueError(f"class {unknown} has {split} images but no training images")
+            raise InputError(f"class {unknown} has {split} images but no training images")
     names: np.ndarray = values if given_names is None else given_names.ravel()
     if set(names.astype(str)) == set(values.astype(str)) and values.dtype.kind == "U":
         names = values  # The labels are the names, in whatever order those are listed.
     if len(names) != len(values):
-        raise ValueError(f"it has {len(values)} classes but {len(names)} class_names")
+        raise InputError(f"it has {len(values)} classes but {len(names)} class_names")
     if values.dtype.kind == "U" and names is not values and not all(map(str.isdigit, values)):
-        raise ValueError("its labels are words, and class_names has others. Leave class_names out")
+        raise InputError("its labels are words, and class_names has others. Leave class_names out")
     return list(names.astype(str)), {s: np.searchsorted(values, y) for s, y in flat.items()}
 
 
@@ -210,7 +211,7 @@ def _flatten(y: np.ndarray) -> np.ndarray:
     if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         return y.argmax(axis=1)
     if y.size != len(y):
-        raise ValueError(f"labels of shape {y.shape} are not one-hot. Give each image one class")
+        raise InputError(f"labels of shape {y.shape} are not one-hot. Give each image one class")
     if y.dtype.kind == "f" and not (np.isfinite(y) & (y == np.round(y))).all():
-        raise ValueError("some labels are not whole numbers. Give each image one class")
+        raise InputError("some labels are not whole numbers. Give each image one class")
     return y.ravel().astype(str if y.dtype.kind in "SU" else int)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from prob_psenn_tf.data import download, idx
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble
+from prob_psenn_tf.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,7 +74,7 @@ def load_benchmark(name: str, data_dir: Path | None) -> Dataset:
                 f"`data_dir={str(data_dir or 'DIR')!r}` or set PROB_PSENN_DATA_DIR."
             ) from None
     if max(split.labels.max() for split in splits) >= len(benchmark.class_names):
-        raise ValueError(f"The labels in {data_dir}/{name} are not {name}'s. Replace the files.")
+        raise InputError(f"The labels in {data_dir}/{name} are not {name}'s. Replace the files.")
     train, test = map(upright, splits) if benchmark.transposed else splits
     return assemble(benchmark.class_names, train, test=test)
 

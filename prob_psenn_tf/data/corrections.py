@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
+from prob_psenn_tf.errors import InputError
 
 _COLUMNS = ("file", "split", "action", "label")
 
@@ -33,9 +34,9 @@ def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
             continue
         first, other = marks.setdefault((mark.file, mark.split), (line, mark))
         if other != mark:
-            raise ValueError(f"Lines {first} and {line} of {path} contradict. Remove one.")
+            raise InputError(f"Lines {first} and {line} of {path} contradict. Remove one.")
     if rows and not marks:
-        raise ValueError(f"No row of {path} matches this dataset. Check both paths.")
+        raise InputError(f"No row of {path} matches this dataset. Check both paths.")
     return apply(data, [mark for _, mark in marks.values()])
 
 
@@ -50,12 +51,12 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
             if (file, name) in wanted:
                 labels[place] = indices[wanted[file, name]]
         if len(split) and labels.max() < 0:
-            raise ValueError(f"The corrections drop the whole {name} split. Keep some of it.")
+            raise InputError(f"The corrections drop the whole {name} split. Keep some of it.")
         return Split(split.images, labels, split.ids).take(labels >= 0)
 
     train, validation, test = (changed(name, split) for name, split in data.splits.items())
     for label in np.setdiff1d(data.train.labels, train.labels):
-        raise ValueError(
+        raise InputError(
             f"The corrections leave class {data.class_names[label]!r} no training image. "
             "Keep one, or remove the class from the dataset."
         )
@@ -79,8 +80,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                     yield reader.line_num, {column: row.get(column, "") for column in _COLUMNS}
                 return
     except (UnicodeDecodeError, csv.Error):
-        raise ValueError(f'Cannot read {path}. Save it as "CSV UTF-8".') from None
-    raise ValueError(f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page.")
+        raise InputError(f'Cannot read {path}. Save it as "CSV UTF-8".') from None
+    raise InputError(f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page.")
 
 
 def _match(

@@ -10,6 +10,7 @@ import numpy as np
 
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
 
 VALIDATION_SHARE = 0.1
 """Of the images that are not for testing: 6,000 of MNIST's 60,000, as in the paper."""
@@ -110,7 +111,7 @@ def assemble(
     counts = np.bincount(train.labels, minlength=len(class_names))
     if counts.min() < needed:
         smallest = class_names[int(counts.argmin())]
-        raise ValueError(
+        raise InputError(
             f"Class {smallest!r} has too few training images: {counts.min()}, "
             f"and splitting needs {needed}. Add images, or remove the class."
         )

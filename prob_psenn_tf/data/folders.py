@@ -11,6 +11,7 @@ from prob_psenn_tf import progress
 from prob_psenn_tf.data import cache, images, layout, scale
 from prob_psenn_tf.data.dataset import Dataset, Split, assemble, unsplit
 from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.errors import InputError
 
 
 def load_folder(root: Path, request: Request) -> Dataset:
@@ -24,7 +25,7 @@ def load_folder(root: Path, request: Request) -> Dataset:
     }
     used = {path for labels in files.values() for path in labels}
     if not used:
-        raise ValueError(f"{root} has no class folder with images. Give it one for each class.")
+        raise InputError(f"{root} has no class folder with images. Give it one for each class.")
     if skipped := [path for path in layout.walk(root) if path not in used]:
         warnings.warn(
             f"Skipped {len(skipped)} file(s) that are not images in a class folder, such as "
@@ -83,8 +84,8 @@ def _reading(
     ]
     try:
         return scale.decide(groups, request.pixel_range, request.reading)
-    except ValueError as error:
-        raise ValueError(f"Cannot use {root}: {str(error).rstrip('.')}.") from None
+    except InputError as error:
+        raise InputError(f"Cannot use {root}: {str(error).rstrip('.')}.") from None
 
 
 def _read(
@@ -113,15 +114,15 @@ def _check(root: Path, listing: layout.Listing) -> None:
     train = listing["train"]
     if len(train) < 2:
         found = f"only one class folder, {next(iter(train))!r}" if train else "no class folders"
-        raise ValueError(f"{root} has {found}. Give it one folder of images for each class.")
+        raise InputError(f"{root} has {found}. Give it one folder of images for each class.")
     for name, paths in train.items():
         if not paths:
-            raise ValueError(f"Class {name!r} in {root} has no images. Add some, or remove it.")
+            raise InputError(f"Class {name!r} in {root} has no images. Add some, or remove it.")
     for split, classes in listing.items():
         if not any(classes.values()):
-            raise ValueError(f"The {split} folder of {root} has no class with images. Remove it.")
+            raise InputError(f"The {split} folder of {root} has no class with images. Remove it.")
         for name in classes.keys() - train.keys():
-            raise ValueError(
+            raise InputError(
                 f"Class {name!r} is in the {split} folder of {root} but not in the train folder. "
                 "Rename or remove it."
             )

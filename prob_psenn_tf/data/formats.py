@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
+from prob_psenn_tf.errors import InputError
+
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "HEIF")
 EXTENSIONS = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".gif"}
 EXTENSIONS |= {".ppm", ".pgm", ".avif", ".heic", ".heif"}
@@ -56,16 +58,16 @@ def opened(source: Source) -> Iterator[Image.Image | np.ndarray]:
                     raise Image.DecompressionBombError
                 yield image
         except Image.DecompressionBombError:
-            raise ValueError(f"Cannot use {source}: {too_large}.") from None
+            raise InputError(f"Cannot use {source}: {too_large}.") from None
         except Image.UnidentifiedImageError:
-            raise ValueError(
+            raise InputError(
                 f"Cannot use {source}: it is damaged, or not one of {', '.join(FORMATS)}. "
                 "Convert or remove it."
             ) from None
         except (OSError, SyntaxError, EOFError, RuntimeError) as error:
-            raise ValueError(f"Cannot use {source}: {error}. Replace or remove it.") from None
+            raise InputError(f"Cannot use {source}: {error}. Replace or remove it.") from None
         except ValueError as error:
-            raise ValueError(f"Cannot use {source}: {error}.") from None
+            raise InputError(f"Cannot use {source}: {error}.") from None
 
 
 def is_deep(image: Image.Image | np.ndarray) -> bool:
@@ -103,7 +105,7 @@ def _deep_tiff(path: str | os.PathLike[str]) -> np.ndarray | None:
         return None  # Pillow will say that it is damaged.
     if page.photometric == 0:
         if pixels.dtype.kind != "u":
-            raise ValueError("zero is white, and no value is stated for black. Invert it")
+            raise InputError("zero is white, and no value is stated for black. Invert it")
         pixels = (2**page.bitspersample - 1) - pixels
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if page.photometric == 2 else pixels[..., 0]

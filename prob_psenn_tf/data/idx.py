@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf.data.dataset import Split
+from prob_psenn_tf.errors import InputError
 
 
 def file_names(prefix: str) -> tuple[str, str]:
@@ -18,7 +19,7 @@ def read_split(folder: Path, prefix: str) -> Split:
     image_file, label_file = (_find(folder, name) for name in file_names(prefix))
     images, labels = _read(image_file, rank=3), _read(label_file, rank=1)
     if len(images) != len(labels):
-        raise ValueError(
+        raise InputError(
             f"{image_file} has {len(images)} images but {label_file} has {len(labels)} labels. "
             "Download both again."
         )
@@ -37,8 +38,8 @@ def _read(path: Path, rank: int) -> np.ndarray:
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         if content[:4] != bytes([0, 0, 8, rank]):
-            raise ValueError("wrong header")
+            raise InputError("wrong header")
         shape = np.frombuffer(content, ">u4", count=rank, offset=4)
         return np.frombuffer(content, np.uint8, offset=4 + 4 * rank).reshape(shape)
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole IDX file ({error}). Download it again.") from None
+        raise InputError(f"{path} is not a whole IDX file ({error}). Download it again.") from None

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 from prob_psenn_tf.data import formats, ink, scale
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
 
 MAX_DATASET_BYTES = 4 * 2**30
 MAX_SIDE, DEFAULT_MAX_SIDE = 512, 64
@@ -120,14 +121,14 @@ def working_size(
         return max(1, round(height * factor)), max(1, round(width * factor))
     height, width = (int(side) for side in np.broadcast_to(requested, 2))
     if min(height, width) < 1 or max(height, width) > MAX_SIDE:
-        raise ValueError(f"`image_size` must be 1 to {MAX_SIDE} a side, not {height}x{width}.")
+        raise InputError(f"`image_size` must be 1 to {MAX_SIDE} a side, not {height}x{width}.")
     return height, width
 
 
 def check_dataset_size(count: int, size: Size, channels: int) -> None:
     needed = count * math.prod(size) * channels
     if needed > MAX_DATASET_BYTES:
-        raise ValueError(
+        raise InputError(
             f"{count:,} images of {size[0]}x{size[1]}x{channels} take {needed / 2**30:.1f} GiB; "
             f"the limit is {MAX_DATASET_BYTES / 2**30:g}. "
             'Lower `image_size`, use fewer images, or use `preset="photos"`.'

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prob_psenn_tf.data import formats
+from prob_psenn_tf.errors import InputError
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "validation")
@@ -94,14 +95,14 @@ def _split_folders(root: Path) -> dict[str, Path]:
         if len(meant) != 1 or (split := str(meant.pop())) in exact:
             continue
         if (other := loose.setdefault(split, path)) != path:
-            raise ValueError(f"{other} and {path} both look like the {split} split. Keep one.")
+            raise InputError(f"{other} and {path} both look like the {split} split. Keep one.")
     # "train" beside "car" and "bus" is a class, unless it holds class folders itself.
     if ("train" in exact and _subfolders(exact["train"])) or (
         "train" in loose and len(loose | exact) > 1
     ):
         return loose | exact
     if len(loose | exact) == len(folders) > 0:
-        raise ValueError(f"{root} has no train folder with a folder for each class. Add one.")
+        raise InputError(f"{root} has no train folder with a folder for each class. Add one.")
     return {}
 
 

@@ -14,6 +14,7 @@ from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digit
 from prob_psenn_tf.data.dataset import Dataset, joined, unsplit
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
 
 NAMES = (*BENCHMARKS, "digits")
 
@@ -86,7 +87,7 @@ def name_of(source: Place) -> str:
 def check(data: Dataset) -> None:
     """Refuses blank images, and warns of images that are in two splits."""
     if not data.holds_vectors and np.ptp(data.train.images) <= 2:
-        raise ValueError(
+        raise InputError(
             "All the training images came out blank. If their values fill only a part of their "
             "type's range, pass `pixel_range=(LOW, HIGH)`."
         )
@@ -106,7 +107,7 @@ def check(data: Dataset) -> None:
 
 def _named(name: str, data_dir: Place | None) -> Dataset:
     if Path(name).is_dir() and sum(path.is_dir() for path in Path(name).glob("[!.]*")) > 1:
-        raise ValueError(
+        raise InputError(
             f"{name!r} is a dataset's name, and also a folder here. For the folder, write "
             f"./{name}. For the other, rename the folder or work from elsewhere."
         )
@@ -126,7 +127,7 @@ def _from_path(path: Path | None, request: Request) -> Dataset:
     if path.is_dir():
         return folders.load_folder(path, request)
     if path.suffix.lower() in _ARCHIVES:
-        raise ValueError(f"{path} is an archive. Unpack it, and give the path of the folder.")
+        raise InputError(f"{path} is an archive. Unpack it, and give the path of the folder.")
     return arrays.load_npz(path, request)
 
 

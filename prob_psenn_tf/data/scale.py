@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from prob_psenn_tf.errors import InputError
+
 Range = tuple[float, float]
 
 _WHITES = {"8-bit": (1, 255), "integer": (1, 255, 65535), "float": (1, 255)}
@@ -38,14 +40,14 @@ class Reading:
         extremes = extremes_of(pixels[None])
         low, high = settled.get(kind) or usual_range(kind, [extremes])
         if kind != "8-bit" and (low, high) in ((0, 1), (0, 255)) and extremes.max() > 4 * high:
-            raise ValueError(f"its pixels reach {extremes.max():g}, and white is {high:g}. {_ASK}")
+            raise InputError(f"its pixels reach {extremes.max():g}, and white is {high:g}. {_ASK}")
         scaled = (pixels.astype(np.float32) - low) * (255 / (high - low))
         return np.clip(np.round(scaled), 0, 255).astype(np.uint8)
 
 
 def kind_of(pixels: np.ndarray) -> str:
     if pixels.dtype.kind not in "buif":
-        raise ValueError("the pixels are not numbers. Save them as uint8")
+        raise InputError("the pixels are not numbers. Save them as uint8")
     if pixels.dtype in (np.uint8, bool):
         return "8-bit"
     return "float" if pixels.dtype.kind == "f" else "integer"
@@ -56,7 +58,7 @@ def extremes_of(images: np.ndarray) -> np.ndarray:
     flat = images.reshape(len(images), -1)
     extremes = np.stack([flat.min(axis=1), flat.max(axis=1)], axis=1).astype(float)
     if not np.isfinite(extremes).all():
-        raise ValueError("some pixels are NaN or infinite. Replace them, or remove those images")
+        raise InputError("some pixels are NaN or infinite. Replace them, or remove those images")
     return extremes
 
 
@@ -73,12 +75,12 @@ def usual_range(kind: str, splits: Sequence[np.ndarray]) -> Range:
             smaller = _WHITES[kind][_WHITES[kind].index(white) - 1]
             dim = (np.mean((s[:, 1] > 0) & (s[:, 1] <= smaller * 1.001)) for s in splits)
             if white > 1 and max(dim) > 0.25:
-                raise ValueError(
+                raise InputError(
                     f"some images end at {smaller} and others reach {high:g}. Save all on one "
                     "scale. If they are on one, pass it as `pixel_range=(LOW, HIGH)`"
                 )
             return 0, white
-    raise ValueError(f"the pixels run from {low:g} to {high:g}, which is no usual scale. {_ASK}")
+    raise InputError(f"the pixels run from {low:g} to {high:g}, which is no usual scale. {_ASK}")
 
 
 def decide(
@@ -104,4 +106,4 @@ def parse(pixel_range: str | Sequence[float]) -> Range:
             return low, high
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"`pixel_range` must be LOW,HIGH, such as 0,4095, not {pixel_range!r}.")
+    raise InputError(f"`pixel_range` must be LOW,HIGH, such as 0,4095, not {pixel_range!r}.")

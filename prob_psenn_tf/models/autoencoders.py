@@ -8,6 +8,7 @@ import numpy as np
 from keras import layers
 
 from prob_psenn_tf import checks
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.upsampling import ToPixels
 
 _HIDDEN_UNITS = (1000, 1000)
@@ -145,7 +146,7 @@ def _upsample_to(
 
 def _checked(image_shape: Sequence[int]) -> tuple[int, int, int]:
     if len(image_shape) != 3 or min(image_shape) < 1:
-        raise ValueError(
+        raise InputError(
             f"Expected `image_shape` as (height, width, channels). Received: {tuple(image_shape)}."
         )
     height, width, channels = map(int, image_shape)

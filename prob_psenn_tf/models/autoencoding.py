@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.classifier import Classifier, f32
 
 
@@ -13,13 +14,13 @@ def latent_size(encoder: keras.Model, decoder: keras.Model, blank: tf.Tensor) ->
     """Builds the pair, checks that their shapes fit, and returns the size of a code."""
     code = encoder(blank)
     if len(code.shape) != 2:
-        raise ValueError(
+        raise InputError(
             f"Expected the encoder to return [batch, latent_dim]. Received shape {code.shape}. "
             "End it with Flatten or Dense."
         )
     decoded = decoder(code)
     if decoded.shape != blank.shape:
-        raise ValueError(
+        raise InputError(
             f"Expected the decoder to return images of shape {blank.shape[1:]}, like the encoder's "
             f"input. Received: {decoded.shape[1:]}."
         )

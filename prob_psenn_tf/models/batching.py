@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.errors import InputError
 
 NOT_FINITE = "The images hold NaN or infinite values. Replace or remove them."
 
@@ -23,7 +24,7 @@ def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tup
         pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
     for x, y in pairs:
         if not np.isfinite(x := np.asarray(x)).all():
-            raise ValueError(NOT_FINITE)
+            raise InputError(NOT_FINITE)
         yield x, y
 
 
@@ -79,7 +80,7 @@ class Graphs:
 
 def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:
     if labels is not None and len(labels) != len(images):
-        raise ValueError(f"Expected {len(images)} labels, one per image. Received: {len(labels)}.")
+        raise InputError(f"Expected {len(images)} labels, one per image. Received: {len(labels)}.")
     size = min(at_most, max(8, _VALUES_PER_BATCH // math.prod(images.shape[1:])))
     for start in range(0, max(len(images), 1), size):
         part = slice(start, start + size)

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from prob_psenn_tf import checks
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models import inputs, replicas
 from prob_psenn_tf.models.batching import Graphs, in_batches
 from prob_psenn_tf.models.embedding import Embedder
@@ -77,9 +78,9 @@ class Classifier(keras.Model):
         checks.at_least(0, **{f"{name}_weight": value for name, value in term_weights.items()})
         names = tuple(map(str, range(num_classes) if class_names is None else class_names))
         if len(names) != num_classes:
-            raise ValueError(f"Expected {num_classes} class names. Received: {len(names)}.")
+            raise InputError(f"Expected {num_classes} class names. Received: {len(names)}.")
         if value_range is not None and (len(value_range) != 2 or value_range[0] >= value_range[1]):
-            raise ValueError(f"Expected `value_range` as (black, white). Received: {value_range}.")
+            raise InputError(f"Expected `value_range` as (black, white). Received: {value_range}.")
         self.num_classes = int(num_classes)
         self.class_names = names
         self.value_range = None if value_range is None else tuple(map(float, value_range))
@@ -141,7 +142,7 @@ class Classifier(keras.Model):
 
     def abstention_threshold(self, abstain_rate: float) -> float:
         """The novelty above which the model abstains."""
-        raise ValueError(
+        raise InputError(
             '`abstain_rate` needs a Prob-PSENN with held-out scores. Train one with `preset="'
             'recommended"`, or with `held_out=3000`.'
         )
@@ -188,7 +189,7 @@ class Classifier(keras.Model):
     def image_shape(self) -> tuple[int, int, int]:
         """(height, width, channels), also for an encoder that takes no channel axis."""
         if len(self.example_shape) not in (2, 3):
-            raise ValueError(f"This model takes inputs of shape {self.example_shape}, not images.")
+            raise InputError(f"This model takes inputs of shape {self.example_shape}, not images.")
         height, width, channels = (*self.example_shape, 1)[:3]
         return height, width, channels
 
@@ -202,7 +203,7 @@ class Classifier(keras.Model):
     def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
         """As `keras.Model.compile`, but the loss is built in and accuracy is the default metric."""
         if loss is not None:
-            raise ValueError(f"{type(self).__name__} has its own loss. Compile it without `loss`.")
+            raise InputError(f"{type(self).__name__} has its own loss. Compile it without `loss`.")
         optimizer = keras.optimizers.get(optimizer)
         is_half = any(layer.compute_dtype == "float16" for layer in self._flatten_layers())
         if is_half and optimizer and not isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
@@ -232,7 +233,7 @@ class Classifier(keras.Model):
     def check_weights(self) -> None:
         for weight in self.weights:
             if not np.isfinite(weight.numpy()).all():
-                raise ValueError(
+                raise InputError(
                     f"The weight {weight.path} holds NaN or infinite values. Train again, with a "
                     "lower learning rate."
                 )
@@ -296,7 +297,7 @@ class Classifier(keras.Model):
         if format == "litert" and not (args or kwargs):
             return exporting.litert(self, filepath, abstain_rate)
         if abstain_rate is not None:
-            raise ValueError("Keras's own exports cannot abstain. Leave out `abstain_rate`.")
+            raise InputError("Keras's own exports cannot abstain. Leave out `abstain_rate`.")
         if not args:
             kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.example_shape))])
         return super().export(filepath, format, verbose, *args, **kwargs)
@@ -327,7 +328,7 @@ class Classifier(keras.Model):
         arguments = dict(config)
         version = arguments.pop("format_version")
         if version > FORMAT_VERSION:
-            raise ValueError(
+            raise InputError(
                 f"This model was saved in format {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade prob-psenn-tf."
             )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.batching import batches, joined
 from prob_psenn_tf.models.classifier import class_indices
 from prob_psenn_tf.models.inputs import labels_from
@@ -21,14 +22,14 @@ def survey(
     results = []
     for x, y in batches(images, labels):
         if y is None:
-            raise ValueError("A reference needs the images' labels.")
+            raise InputError("A reference needs the images' labels.")
         label = class_indices(labels_from(names, y)).numpy()
         results.append({"labels": label, **cues(x)})
     seen = joined(results)
     counts = np.bincount(seen["labels"], minlength=len(names))
     if not counts.all():
         missing = names[int(counts.argmin())]
-        raise ValueError(f"A reference needs images of every class; {missing!r} has none.")
+        raise InputError(f"A reference needs images of every class; {missing!r} has none.")
     return seen
 
 

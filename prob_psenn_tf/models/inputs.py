@@ -14,6 +14,7 @@ from prob_psenn_tf.data import images as image_files
 from prob_psenn_tf.data.ink import border
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.photos import Photos
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.batching import NOT_FINITE
 from prob_psenn_tf.models.protocols import HasPrototypes
 
@@ -39,7 +40,7 @@ def one_input(model: Any, image: Any) -> np.ndarray:
     is_file = isinstance(image, str | os.PathLike | Image.Image)
     pixels = model.read_image(image) if is_file else np.array(image)
     if pixels.squeeze().shape != np.empty(model.example_shape).squeeze().shape:
-        raise ValueError(
+        raise InputError(
             f"Expected one input of shape {tuple(model.example_shape)}, or the path of an "
             f"image. Received shape {pixels.shape}."
         )
@@ -55,7 +56,7 @@ def shaped(model: Any, x: Any) -> Any:
         expected = tuple(model.encoder.input_shape[1:])
     shapes = (expected, (*expected, 1), expected[:-1] if expected[-1] == 1 else expected)
     if not any(tf.TensorShape(x.shape[1:]).is_compatible_with(shape) for shape in shapes):
-        raise ValueError(
+        raise InputError(
             f"Expected a batch of inputs of shape {expected}. Received shape {tuple(x.shape)}."
         )
     return (np.reshape if isinstance(x, np.ndarray) else tf.reshape)(x, (-1, *expected))
@@ -116,7 +117,7 @@ def checked(model: Any, x: Any, y: Any = None) -> tuple[Any, Any]:
     if isinstance(x, np.ndarray | tf.Tensor | LazyImages | list):
         x = np.asarray(x)
         if x.dtype.kind == "f" and not np.isfinite(x).all():
-            raise ValueError(NOT_FINITE)
+            raise InputError(NOT_FINITE)
     return x, None if y is None else labels_from(model.class_names, y)
 
 
@@ -126,18 +127,18 @@ def labels_from(names: Sequence[str], labels: Any) -> np.ndarray:
     if labels.dtype.kind in "OSU":
         words, indices = np.unique(labels.astype(str), return_inverse=True)
         for word in (word for word in words.tolist() if word not in names):
-            raise ValueError(
+            raise InputError(
                 f"The label {word!r} is not among `class_names`. Build the model with it."
             )
         return np.array([list(names).index(word) for word in words])[indices]
     if labels.ndim == 2 and labels.shape[1] > 1:
         if labels.shape[1] != count:
-            raise ValueError(
+            raise InputError(
                 f"Expected one-hot labels of {count} classes. Received: {labels.shape}."
             )
     elif not np.isin(labels, range(count)).all():
         hint = " Subtract 1." if (labels.min(), labels.max()) == (1, count) else ""
-        raise ValueError(
+        raise InputError(
             f"Expected labels from 0 to {count - 1}. "
             f"Received: {labels.min()} to {labels.max()}.{hint}"
         )

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from prob_psenn_tf import checks, uncertainty
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain import exemplars, fidelity
 from prob_psenn_tf.explain.exemplars import Exemplars
 from prob_psenn_tf.explain.explanation import Explanation, explain
@@ -89,7 +90,7 @@ class ProbPSENN(Classifier):
         checks.one_of(tuple(distances.BY_NAME), distance=distance)
         checks.one_of(("mean", "sum"), rec_reduction=rec_reduction)
         if prototypes is not None and covariance != "diag":
-            raise ValueError("`covariance` describes the Gaussians that `prototypes` replaces.")
+            raise InputError("`covariance` describes the Gaussians that `prototypes` replaces.")
         if prototypes is None:
             prototypes = prototype_layers.GaussianPrototypes(covariance)
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks
+from prob_psenn_tf.errors import InputError
 
 _MANY_VALUES = 4096
 """Of c times l. From there on, a [B, c, l] tensor would take much of a step's time."""
@@ -115,7 +116,7 @@ class Transformed:
 
         self.layer, self.broadcast = layer, tfd.BatchBroadcast
         if not isinstance(layer.distribution(), tfd.TransformedDistribution):
-            raise ValueError(
+            raise InputError(
                 "Expected prototypes with `noise`, `samples` and `log_prob`, or whose "
                 "`distribution()` is a `TransformedDistribution`. "
                 f"Received: {type(layer.distribution()).__name__}."
@@ -141,12 +142,12 @@ def check(layer: keras.Layer, shape: tuple[int, int]) -> None:
     seed, weights = tf.constant([0, 0]), layer.get_weights()
     noise = of(layer).noise(1, seed)
     if (received := of(layer).samples(noise).shape[1:]) != shape:
-        raise ValueError(f"Expected prototype sets of shape {shape}. Received: {received}.")
+        raise InputError(f"Expected prototype sets of shape {shape}. Received: {received}.")
     layer.set_weights([weight + 0.1 for weight in weights])
     noise_after_learning = of(layer).noise(1, seed)
     layer.set_weights(weights)
     if tf.reduce_any(noise != noise_after_learning):
-        raise ValueError(
+        raise InputError(
             "The prototypes' noise depends on the layer's weights. Keep it fixed, and put what is "
             "learned in `samples`, or in the bijector."
         )

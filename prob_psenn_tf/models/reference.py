@@ -8,13 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.errors import InputError
+
 FIT_REFERENCE = "Call `model.fit_reference(train_images, train_labels)` after training."
 FIT_NOVELTY = "Call `model.fit_novelty(train_images, train_labels, held_out=...)` after training."
 
 _WATCHED_VALUES = 64
 
 
-class NoReferenceError(RuntimeError, ValueError):  # The binaries report a ValueError in one line.
+class NoReferenceError(RuntimeError, InputError):
     """The reference has not been fitted since the weights last changed."""
 
 

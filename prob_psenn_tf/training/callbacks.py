@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import HasPrototypes
 
 _PROTOTYPES_SHOWN = 12
@@ -37,7 +38,7 @@ class ToTensorBoard(keras.callbacks.Callback):
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         super().__init__()
         if not importlib.util.find_spec("tensorboard"):
-            raise ValueError("`tensorboard` needs TensorBoard: pip install '.[tensorboard]'.")
+            raise InputError("`tensorboard` needs TensorBoard: pip install '.[tensorboard]'.")
         self.writer = tf.summary.create_file_writer(os.fspath(folder))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:

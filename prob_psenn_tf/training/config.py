@@ -13,6 +13,7 @@ import numpy as np
 
 from prob_psenn_tf.data import Dataset, corrections, loading, scale
 from prob_psenn_tf.data.request import Request, Splitting
+from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
     import keras
@@ -86,11 +87,11 @@ class Config:
                 object.__setattr__(self, field.name, os.fspath(value))
             if rules.get("choices") and value not in rules["choices"]:
                 options = ", ".join(map(str, rules["choices"]))
-                raise ValueError(f"`{field.name}` must be one of {options}, not {value!r}.")
+                raise InputError(f"`{field.name}` must be one of {options}, not {value!r}.")
             if isinstance(value, float) and not math.isfinite(value):
-                raise ValueError(f"`{field.name}` must be a finite number, not {value}.")
+                raise InputError(f"`{field.name}` must be a finite number, not {value}.")
             if rules.get("minimum") is not None and value < rules["minimum"]:
-                raise ValueError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
+                raise InputError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
 
     def load(
         self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "usual"
@@ -115,7 +116,7 @@ class Config:
             return None
         text = re.sub(r"[][() ]", "", str(np.asarray(self.image_size).tolist()))
         if not (match := re.fullmatch(r"(\d+)(?:[x,](\d+))?", text)):
-            raise ValueError(
+            raise InputError(
                 f"`image_size` must look like 64 or 48x64 (height x width), not {text!r}."
             )
         return int(match[1]), int(match[2] or match[1])
@@ -187,7 +188,7 @@ class EncoderConfig(Config):
         if not AUTOENCODERS[self.autoencoder] and data.holds_vectors != (
             self.autoencoder == "linear"
         ):
-            raise ValueError(
+            raise InputError(
                 '`autoencoder="linear"` is for embeddings and for a `backbone`, and they need it. '
                 'Use `preset="photos"` for both.'
             )
@@ -262,7 +263,7 @@ def from_dict(settings: Mapping[str, Any]) -> Config:
     values = dict(settings)
     model = values.pop("model", ProbPSENNConfig.model)
     if model not in MODELS:
-        raise ValueError(f"`model` must be one of {', '.join(MODELS)}, not {model!r}.")
+        raise InputError(f"`model` must be one of {', '.join(MODELS)}, not {model!r}.")
     for name in values.keys() - MODELS[model].__dataclass_fields__.keys():
-        raise ValueError(f"`{name}` does not apply to `model={model!r}`. Leave it out.")
+        raise InputError(f"`{name}` does not apply to `model={model!r}`. Leave it out.")
     return MODELS[model](**values)

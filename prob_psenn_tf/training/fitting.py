@@ -9,6 +9,7 @@ import keras
 from prob_psenn_tf import progress
 from prob_psenn_tf.data import Dataset, Split, loading, photos
 from prob_psenn_tf.data.arrays import from_arrays
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models import backbones
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.embedding import Embedder
@@ -125,7 +126,7 @@ def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config
     if isinstance(config, EncoderConfig) and config.backbone:
         data = photos.cropped(data, config.size())
     elif config.size() not in (None, data.image_shape[:2]):
-        raise ValueError(
+        raise InputError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
         )
     return config, config.corrected(data)
@@ -142,7 +143,7 @@ def _train(
     checked(model, data.train.images, data.train.labels)
     if isinstance(model, ProbPSENN):
         for i in sorted(set(range(model.num_classes)) - set(data.train.labels)):
-            raise ValueError(
+            raise InputError(
                 f"{model.class_names[i]!r} has no training image. Add some, or drop it."
             )
     feed, best, guard = batches.Feed(config, data.train), KeepBest(), stepping.StopIfNotFinite()

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, EncoderConfig
 
 _WEIGHTS_PER_VALUE = {"mlp": 2000, "pooling_cnn": 256, "senn": 128}
@@ -22,7 +23,7 @@ def check(config: Config, image_shape: Sequence[int]) -> None:
     per_value = _COPIES_OF_A_WEIGHT * _WEIGHTS_PER_VALUE.get(network, 0)
     needed = 4 * math.prod(image_shape) * (per_value + _COPIES_OF_A_BATCH * config.batch_size)
     if needed > 0.8 * available():
-        raise ValueError(
+        raise InputError(
             f"Training at {'x'.join(map(str, image_shape))} would take about {needed / 2**30:.0f} "
             f"GiB, too much of this machine's {available() / 2**30:.0f}. Lower `image_size` or "
             '`batch_size`, or use `preset="photos"`, which is made for large images.'

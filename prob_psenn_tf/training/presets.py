@@ -6,6 +6,7 @@ from typing import Any
 
 from prob_psenn_tf.data import NAMES
 from prob_psenn_tf.data.arrays import holds_vectors
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
 
 _HEAD = {
@@ -68,10 +69,10 @@ def resolve(settings: Mapping[str, Any]) -> Config:
     given = dict(settings)
     name = given.pop("preset", None) or _usual(given)
     if name not in PRESETS:
-        raise ValueError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
+        raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
     plain = from_dict(given)
     if name not in _presets_of(plain.model):
-        raise ValueError(
+        raise InputError(
             f"`preset={name!r}` does not apply to `model={plain.model!r}`. Leave it out."
         )
     preset = {field: v for field, v in PRESETS[name].items() if field in plain.as_dict()}

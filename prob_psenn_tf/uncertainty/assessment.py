@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.uncertainty import conformal
 from prob_psenn_tf.uncertainty.measures import NAMES, Uncertainty
 
@@ -24,7 +25,7 @@ class Assessment:
 
     def __post_init__(self) -> None:
         if np.isnan(self.probabilities).any():
-            raise ValueError(
+            raise InputError(
                 "The model's answers are NaN. Train it again, with a lower learning rate."
             )
 

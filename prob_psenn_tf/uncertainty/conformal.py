@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 
+from prob_psenn_tf.errors import InputError
+
 REASONS = ("unlike the training images", "between two classes")
 """One for each part of the novelty score."""
 
@@ -50,10 +52,10 @@ def threshold(held_out: np.ndarray, rate: float) -> float:
     A new score from their distribution exceeds it with probability k / (n + 1), at most `rate`.
     """
     if not 0 < rate < 1:
-        raise ValueError(f"Expected a rate between 0 and 1, such as 0.05. Received: {rate}.")
+        raise InputError(f"Expected a rate between 0 and 1, such as 0.05. Received: {rate}.")
     k = min(math.floor(rate * (len(held_out) + 1) + 1e-9), len(held_out))
     if k == 0:
-        raise ValueError(
+        raise InputError(
             f"With {len(held_out)} held-out images, the lowest abstention rate is "
             f"{lowest_rate(len(held_out)):g}. Raise the rate, or hold out more."
         )

@@ -10,6 +10,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.backbones.dinov2 import DinoV2
 from prob_psenn_tf.models.backbones.pooled import Pooled
 from prob_psenn_tf.models.backbones.resnet import ResNet
@@ -34,8 +35,8 @@ def load(source: str | keras.Model, size: tuple[int, int]) -> keras.Layer:
         if config.get("architecture") in ("resnet18", "resnet34"):
             return ResNet.from_published(tensors, size)
     except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
-        raise ValueError(f"The files of {source} are damaged ({error}). Get them again.") from None
-    raise ValueError(
+        raise InputError(f"The files of {source} are damaged ({error}). Get them again.") from None
+    raise InputError(
         f"{source} is neither DINOv2 (small, base or large) nor timm's ResNet-18 or -34. Choose "
         "one of those, or give `fit` a Keras model."
     )

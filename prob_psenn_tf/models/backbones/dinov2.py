@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.backbones.published import Published, channels_last
 
 _PATCHES = "embeddings.patch_embeddings.projection"
@@ -28,7 +29,7 @@ class DinoV2(Published):
     ) -> Self:
         patch = config["patch_size"]
         if size[0] % patch or size[1] % patch:
-            raise ValueError(f"For this backbone, `image_size` must be a multiple of {patch}.")
+            raise InputError(f"For this backbone, `image_size` must be a multiple of {patch}.")
         ours = {name: tensors[name] for name in sorted(tensors) if "mask_token" not in name}
         ours[f"{_PATCHES}.weight"] = channels_last(tensors[f"{_PATCHES}.weight"])
         ours[_POSITIONS] = _positions(tensors[_POSITIONS][0], size[0] // patch, size[1] // patch)
