@@ -16,7 +16,6 @@ setup(
         "absl-py>=2.1",
         "filelock>=4.7",
         "huggingface_hub>=0.26",
-        "importlib_resources",  # TFDS needs it to prepare a dataset, and does not declare it.
         "jinja2>=3.1",
         "keras>=3.16,<3.17",  # We use a few of its private members.
         "lazy-loader>=0.4",
@@ -30,7 +29,6 @@ setup(
         "setuptools",  # TFP imports distutils, which Python 3.12 dropped.
         "tabulate>=0.9",
         "tensorflow>=2.22",
-        "tensorflow-datasets>=4.9.10",
         "tensorflow-probability[tf]>=0.25",
         "tifffile>=2024.8",
         "tqdm>=4.66",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class PSENNConfig(Config):
     model = "psenn"
 
-    epochs: int = inherited(Config, "epochs", 50)
+    epochs: int = inherited(Config, "epochs", 200)
     batch_size: int = inherited(Config, "batch_size", 250)
     learning_rate: float = inherited(Config, "learning_rate", 0.002)
     augment: bool = inherited(Config, "augment", True)

@@ -34,7 +34,7 @@ class PSENN(Classifier):
     Example, with the authors' recipe:
         model = PSENN(*PSENN.autoencoder((28, 28, 1)), 10, augmentation=ElasticDeformation())
         model.compile(optimizer=keras.optimizers.Adam(0.002))
-        model.fit(images, labels, epochs=50, batch_size=250)
+        model.fit(images, labels, epochs=200, batch_size=250)
     """
 
     network_range = (0.0, 1.0)

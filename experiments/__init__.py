@@ -1,4 +1,12 @@
-"""The binaries, and all that turns runs into tables and figures."""
+"""The binaries, one for each verb, and all that turns runs into tables and figures."""
+
+import re
+import signal
+import sys
+
+# Until a verb's flags are parsed nothing can be lost, and Ctrl-C would only show a traceback.
+if re.match(r"-m experiments(\.\w+)?( |$)|[^-].*/prob-psenn( |$)", " ".join(sys.orig_argv[1:3])):
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 import baselines  # noqa: F401 - Registers their configs.
 from experiments.rows import add_row

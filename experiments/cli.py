@@ -1,8 +1,10 @@
 """What every binary does around its `main`: help, and errors without tracebacks."""
 
 import argparse
+import io
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -13,6 +15,7 @@ from absl import app, flags, logging
 from experiments.runs import plugins
 from prob_psenn_tf import progress
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import printable
 
 FLAGS = flags.FLAGS
 
@@ -23,6 +26,8 @@ def run(
     positional: bool = False,
 ) -> NoReturn:
     """Defines and parses the flags, and exits with `main(arguments)`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be UTF-8.
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {with_flags(message)}\n"
 
     def parse(argv: list[str]) -> list[str]:
@@ -42,6 +47,8 @@ def run(
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)
         try:
+            if signal.getsignal(signal.SIGINT) == signal.SIG_DFL:  # See this package's __init__.
+                signal.signal(signal.SIGINT, signal.default_int_handler)
             if argv[1:] and not positional:
                 raise InputError(f"Unexpected argument {argv[1]!r}. Flags look like --name=value.")
             with progress.shown():
@@ -54,11 +61,20 @@ def run(
         except (InputError, OSError, FloatingPointError) as error:
             if FLAGS.verbosity > 0:
                 raise
-            print(f"Error: {with_flags(error)}", file=sys.stderr)
+            print(f"Error: {with_flags(worded(error))}", file=sys.stderr)
             return 1
 
     app.run(guarded, flags_parser=parse)
     raise AssertionError("app.run exits.")
+
+
+def worded(error: Exception) -> str:
+    """Without the bare number that the system's own errors start with."""
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    return (
+        f"Cannot use {error.filename or 'a file'}: {error.strerror}. Put that right, and try again."
+    )
 
 
 def with_flags(message: object) -> str:
@@ -68,7 +84,7 @@ def with_flags(message: object) -> str:
         known = match[1] in FLAGS or match[1] in ("preset", "held_out")
         return "--" + re.sub(r"[`\"'() ]", "", match[0]) if known else match[0]
 
-    return re.sub(r"`(\w+)(=[^`]*)?`", flag, str(message))
+    return re.sub(r"`(\w+)(=[^`]*)?`", flag, printable(message))
 
 
 def _parse(argv: list[str]) -> list[str]:

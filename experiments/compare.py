@@ -12,6 +12,7 @@ from experiments import cli, rows
 from experiments import flags as shared_flags
 from experiments.reports import comparison, measurements, paper
 from experiments.runs import runtime, sweeping
+from prob_psenn_tf import checks
 
 FLAGS = flags.FLAGS
 
@@ -30,6 +31,8 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     options, names = shared_flags.sweep_options(), shared_flags.datasets()
     length = {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
+    for name in rows.own_rows():
+        checks.not_taken(name, comparison.MODELS)
     columns = [*comparison.MODELS, *rows.own_rows()]
     if FLAGS.models is not None:
         columns = shared_flags.chosen("models", columns)

@@ -6,6 +6,7 @@ prob-psenn explain --checkpoint=my_run --dataset=digits --index=0
 """
 
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,15 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
-from experiments.runs import files
 from experiments.runs.loading import load_dataset_for
+from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import Explains
+from prob_psenn_tf.text import printable
 
 FLAGS = flags.FLAGS
+
+_LONGEST_NAME = 255 - len(".png")
 
 
 def define_flags() -> None:
@@ -48,8 +52,11 @@ def main(arguments: list[str]) -> int:
         FLAGS.dataset or (output.suffix and not several and not output.is_dir())
     ):
         raise InputError(f"--output must end in .png, .pdf or .svg, not {output.name!r}.")
-    if any(output.resolve().is_relative_to(Path(argument).resolve()) for argument in arguments):
-        raise InputError("--output would overwrite the images, or lie among them. Choose another.")
+    for data in arguments:
+        files.check_outside(output, data, "output")
+    shared_flags.check_outside_datasets(output)
+    if is_picture:
+        files.check(output)
     inputs, model = Inputs(arguments), shared_flags.model()
     if not isinstance(model, Explains):
         raise InputError(f"A {type(model).__name__} has no explanations. Train another --model.")
@@ -62,23 +69,29 @@ def main(arguments: list[str]) -> int:
     elif is_picture:
         _explain(model, model.read_image(arguments[0]), output)
     else:
-        parents = (
-            path.resolve() if path.is_dir() else path.parent.resolve() for path in inputs.paths
-        )
-        root = os.path.commonpath(list(parents))
+        folders = (path if path.is_dir() else path.parent for path in inputs.paths)
+        root = os.path.commonpath(list(map(os.path.abspath, folders)))
         for file, image in inputs.read(model):
-            print(file)
-            name = os.path.relpath(file.parent.resolve() / file.name, root).replace("../", "")
-            _explain(model, image, output / f"{name}.png")
+            print(printable(file))
+            with inputs.going_on():
+                _explain(model, image, _picture_of(output / os.path.relpath(file, root)))
     return inputs.status
+
+
+def _picture_of(path: Path) -> Path:
+    """Adds .png. A name that this would make too long is cut, and kept apart by a digest."""
+    name = os.fsencode(path.name)
+    if len(name) > _LONGEST_NAME:
+        start = name[: _LONGEST_NAME - 9].decode(errors="ignore")
+        name = f"{start}-{zlib.crc32(name):08x}".encode()
+    return path.with_name(f"{os.fsdecode(name)}.png")
 
 
 def _explain(model: Explains, image: Any, output: Path) -> None:
     rate = FLAGS.abstain_rate
     explanation = model.explain(image, rate) if rate else model.explain(image)
     print(explanation, flush=True)
-    with files.atomic(output) as temporary:
-        explanation.plot().savefig(temporary)
+    explanation.plot().savefig(output)
     print(f"Drawn in {output}")
 
 

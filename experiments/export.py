@@ -6,19 +6,17 @@
 A folder is a SavedModel with serve, assess and assess_files; a .tflite is for LiteRT.
 """
 
-import tempfile
+import contextlib
 from pathlib import Path
 
 from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.runs import files, runtime
-from prob_psenn_tf.errors import InputError
+from experiments.runs import runtime
+from prob_psenn_tf import files
 
 FLAGS = flags.FLAGS
-
-_OF_A_SAVED_MODEL = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
 
 
 def define_flags() -> None:
@@ -28,22 +26,13 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    output = Path(FLAGS.output).expanduser().absolute()
-    is_litert = output.suffix.lower() == ".tflite"
-    others = {path.name for path in output.glob("*")} - _OF_A_SAVED_MODEL
-    if not is_litert and (others or output.is_file()):
-        raise InputError(f"{output} holds something other than an export. Choose another --output.")
+    output = Path(FLAGS.output).expanduser()
+    shared_flags.check_outside_datasets(output)
+    files.check(output)
     model = shared_flags.model()
-    if is_litert:
-        with files.atomic(output) as temporary, runtime.without_stderr():  # The converter chatters.
-            model.export(temporary, "litert", abstain_rate=FLAGS.abstain_rate)
-    else:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=output.parent, prefix=".partial-") as scratch:
-            model.export(Path(scratch, "new"), abstain_rate=FLAGS.abstain_rate, verbose=False)
-            if output.exists():
-                output.replace(Path(scratch, "old"))
-            Path(scratch, "new").replace(output)
+    kind = "litert" if output.suffix.lower() == ".tflite" else "tf_saved_model"
+    with runtime.without_stderr() if kind == "litert" else contextlib.nullcontext():  # It chatters.
+        model.export(output, kind, abstain_rate=FLAGS.abstain_rate, verbose=False)
     print(f"Exported to {FLAGS.output}")
 
 

@@ -16,9 +16,10 @@ from absl import flags
 
 from experiments import cli
 from experiments import flags as shared_flags
-from experiments.reports.paper import AT_DEFAULTS, CONFIGURATIONS
-from experiments.runs import files, runtime, sweeping
+from experiments.reports.paper import CLIPPED, CONFIGURATIONS
+from experiments.runs import runtime, sweeping
 from experiments.runs.loading import load_model
+from prob_psenn_tf import files
 from prob_psenn_tf.data import benchmarks, idx
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
@@ -29,10 +30,8 @@ STAND_IN = "emnist_bymerge_test"
 
 _MODELS = {
     **CONFIGURATIONS,
-    "prob_psenn_l2_mlp": ProbPSENNConfig(
-        autoencoder="mlp", latent_dim=2, int_floor=None, reported_epoch="best"
-    ),
-    "floored_cnn": AT_DEFAULTS["prob_psenn_l10_cnn"],
+    "prob_psenn_l2_mlp": ProbPSENNConfig(autoencoder="mlp", latent_dim=2),
+    "clipped_cnn": ProbPSENNConfig(**CLIPPED),
 }
 _L2, _L5, _L10 = (f"prob_psenn_l{size}_mlp" for size in (2, 5, 10))
 
@@ -64,7 +63,7 @@ FIGURES = {
     "14": Plan("prototype_sets", "kmnist", (_L5, _L10)),
     "15": Plan("side_by_side", "kmnist", ("psenn_m15", "psenn_m50"), {"label": 8}),
     "16": Plan("side_by_side", "kmnist", (_L10,), {"label": 8}),
-    "17": Plan("many_classes", "emnist", ("floored_cnn",)),
+    "17": Plan("many_classes", "emnist", ("clipped_cnn",)),
 }
 
 
@@ -100,8 +99,7 @@ def main(_: list[str]) -> None:
         figure = draw(*runs, **plan.options, **shown.get(number, {}))
         stem = options.workdir / "figures" / f"figure{number}"
         for suffix in (".png", ".pdf"):
-            with files.atomic(stem.with_suffix(suffix)) as temporary:
-                figure.savefig(temporary)
+            figure.savefig(stem.with_suffix(suffix))
         caption = [
             f"Figure {number}. {draw.__doc__}",
             *(r.record.environment["command"] for r in runs),
@@ -130,7 +128,7 @@ def _emnist_stand_in(options: sweeping.Options) -> Path | None:
     if not path.exists():
         split = benchmarks.upright(idx.read_split(folder, "emnist-bymerge-test"))
         names = benchmarks.BENCHMARKS["emnist"].class_names
-        with files.atomic(path) as temporary:
+        with files.replacing(path) as temporary:
             np.savez(temporary, x_train=split.images, y_train=split.labels, class_names=names)
     return path
 

@@ -9,7 +9,9 @@ from typing import Any
 from absl import flags
 
 from experiments.runs import cluster, loading, store, sweeping
+from prob_psenn_tf import files
 from prob_psenn_tf.data import scale
+from prob_psenn_tf.data.loading import path_of
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import config, presets
 
@@ -55,6 +57,15 @@ def model() -> "Classifier":
     return model
 
 
+def check_outside_datasets(output: Path) -> None:
+    """Refuses an output that would become part of --dataset, or of the one that the run had."""
+    record = loading.record_of(FLAGS.checkpoint)
+    own = record and loading.dataset_of(record.content, record.folder)
+    for name in filter(None, (getattr(FLAGS, "dataset", None), own)):
+        if path := path_of(name):
+            files.check_outside(output, path, "output")
+
+
 def define_abstain_rate() -> None:
     flags.DEFINE_float(
         "abstain_rate",
@@ -93,11 +104,10 @@ def define_sweep() -> None:
         ["local", "slurm", "submitit_local"],
         "Where to train. submitit_local tries the Slurm code here, with all runs at once.",
     )
-    usual = cluster.Resources()
     flags.DEFINE_string("slurm_partition", None, "The partition to submit to.")
-    flags.DEFINE_integer("slurm_gpus", usual.gpus, "GPUs per job.", lower_bound=0)
-    flags.DEFINE_integer("slurm_minutes", usual.minutes, "Time limit per job.", lower_bound=1)
-    flags.DEFINE_integer("slurm_memory_gb", usual.memory_gb, "Memory per job.", lower_bound=1)
+    flags.DEFINE_integer("slurm_gpus", None, "GPUs per job.", lower_bound=0)
+    for name, usual in (("minutes", cluster.MINUTES), ("memory_gb", cluster.MEMORY_GB)):
+        flags.DEFINE_integer(f"slurm_{name}", None, f"Per job. Default: {usual}.", lower_bound=1)
 
 
 def sweep_options() -> sweeping.Options:
@@ -135,7 +145,7 @@ def define_config() -> None:
 def settings() -> dict[str, Any]:
     """What the command line sets, for `presets.resolve`."""
     given = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
-    return {"model": FLAGS.model, "preset": FLAGS.preset, **given}
+    return {name: FLAGS[name].value for name in ("model", "preset") if FLAGS[name].present} | given
 
 
 def datasets() -> list[str]:

@@ -1,5 +1,6 @@
 """The files that `predict`, `explain` and `review` are given, and what becomes of a bad one."""
 
+import contextlib
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from experiments.cli import with_flags
+from experiments.cli import with_flags, worded
 from prob_psenn_tf.data import formats, layout
 from prob_psenn_tf.errors import InputError
 
@@ -23,21 +24,32 @@ class Inputs:
         for path in self.paths:
             if not path.exists():
                 raise FileNotFoundError(f"There is no {path}. Check the path.")
+        self.files = [file for path in self.paths for file in self._images_in(path)]
 
     def read(self, model: "Classifier") -> Iterator[tuple[Path, np.ndarray]]:
-        for path in self.paths:
-            files = list(layout.walk(path)) if path.is_dir() else [path]
-            images = set(filter(formats.is_image, files)) if path.is_dir() else {path}
-            for file in files:
-                if file not in images:
-                    print(f"Skipped {file}: it is not an image.", file=sys.stderr)
-                    continue
-                try:
-                    yield file, model.read_image(file)
-                except (InputError, OSError) as error:
-                    self._report(error)
-            if not images:
-                self._report(f"{path} holds no images. Check the path.")
+        for file in self.files:
+            with self.going_on():
+                yield file, model.read_image(file)
+
+    @contextlib.contextmanager
+    def going_on(self) -> Iterator[None]:
+        """Reports what goes wrong with one file, so that the others are still done."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            self._report(worded(error))
+
+    def _images_in(self, path: Path) -> list[Path]:
+        if not path.is_dir():
+            return [path]
+        is_image = {file: formats.is_image(file) for file in layout.walk(path)}
+        for file in (file for file in is_image if not is_image[file]):
+            print(f"Skipped {file}: it is not an image.", file=sys.stderr)
+        if not any(is_image.values()):
+            self._report(f"{path} holds no images. Check the path.")
+        return [file for file in is_image if is_image[file]]
 
     def _report(self, error: object) -> None:
         self.status = 1

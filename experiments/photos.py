@@ -35,7 +35,7 @@ def main(_: list[str]) -> None:
     settings = {"backbone": FLAGS.backbone} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
     datasets = {
         store.label(name): presets.resolve({"dataset": name, **settings}).load()
-        for name in FLAGS.datasets
+        for name in shared_flags.datasets()
     }
     for name in set(FLAGS.on_validation) - set(datasets):
         raise InputError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")

@@ -19,8 +19,8 @@ from absl import flags
 from experiments import cli
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
-from experiments.reports.formats import csv_row
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import byte_order_mark, csv_row
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -46,6 +46,8 @@ def main(arguments: list[str]) -> int:
     columns = ["file", "label", "probability", *NAMES]
     columns += ["novelty"] if isinstance(model, ProbPSENN) and model.has_novelty else []
     columns += ["decision", "reason"] if FLAGS.abstain_rate else []
+    if sys.stdout.seekable():  # It goes to a file.
+        print(byte_order_mark("".join([*map(str, inputs.files), *model.class_names])), end="")
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
     readable = inputs.read(model)

@@ -13,7 +13,7 @@ from absl import flags
 from experiments import cli
 from experiments.reports import published
 from experiments.reports.formats import Table
-from experiments.runs import files
+from prob_psenn_tf import files
 
 FLAGS = flags.FLAGS
 
@@ -27,12 +27,16 @@ def main(_: list[str]) -> None:
     if FLAGS.add_from:
         print(f"Added {published.add(Path(FLAGS.add_from), results)} records.")
     built = published.build(results)
-    for stale in results.glob("tables/*"):
-        stale.unlink()
+    # All are removed and the ledger begun again, so that it lists only today's tables.
+    files.check(*(old := list(results.glob("tables/[!.]*"))))
+    for path in (*old, results / "tables" / files.LEDGER):
+        path.unlink(missing_ok=True)
     for table in built.values():
         table.write(results / "tables")
     for page in published.pages(Path()):
-        files.write_text(page, published.with_tables(page.read_text(encoding="utf-8"), built))
+        text = page.read_text(encoding="utf-8")
+        if (filled := published.with_tables(text, built)) != text:
+            files.write_text(page, filled, force=True)  # Only its marked tables change.
     _draw_plots(results, built["table1"])
     print(f"Rebuilt {len(built)} tables in {results / 'tables'}")
 

@@ -6,7 +6,6 @@
 The page opens offline, and holds thumbnails of the images. The CSV lies beside it.
 """
 
-import csv
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +15,9 @@ from absl import flags
 from experiments import cli, reviewing
 from experiments import flags as shared_flags
 from experiments.inputs import Inputs
-from experiments.reports.formats import count, csv_row
-from experiments.runs import files, heartbeat, loading, store
+from experiments.reports.formats import count, csv_text
+from experiments.runs import heartbeat, loading, store
+from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.data.photos import Crop, Photos
@@ -37,9 +37,8 @@ def define_flags() -> None:
 def main(arguments: list[str]) -> int:
     if arguments and FLAGS.dataset:
         raise InputError("Name image files or folders, or else pass --dataset.")
-    table = reviewing.output().with_suffix(".csv")
-    if table.exists() and not table.read_bytes().startswith(b"file,split,label,prediction,"):
-        raise InputError(f"{table} is not a review's, and would be lost. Choose another --output.")
+    page = reviewing.output()
+    files.check(table := page.with_suffix(".csv"))
     inputs, model = Inputs(arguments), shared_flags.model()
     from prob_psenn_tf.review.findings import examine
 
@@ -63,7 +62,7 @@ def main(arguments: list[str]) -> int:
         parts += [count(int(found.wrong.sum()), "mistake")]
         parts += [count(int(np.sum(found.suspicion > 0.5)), "suspect label")]
     parts += [count(len(found.groups) - len(np.unique(found.groups)), "duplicate")]
-    print(", ".join(parts), f"Review in {reviewing.output()} and {table}", sep="\n")
+    print(", ".join(parts), f"Review in {page} and {table}", sep="\n")
     return inputs.status
 
 
@@ -95,12 +94,7 @@ def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
 
 def _write_table(found: "Findings", path: Path) -> None:
     rows = list(found.rows())
-    with (
-        files.atomic(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerows([rows[0].keys(), *(csv_row(row.values()) for row in rows)])
+    files.write_text(path, csv_text([rows[0], *(row.values() for row in rows)]))
 
 
 if __name__ == "__main__":

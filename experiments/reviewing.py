@@ -9,7 +9,8 @@ import numpy as np
 from absl import flags
 
 from experiments import flags as shared_flags
-from experiments.runs import files, heartbeat, loading, store
+from experiments.runs import environment, heartbeat, loading, store
+from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset, corrections, layout
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.request import Splitting
@@ -42,24 +43,28 @@ def output() -> Path:
     path = Path(FLAGS.output).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--output must end in .html, not {path.name!r}.")
+    shared_flags.check_outside_datasets(path)
+    files.check(path)
     return path
 
 
 def dataset_name(record: store.Record | None) -> str:
-    if not (name := FLAGS.dataset or (record and loading.dataset_of(record))):
+    if not (
+        name := FLAGS.dataset or (record and loading.dataset_of(record.content, record.folder))
+    ):
         raise InputError("This model has no record of its dataset. Pass --dataset.")
     return name
 
 
 def is_own(record: store.Record | None, name: str) -> bool:
     """Whether `name` is where the run's dataset was."""
-    places = record and (loading.dataset_of(record), record.config.dataset)
+    places = record and (loading.dataset_of(record.content, record.folder), record.config.dataset)
     return _resolved(name) in map(_resolved, places or ())
 
 
 def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
-    splitting: Splitting = record.content.get("splitting", "by_size") if record else "usual"
+    splitting: Splitting = record.content["splitting"] if record else "usual"
     data = loading.load_dataset_for(model, name, FLAGS.data_dir, splitting)
     if not record:
         return data
@@ -108,17 +113,24 @@ def write_page(
 
     heartbeat.doing("writing the page")
     title = f"{type(found.model).__name__} on {about}"
-    command = record.environment["command"] if record else None
+    command = environment.command(record.config, _without_folders) if record else None
     history = record.content["history"] if record else {}
     maps = FLAGS.heat_maps
     if maps is None:
         maps = _HEAT_MAPS_OF_PHOTOS if found.model.backbone else _HEAT_MAPS
-    files.write_text(output(), page.render(found, page.About(title, command, history, marks), maps))
+    files.write_text(
+        Path(FLAGS.output).expanduser(),
+        page.render(found, page.About(title, command, history, marks), maps),
+    )
 
 
 def short(name: str) -> str:
     """A dataset's name without the folders above it, which a mailed page need not show."""
     return _resolved(name).name
+
+
+def _without_folders(word: str) -> str:
+    return short(word) if os.path.isabs(os.path.expanduser(word)) else word
 
 
 def _resolved(name: str) -> Path:

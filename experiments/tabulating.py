@@ -57,7 +57,6 @@ def _define_flags() -> None:
     flags.DEFINE_integer("seeds", usual.seeds, "How many seeds, from 0.", lower_bound=1)
     flags.DEFINE_integer("epochs", None, "For all rows. Default: 30; PSENN 200.", lower_bound=1)
     flags.DEFINE_integer("psenn_epochs", None, "For the PSENN rows.", lower_bound=1)
-    flags.DEFINE_bool("floor", False, "Floor INT at -1 and report the last epoch, as `train` does.")
     flags.DEFINE_string("start_from", None, "Reuse the records in this folder, such as results.")
     shared_flags.define_sweep()
 
@@ -69,7 +68,6 @@ def _paper_table(number: int) -> None:
         seeds=FLAGS.seeds,
         epochs=FLAGS.epochs,
         psenn_epochs=FLAGS.psenn_epochs,
-        floor=FLAGS.floor,
     )
     source = Path(FLAGS.start_from) if FLAGS.start_from else None
     if source and not (source / "runs").is_dir():

@@ -13,4 +13,3 @@ from .training.config import ProbPSENNConfig as ProbPSENNConfig
 from .training.config import register_autoencoder as register_autoencoder
 from .training.config import register_model as register_model
 from .training.fitting import fit as fit
-from .training.fitting import fit_recommended as fit_recommended

@@ -15,3 +15,8 @@ def one_of(choices: Collection[object], **arguments: object) -> None:
     for name, value in arguments.items():
         if value not in choices:
             raise InputError(f"Expected `{name}` to be one of {choices}. Received: {value!r}.")
+
+
+def not_taken(name: str, taken: Collection[str]) -> None:
+    if name in taken:
+        raise InputError(f"The name {name!r} is taken, and runs are found by it. Choose another.")

@@ -10,6 +10,9 @@ import wrapt
 PACKAGE = "prob_psenn_tf"
 """What every class is registered under. Saved models hold this name, so it never changes."""
 
+MODEL, EXAMPLES = "model.keras", "examples.npz"
+"""In a run folder."""
+
 
 @dataclasses.dataclass(frozen=True)
 class _StandIn:

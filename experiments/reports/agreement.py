@@ -11,21 +11,16 @@ from prob_psenn_tf.training.config import Config
 _DEVIATIONS = 2
 
 
-def build(protocols: Mapping[str, paper.Protocol], records: Mapping[Config, Record]) -> Table:
-    """A row for each protocol, under its title."""
-    rows, data = [], []
-    for title, protocol in protocols.items():
-        counts = {f"Table {n}": _count(tables.build(n, protocol, records)) for n in tables.TITLES}
-        near, measured = map(sum, zip(*counts.values(), strict=True))
-        counts["All"] = near, measured
-        rows.append([title, *(f"{k} of {n}" for k, n in counts.values())])
-        data += [
-            {"runs": title, "cells": cells, "near": k, "measured": n}
-            for cells, (k, n) in counts.items()
-        ]
+def build(records: Mapping[Config, Record]) -> Table:
+    built = {f"Table {n}": tables.build(n, paper.Protocol(), records) for n in tables.TITLES}
+    counts = {name: _count(table) for name, table in built.items()}
+    near, measured = map(sum, zip(*counts.values(), strict=True))
+    counts["All"] = near, measured
+    rows = [[f"{k} of {n}" for k, n in counts.values()]]
+    data = [{"cells": cells, "near": k, "measured": n} for cells, (k, n) in counts.items()]
     title = f"Cells within {_DEVIATIONS} of the paper's standard deviations"
     note = f"Of those that we have measured. The paper has {len(paper.published())} cells."
-    return Table("agreement", title, ["Runs", *counts], rows, data, [note])
+    return Table("agreement", title, list(counts), rows, data, [note])
 
 
 def _count(table: Table) -> tuple[int, int]:

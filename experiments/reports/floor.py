@@ -1,4 +1,4 @@
-"""The tables on the INT floor: how a run without it can be kept safe, and what it is worth."""
+"""The tables on clipping INT: what that is worth, and how a run without it can be kept safe."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -37,27 +37,28 @@ def trial(records: Mapping[Config, Record]) -> Table:
             data.append({"remedy": remedy} | {key: round(v, 6) for key, v in figures.items()})
     header = ["Change", "Best epoch", "Last epoch", f"Worst of the last {_LATE}", "Last INT"]
     note = "Validation accuracy (%) of the MLP (l=10) on Fashion-MNIST; seed 0, 30 epochs."
-    return Table("collapse", "Late epochs without the floor", header, rows, data, [note])
+    return Table("collapse", "Late epochs without clipping", header, rows, data, [note])
 
 
 def worth(records: Mapping[Config, Record]) -> Table:
-    """Table 1's Prob-PSENNs with the floor, and without it at their best and their last epoch."""
+    """Table 1's Prob-PSENNs with INT clipped, and without at their best and last epoch."""
     columns = {
-        "With the floor": (paper.Protocol(floor=True), "test_accuracy"),
-        "Without: best epoch": (paper.Protocol(), "test_accuracy"),
-        "Without: last epoch": (paper.Protocol(), "last_test_accuracy"),
+        "Clipped: last epoch": (paper.CLIPPED, "test_accuracy"),
+        "Not clipped: best epoch": ({}, "test_accuracy"),
+        "Not clipped: last epoch": ({}, "last_test_accuracy"),
     }
     rows, data = [], []
     for (row, dataset), published in paper.published().items():
         name = row.configuration
         if row.table == 1 and isinstance(paper.CONFIGURATIONS[name], ProbPSENNConfig):
             rows.append([model_title(name), dataset_title(dataset), plus_minus(*published)])
-            for column, (protocol, metric) in columns.items():
-                configs = (protocol.config(name, dataset, seed) for seed in range(paper.SEEDS))
+            for column, (settings, metric) in columns.items():
+                seeds = (paper.Protocol().config(name, dataset, s) for s in range(paper.SEEDS))
+                configs = (dataclasses.replace(config, **settings) for config in seeds)
                 ours = Summary.of(records[c].metrics[metric] for c in configs if c in records)
                 rows[-1].append(ours.text())
                 cell = {"configuration": name, "dataset": dataset, "runs": column}
                 data.append(cell | dataclasses.asdict(ours))
     note = "Test accuracy (%), as mean ± standard deviation over n seeds."
     header = ["Model", "Data", "Paper", *columns]
-    return Table("floor", "What the floor is worth", header, rows, data, [note])
+    return Table("clipping", "What clipping INT is worth", header, rows, data, [note])

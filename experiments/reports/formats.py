@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from experiments.runs import files
+from prob_psenn_tf import files
+from prob_psenn_tf.text import byte_order_mark, csv_row
 
 Lines = Sequence[dict[str, Any]]
 """What a verb has measured, one dict for each run or method."""
@@ -58,11 +59,7 @@ class Table:
         return "\n".join([*lines, body + "}", *notes, "\\end{table}\n"])
 
     def csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(self.data[0])
-        writer.writerows(csv_row(line.values()) for line in self.data)
-        return text.getvalue()
+        return csv_text([self.data[0], *(line.values() for line in self.data)])
 
     def write(self, folder: Path) -> None:
         for suffix, text in (
@@ -107,10 +104,9 @@ def dataset_title(dataset: str) -> str:
     return _DATASET_TITLES.get(dataset, dataset)
 
 
-def csv_row(values: Iterable[object]) -> list[object]:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    formula = re.compile(r"(?![+-]?[\d.]+$)[=+\-@\t\r]")
-    return [f"'{v}" if isinstance(v, str) and formula.match(v) else v for v in values]
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_row, rows))
+    return byte_order_mark(text.getvalue()) + text.getvalue()
 
 
 def _markdown(text: str) -> str:

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from experiments.reports import claims, comparison, photos, recommended
 from experiments.reports.formats import Lines, Table, number
-from experiments.runs import environment, files, store
+from experiments.runs import environment
+from prob_psenn_tf import files
+
+FORMAT_VERSION = 1
 
 
 def _attributions(lines: Lines) -> list[Table]:
@@ -43,7 +46,7 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
 def publish(name: str, lines: Lines, workdir: Path) -> None:
     """Prints the tables of `lines`, and writes them and NAME.json to the workdir."""
     content = {
-        "format_version": store.FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "environment": environment.describe(),
         "lines": lines,
     }
@@ -67,7 +70,7 @@ def merge(new: Path, old: Path) -> None:
         datasets = list(dict.fromkeys(x["label"] for x in before["lines"] + content["lines"]))
         lines = [{"environment": before["environment"], **x} for x in kept] + content["lines"]
         content["lines"] = sorted(lines, key=lambda line: datasets.index(line["label"]))
-    files.write_text(old, json.dumps(content, indent=1) + "\n")
+    files.write_text(old, json.dumps(content, indent=1) + "\n", force=True)  # It has been merged.
 
 
 def read(path: Path) -> Lines:

@@ -4,19 +4,18 @@ import csv
 import dataclasses
 import functools
 from importlib import resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from baselines.configs import PSENNConfig
 from experiments.rows import own_rows
+from prob_psenn_tf import checks
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 DATASETS = ("mnist", "fashion_mnist", "kmnist")
 SEEDS = 10
-PSENN_EPOCHS = 200
-"""Where PSENN's validation accuracy has flattened. The paper gives no length."""
 
-AT_DEFAULTS: dict[str, Config] = {
+CONFIGURATIONS: dict[str, Config] = {
     **{f"psenn_m{m}": PSENNConfig(num_prototypes=m) for m in (10, 15, 20, 30, 40, 50)},
     "prob_psenn_l5_mlp": ProbPSENNConfig(autoencoder="mlp", latent_dim=5),
     "prob_psenn_l10_mlp": ProbPSENNConfig(autoencoder="mlp"),
@@ -24,15 +23,9 @@ AT_DEFAULTS: dict[str, Config] = {
     "prob_psenn_l10_mlp_aug": ProbPSENNConfig(autoencoder="mlp", augment=True),
     "prob_psenn_l10_cnn_aug": ProbPSENNConfig(augment=True),
 }
-"""The paper's models as `train` has them: with a floor on INT, and a short PSENN."""
 
-CONFIGURATIONS: dict[str, Config] = {
-    name: dataclasses.replace(config, int_floor=None, reported_epoch="best")
-    if isinstance(config, ProbPSENNConfig)
-    else dataclasses.replace(config, epochs=PSENN_EPOCHS)
-    for name, config in AT_DEFAULTS.items()
-}
-"""The tables' rows. The text has no floor, and without one a run's last epoch can collapse."""
+CLIPPED: dict[str, Any] = {"int_floor": -1.0, "reported_epoch": "last"}
+"""Prob-PSENN as its authors' code trains it. The tables follow their text, which clips nothing."""
 
 BASELINE = "psenn_m15"
 """The PSENN of Table 4. The paper names no m, and 15 is Li et al.'s default."""
@@ -40,6 +33,8 @@ BASELINE = "psenn_m15"
 
 def configurations() -> dict[str, Config]:
     """The paper's rows, then those of one's own."""
+    for name in own_rows():
+        checks.not_taken(name, CONFIGURATIONS)
     return CONFIGURATIONS | own_rows()
 
 
@@ -73,8 +68,6 @@ class Protocol:
     seeds: int = SEEDS
     epochs: int | None = None
     psenn_epochs: int | None = None
-    floor: bool = False
-    """Whether the paper's Prob-PSENNs keep the floor on INT, and report their last epoch."""
 
     def __post_init__(self) -> None:
         if not self.datasets:
@@ -100,8 +93,6 @@ class Protocol:
 
     def config(self, configuration: str, dataset: str, seed: int = 0) -> Config:
         config = configurations()[configuration]
-        if self.floor and isinstance(config, ProbPSENNConfig):
-            config = (AT_DEFAULTS | own_rows())[configuration]
         own = self.psenn_epochs if isinstance(config, PSENNConfig) else None
         epochs = own or self.epochs or config.epochs
         return dataclasses.replace(config, dataset=dataset, seed=seed, epochs=epochs)

@@ -17,32 +17,30 @@ from experiments.reports import (
     tables,
 )
 from experiments.reports.formats import Table
-from experiments.runs import store
+from experiments.runs import environment, store
+from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training.config import Config, ProbPSENNConfig
+from prob_psenn_tf.training.config import Config
 
 _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 """All that Tables 1-4 need."""
 
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 
-_AT_DEFAULTS = paper.Protocol(seeds=3, psenn_epochs=PSENNConfig.epochs, floor=True)
-
 PSENN_LENGTHS = ablation.Grid(
-    {"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, paper.PSENN_EPOCHS, 300)}
+    {"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, PSENNConfig.epochs, 300)}
 )
-
-_TEXT = {"rec_reduction": "sum", "distance": "euclidean", "int_floor": None}
-"""Where the paper's text differs from its authors' code, which our defaults follow."""
 
 _SWEEPS = {
     "psenn_length": PSENN_LENGTHS,
     "literal_reading": ablation.Grid(
-        {"dataset": "fashion_mnist", "epochs": 5},
-        {field: (getattr(ProbPSENNConfig, field), value) for field, value in _TEXT.items()},
+        {"dataset": "fashion_mnist", "epochs": 5, "reported_epoch": "last"},
+        {"rec_reduction": ("mean", "sum"), "distance": ("squared", "euclidean")},
     ),
     "literal_full_length": ablation.Grid(
-        {"dataset": "fashion_mnist", **_TEXT}, {"rec_weight": (10.0, 2.5)}
+        {"dataset": "fashion_mnist", "reported_epoch": "last"}
+        | {"rec_reduction": "sum", "distance": "euclidean"},
+        {"rec_weight": (10.0, 2.5)},
     ),
     "senn_lambda": ablation.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
@@ -56,11 +54,15 @@ def add(workdir: Path, results: Path) -> int:
     """Copies the workdir's finished records that `results` lacks, without weights."""
     added = 0
     for record in _read_all(workdir):
-        folder = results / "runs" / record.folder.name
-        if not folder.exists():
+        run = store.run_in(results, record.config, record.fingerprint)
+        if not run.folder.exists() and "cycle" not in record.content["history"]:
             outputs = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
-            content = {key: v for key, v in record.content.items() if key != "dataset_path"}
-            store.write_record(folder, content, outputs)
+            content = record.content | run.recipe()
+            content["environment"]["command"] = environment.command(record.config)
+            for key in ("dataset_path", "recipe"):
+                content.pop(key, None)
+            store.write_record(run.folder, content, outputs)
+            (run.folder / files.LEDGER).unlink()  # Nothing replaces a published record.
             added += 1
     for name in measurements.TABLES:
         if (workdir / f"{name}.json").exists():
@@ -83,8 +85,7 @@ def build(results: Path) -> dict[str, Table]:
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
     built += [margins.build(built[0]), floor.worth(records), floor.trial(records)]
-    protocols = {"Tables 1-4": protocol, "With the floor, and PSENN at 50 epochs": _AT_DEFAULTS}
-    built += [agreement.build(protocols, records), _short_psenn(records)]
+    built += [agreement.build(records)]
     headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
     built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
     built += [ablation.build(grid, records, name) for name, grid in _SWEEPS.items()]
@@ -103,13 +104,6 @@ def with_tables(page: str, built: Mapping[str, Table]) -> str:
 
 def pages(root: Path) -> list[Path]:
     return [*root.glob("README.md"), *sorted(root.glob("docs/**/*.md"))]
-
-
-def _short_psenn(records: Mapping[Config, store.Record]) -> Table:
-    rows = tuple(name for name, c in paper.CONFIGURATIONS.items() if isinstance(c, PSENNConfig))
-    table = tables.build(1, dataclasses.replace(_AT_DEFAULTS, configurations=rows), records)
-    title = f"Test accuracy (%) after {PSENNConfig.epochs} epochs"
-    return dataclasses.replace(table, name="short_psenn", title=title, notes=())
 
 
 def _read_all(workdir: Path) -> list[store.Record]:

@@ -37,7 +37,6 @@ VARIANTS = {
     "calibration": Variant("Calibration", {"calibrate": False}),
     "redrawing": Variant("Redrawing", {"redraw": False}),
     "unrefined": Variant("All refining", _UNREFINED),
-    "cycle": Variant("All refining, for the cycle loss", {**_UNREFINED, "cycle_weight": 0.15}),
 }
 """The preset; the paper's choice in place of each of its changes; and other ways to those ends."""
 
@@ -45,7 +44,7 @@ _ABLATION_COLUMNS = ("accuracy", "nll", "ece", "validity", "coverage", "kept_blu
 _DOUBTFUL = ("space", "calibration")
 _CSV_NAMES = {"coverage": "coverage_all"}
 _PICTURE_COLUMNS = ("kept_blur", "kept_jpeg", "kept_median", "patch_prototype", "patch_real")
-_PICTURE_VARIANTS = ("preset", "unrefined", "cycle")
+_PICTURE_VARIANTS = ("preset", "unrefined")
 
 _ROWS = (
     *("accuracy", "ece", "validity", "judge_accuracy", *_PICTURE_COLUMNS),

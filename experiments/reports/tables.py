@@ -108,22 +108,20 @@ def _notes(table: int, protocol: paper.Protocol) -> list[str]:
         if epochs[ProbPSENNConfig] != ProbPSENNConfig.epochs:
             length = count(epochs[ProbPSENNConfig], "epoch")
             shortened.append(f"Prob-PSENN trained for {length} (paper: {ProbPSENNConfig.epochs})")
-        points = "two points: squared distances, and REC averaged over pixels"
-        if protocol.floor:
-            points = "three points: squared distances, REC averaged over pixels, and a floor on INT"
         deviations.append(
-            f"Prob-PSENN follows its authors' code, not the paper's text, in {points}."
+            "Prob-PSENN follows its authors' code, not the paper's text, in two points: squared "
+            "distances, and REC averaged over pixels."
         )
     if PSENNConfig in epochs:
         length = count(epochs[PSENNConfig], "epoch")
-        if epochs[PSENNConfig] < paper.PSENN_EPOCHS:
-            shortened.append(f"PSENN trained for {length} (in full: {paper.PSENN_EPOCHS})")
+        if epochs[PSENNConfig] < PSENNConfig.epochs:
+            shortened.append(f"PSENN trained for {length} (in full: {PSENNConfig.epochs})")
         deviations.append(
             f"PSENN{' (m=15, same seed)' if table == 4 else ''} trains for {length} from Keras's "
             "default initialiser, where Li et al.'s code has 1,500 and N(0, 0.01)."
         )
     if {row.configuration for row in protocol.rows(table)} & own_rows().keys():
-        deviations.append("A row of one's own has its own settings, and by default a floor on INT.")
+        deviations.append("A row of one's own has its own settings.")
     summary = "Mean ± standard deviation over n seeds; a dash where there is nothing to average."
     if shortened:
         summary += f" Shortened protocol: {'; '.join(shortened)}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from baselines.configs import PSENNConfig
 from experiments.reports import paper
 from experiments.reports.formats import dataset_title
 from experiments.reports.tables import model_title
@@ -24,7 +25,7 @@ def draw(canvas: Canvas, records: Sequence[Record]) -> None:
     accuracies = [100 * share for share in longest.content["history"]["val_accuracy"]]
     epochs = range(1, len(accuracies) + 1)
     curve.plot(epochs[_SKIPPED:], accuracies[_SKIPPED:], color=style.colour(0), linewidth=0.9)
-    stop = paper.PSENN_EPOCHS
+    stop = PSENNConfig.epochs
     curve.axvline(stop, color=style.MUTED, linewidth=0.6, linestyle=style.LINES[1])
     curve.text(stop, 0.03, " Table 1 stops here", transform=curve.get_xaxis_transform())
     curve.set(title="Validation accuracy (%)", xlabel="Epoch", xlim=(0, lengths[-1]))

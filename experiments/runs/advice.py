@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prob_psenn_tf.data import NAMES, Dataset, images, layout
 from prob_psenn_tf.training import memory
-from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
+from prob_psenn_tf.training.config import Config, EncoderConfig
 
 _FEW_STEPS, _FILES_LOOKED_AT = 2000, 20
 
@@ -42,14 +42,6 @@ def on_run(config: Config, data: Dataset) -> None:
             f"this run has only {steps} steps, and legible explanations take a few thousand. "
             f"For a small dataset, pass --min_steps={_FEW_STEPS}."
         )
-    keeps = isinstance(config, ProbPSENNConfig) and config.thumbnails and not data.holds_vectors
-    if keeps and isinstance(config, ProbPSENNConfig) and (config.exemplars or has_backbone):
-        count = min(max(config.exemplars, len(data.class_names)), len(data.train))
-        _note(f"the model's file will hold {count:,} training pictures; --nothumbnails omits them.")
-
-
-def on_earlier_preset(name: str) -> None:
-    _note(f"this folder's run keeps its recipe, --preset={name}. --overwrite trains today's.")
 
 
 def _note(text: str) -> None:

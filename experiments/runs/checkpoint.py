@@ -3,14 +3,14 @@
 import json
 import sys
 import time
-import zipfile
 from typing import Any
 
 import keras
 import numpy as np
 
-from experiments.runs import files, heartbeat, store
-from prob_psenn_tf.errors import InputError
+from experiments.runs import heartbeat, store
+from prob_psenn_tf import files
+from prob_psenn_tf.migrations import runs as format1
 from prob_psenn_tf.training.callbacks import KeepBest
 
 
@@ -25,19 +25,15 @@ class Checkpoint(keras.callbacks.Callback):
     def restore(self, model: keras.Model, best: KeepBest) -> int:
         """Loads the run's checkpoint, if it has one, and returns the epochs done."""
         self.best = best
-        if not self.path.exists():
+        if not self.run.is_unfinished():
             return 0
-        try:
-            with self.path.open("rb") as file:
-                saved = dict(np.load(file))
-        except (ValueError, EOFError, zipfile.BadZipFile) as error:
-            print(f"{self.path} is damaged ({error}), so the run starts again.", file=sys.stderr)
-            return 0
-        if saved["identity"] != self.run.identity:
-            raise InputError(f"{self.path} belongs to another run. Remove it.")
+        with self.path.open("rb") as file:
+            saved = dict(np.load(file))
         for index, variable in enumerate(_state(model)):
             variable.assign(saved[f"arr_{index}"])
         self.seconds, self.history = float(saved["seconds"]), json.loads(str(saved["history"]))
+        if saved["format_version"] == 1:
+            self.history = format1.history(self.history)
         best.weights = [weight for name, weight in saved.items() if name.startswith("best_")]
         best.accuracy = max(self.history["val_accuracy"])
         print(f"Resuming after epoch {saved['epochs']}.", file=sys.stderr)
@@ -65,7 +61,7 @@ class Checkpoint(keras.callbacks.Callback):
         print(line, file=sys.stderr, flush=True)
 
     def save(self, epochs: int) -> None:
-        with files.atomic(self.path) as temporary:
+        with files.replacing(self.path) as temporary:
             np.savez(
                 temporary,
                 *(variable.numpy() for variable in _state(self.model)),
@@ -73,6 +69,7 @@ class Checkpoint(keras.callbacks.Callback):
                 **{f"best_{index}": weight for index, weight in enumerate(self.best.weights)},
                 format_version=store.FORMAT_VERSION,
                 identity=self.run.identity,
+                recipe=json.dumps(self.run.recipe()),
                 epochs=epochs,
                 seconds=self.seconds,
                 history=json.dumps(self.history),

@@ -2,8 +2,11 @@
 
 import dataclasses
 import getpass
+import itertools
 import os
+import shlex
 import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Sequence
@@ -14,19 +17,33 @@ from experiments.runs import environment, store, worker
 from experiments.runs.processes import Ticks
 from prob_psenn_tf.errors import InputError
 
+MINUTES, MEMORY_GB = 120, 4
+
 _USERS_OWN = ("SBATCH_", "SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 """Variables that `clean_env` drops, though they say how to submit and describe no job."""
+
+_OF_AN_ARRAY = ("SBATCH_ARRAY", "SBATCH_OUTPUT", "SBATCH_ERROR", "SBATCH_SIGNAL", "SBATCH_WAIT")
+_OF_A_RESOURCE = {
+    "partition": ("SBATCH_PARTITION",),
+    "gpus": ("SBATCH_GRES", "SBATCH_GPUS"),
+    "minutes": ("SBATCH_TIMELIMIT",),
+    "memory_gb": ("SBATCH_MEM_PER",),
+}
+"""sbatch lets these variables beat the job's script, so they are dropped where that must win."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Resources:
-    """What each job asks for. With `cluster="local"`, submitit starts them all on this machine."""
+    """What each job asks for; `None` leaves it to the SBATCH_ variables, and then to our defaults.
+
+    With `cluster="local"`, submitit starts all the jobs on this machine.
+    """
 
     cluster: str = "slurm"
     partition: str | None = None
-    gpus: int = 0
-    minutes: int = 120
-    memory_gb: int = 4
+    gpus: int | None = None
+    minutes: int | None = None
+    memory_gb: int | None = None
 
 
 class _Job:
@@ -63,20 +80,31 @@ def _submit(
         import submitit
     except ImportError:
         raise InputError("This executor needs submitit: pip install '.[slurm]'.") from None
+    python = f"{shlex.quote(sys.executable)} -P"  # So that the working folder's modules hide none.
+    root = shlex.quote(str(environment.ROOT))
     try:
-        executor = submitit.AutoExecutor(folder, resources.cluster, slurm_max_num_timeout=100)
+        executor = submitit.AutoExecutor(
+            folder,
+            resources.cluster,
+            slurm_max_num_timeout=100,
+            slurm_python=python,
+            local_python=python,
+        )
         executor.update_parameters(
             name="prob-psenn",
-            timeout_min=resources.minutes,
+            timeout_min=resources.minutes or MINUTES,
             cpus_per_task=1,
-            mem_gb=resources.memory_gb,
+            mem_gb=resources.memory_gb or MEMORY_GB,
             slurm_array_parallelism=workers or len(runs),
             slurm_signal_delay_s=20,
-            slurm_setup=[f'export PYTHONPATH="{environment.ROOT}:$PYTHONPATH"'],
+            slurm_setup=[f'export PYTHONPATH={root}"${{PYTHONPATH:+:$PYTHONPATH}}"'],
             **({"slurm_partition": resources.partition} if resources.partition else {}),
             **({"slurm_gres": f"gpu:{resources.gpus}"} if resources.gpus else {}),
         )
-        chosen = {name: v for name, v in os.environ.items() if name.startswith(_USERS_OWN)}
+        asked = (v for name, v in _OF_A_RESOURCE.items() if getattr(resources, name) is not None)
+        beaten = (*_OF_AN_ARRAY, *itertools.chain(*asked))
+        own = {name: v for name, v in os.environ.items() if name.startswith(_USERS_OWN)}
+        chosen = {name: v for name, v in own.items() if not name.startswith(beaten)}
         with submitit.helpers.clean_env():  # We may be in a job ourselves.
             os.environ.update(chosen)
             return list(executor.map_array(_Job(), list(map(worker.describe, runs))))

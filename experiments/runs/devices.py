@@ -3,14 +3,23 @@
 import dataclasses
 import os
 import subprocess
+import sys
 import warnings
 from importlib import metadata
 
 from experiments.runs import runtime
 from prob_psenn_tf.errors import InputError
 
-OLDEST_CAPABILITY = 7.5
-"""Turing's. The cuDNN that the gpu extra installs serves no earlier card."""
+_PROBE = """
+import tensorflow as tf
+tf.config.set_soft_device_placement(False)
+with tf.device("GPU:0"):
+    tf.nn.conv2d(tf.ones((1, 4, 4, 1)), tf.ones((3, 3, 1, 1)), 1, "SAME").numpy()
+"""
+"""TensorFlow also lists a card that its cuDNN does not serve. Only a convolution tells."""
+
+_TURING = 7.5
+"""The lowest compute capability that the cuDNN of the gpu extra serves."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Card:
 
 
 def cards() -> list[Card]:
-    """What `nvidia-smi` lists."""
+    """What `nvidia-smi` lists, if it is there and answers."""
     query = ["nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"]
     try:
         answer = subprocess.run(query, capture_output=True, text=True, timeout=60, check=True)
@@ -31,26 +40,28 @@ def cards() -> list[Card]:
         return []
 
 
-def usable(device: str) -> list[str]:
-    """The GPUs to train on, by their names in CUDA_VISIBLE_DEVICES. Takes none of their memory.
+def usable(device: str) -> dict[str, object]:
+    """TensorFlow's GPUs that compute, by their names in CUDA_VISIBLE_DEVICES.
+
+    This process takes none of their memory.
 
     Args:
         device: "cpu" gives none; "gpu" is an error without one; "auto" warns of an unusable card.
     """
-    listed = [] if device == "cpu" else cards()
-    if device == "cpu" or (device == "auto" and not listed):
-        return []
-    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    count = len(_tensorflows_gpus())
-    if count and not _too_old(listed):
-        return allowed.split(",")[:count] if allowed else [str(index) for index in range(count)]
+    if device == "cpu":
+        return {}
+    allowed, seen = os.environ.get("CUDA_VISIBLE_DEVICES"), _tensorflows_gpus()
+    names = allowed.split(",") if allowed else map(str, range(len(seen)))
+    if working := {name: gpu for name, gpu in zip(names, seen, strict=False) if _computes(name)}:
+        return working
+    listed = cards()
     problem = f"TensorFlow can use no GPU: {_cause(listed, allowed)}"
     if device == "gpu":
         raise InputError(problem)
-    warnings.warn(
-        f"{problem} Training on the CPU; `device=cpu` says that you mean to.", stacklevel=1
-    )
-    return []
+    if listed or seen:
+        advice = "Training on the CPU; `device=cpu` says that you mean to."
+        warnings.warn(f"{problem} {advice}", stacklevel=1)
+    return {}
 
 
 def select(device: str, tf32: bool) -> str:
@@ -58,19 +69,19 @@ def select(device: str, tf32: bool) -> str:
     import tensorflow as tf
 
     tf.config.experimental.enable_tensor_float_32_execution(tf32)
-    if not usable(device):
-        hide_gpus()
+    show_only(gpus := list(usable(device).values()))
+    if not gpus:
         return "the CPU"
-    details = tf.config.experimental.get_device_details(_tensorflows_gpus()[0])
+    details = tf.config.experimental.get_device_details(gpus[0])
     return f"a GPU ({details.get('device_name', 'unnamed')})"
 
 
-def hide_gpus() -> None:
-    """Keeps this process, but not its children, from taking GPU memory."""
-    if _tensorflows_gpus():
+def show_only(gpus: list[object]) -> None:
+    """Keeps this process, but not its children, from taking memory on any other GPU."""
+    if _tensorflows_gpus() != gpus:
         import tensorflow as tf
 
-        tf.config.set_visible_devices([], "GPU")
+        tf.config.set_visible_devices(gpus, "GPU")
 
 
 def _tensorflows_gpus() -> list[object]:
@@ -80,20 +91,26 @@ def _tensorflows_gpus() -> list[object]:
     return tf.config.list_physical_devices("GPU")
 
 
-def _too_old(listed: list[Card]) -> bool:
-    return bool(listed) and all(card.capability < OLDEST_CAPABILITY for card in listed)
+def _computes(name: str) -> bool:
+    variables = {**os.environ, "CUDA_VISIBLE_DEVICES": name, "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+    command = [sys.executable, "-P", "-c", _PROBE]
+    return not subprocess.run(command, env=variables, capture_output=True).returncode
 
 
 def _cause(listed: list[Card], allowed: str | None) -> str:
+    own_reason = "TF_CPP_MIN_LOG_LEVEL=0 shows TensorFlow's own reason."
     if not listed:
-        return "nvidia-smi lists no card. Install NVIDIA's driver, or ask Slurm for a GPU node."
+        return (
+            "none computes, and nvidia-smi names none. Install NVIDIA's driver, or ask Slurm for a "
+            f"GPU node. {own_reason}"
+        )
     card = listed[0]
     if allowed in ("", "-1"):
         return f"CUDA_VISIBLE_DEVICES hides the {card.name}. Unset it."
-    if _too_old(listed):
+    if card.capability < _TURING:
         return (
-            f"the {card.name} has compute capability {card.capability}, and cuDNN needs "
-            f"{OLDEST_CAPABILITY}. Use a Turing card or a later one."
+            f"the {card.name} has compute capability {card.capability}, and the newest cuDNN needs "
+            f"{_TURING}. Install an earlier cuDNN 9, or use a Turing card or a later one."
         )
     if not any(package.name.startswith("nvidia-cudnn") for package in metadata.distributions()):
         return (
@@ -101,6 +118,6 @@ def _cause(listed: list[Card], allowed: str | None) -> str:
             "pip install '.[gpu]'."
         )
     return (
-        f"it cannot load CUDA for the {card.name} with driver {card.driver}. Update the driver; "
-        "TF_CPP_MIN_LOG_LEVEL=0 shows TensorFlow's own reason."
+        f"it cannot run CUDA on the {card.name} with driver {card.driver}. Update the driver, or "
+        f"free the card's memory. {own_reason}"
     )

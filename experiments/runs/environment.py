@@ -6,6 +6,7 @@ import platform
 import re
 import shlex
 import subprocess
+from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -41,13 +42,11 @@ def describe() -> dict[str, Any]:
     }
 
 
-def command(config: Config) -> str:
-    """A command that trains this run."""
-    flags = (
-        f"--{name}={'none' if value is None else value}"
-        for name, value in presets.shortest(config).items()
-    )
-    return shlex.join(["prob-psenn", "train", *(f"--import={m}" for m in plugins.IMPORTED), *flags])
+def command(config: Config, shown: Callable[[str], str] = str) -> str:
+    """A command that trains this run. `shown` may shorten the flags' values."""
+    settings = [*(("import", name) for name in plugins.IMPORTED), *presets.shortest(config).items()]
+    flags = (f"--{name}={'none' if v is None else shown(str(v))}" for name, v in settings)
+    return shlex.join(["prob-psenn", "train", *flags])
 
 
 @functools.cache

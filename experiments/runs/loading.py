@@ -1,8 +1,9 @@
 """Opens a trained model, given its run folder or its file."""
 
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from experiments.runs import runtime, store
 from prob_psenn_tf.data import Dataset, loading
@@ -61,11 +62,11 @@ def record_of(checkpoint: str | Path) -> store.Record | None:
     return store.read_record(folder) if folder.is_dir() else None
 
 
-def dataset_of(record: store.Record) -> str:
-    """The name of a run's dataset, or a path to it that holds from any working folder."""
-    name = record.config.dataset
-    if name in (*loading.NAMES, *loading.REGISTERED):
-        return name
-    places = [record.content.get("dataset_path", name), name]
-    places += [folder / name for folder in record.folder.resolve().parents]
+def dataset_of(stored: Mapping[str, Any], folder: Path) -> str:
+    """The name of the dataset in a run's recipe, or a path to it that holds from anywhere."""
+    name = stored["config"]["dataset"]
+    if loading.path_of(name) is None:
+        return str(name)
+    places = [stored.get("dataset_path", name), name]
+    places += [above / name for above in folder.resolve().parents]
     return next((str(place) for place in places if Path(place).expanduser().exists()), name)

@@ -21,10 +21,13 @@ def load(names: Iterable[str], folder: str | Path = ".") -> None:
             sys.path.append(place)
         with runtime.quiet_start():
             try:
-                importlib.import_module(module)
+                found = importlib.import_module(module).__file__
             except ModuleNotFoundError as error:
                 raise InputError(
                     f"Cannot import {name}: {error}. Give `import` a module in this folder, an "
                     "installed one, or the path of a .py file."
                 ) from None
+        own = Path(place, f"{module}.py")
+        if own.is_file() and not (found and own.samefile(found)):
+            raise InputError(f"Cannot import {name}: {found} has that name. Rename your file.")
         IMPORTED[name] = str(Path(folder).resolve())

@@ -43,7 +43,7 @@ class Progress:
     def _epochs_done(self) -> int:
         def left(run: store.Run) -> int:
             finished = (run.folder / store.RECORD).exists()
-            return 0 if finished else run.config.epochs - store.progress(run.folder)[1]
+            return 0 if finished else run.config.epochs - store.epochs_done(run.folder)
 
         return self.total - sum(map(left, self.unfinished))
 

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import signal
 import sys
 from collections.abc import Iterator
 
@@ -37,12 +38,17 @@ def quiet_start() -> Iterator[None]:
     if "tensorflow" in sys.modules:
         yield
         return
-    prepare()
-    with _uncollected(), without_stderr():  # oneDNN announces itself whatever the log level.
-        yield
+    _prepare()
+    # Ctrl-C inside the import would come out as one of its own errors, so it ends the process.
+    usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        with _uncollected(), without_stderr():  # oneDNN announces itself whatever the log level.
+            yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
-def prepare() -> None:
+def _prepare() -> None:
     """Sets what TensorFlow reads as it is imported."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

@@ -1,28 +1,34 @@
 """Run folders: where a run lives, and how its record is written and read back."""
 
+import contextlib
 import dataclasses
 import hashlib
+import itertools
 import json
 import os
 import re
-import shutil
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import filelock
 import numpy as np
 
-from experiments.runs import files
-from prob_psenn_tf.data import locks
+from prob_psenn_tf import files
+from prob_psenn_tf.data import loading, locks
+from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.migrations import runs as format1
+from prob_psenn_tf.saving import EXAMPLES, MODEL
 from prob_psenn_tf.training.config import Config, from_dict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-RECORD, OUTPUTS, MODEL = "result.json", "outputs.npz", "model.keras"
+RECORD, OUTPUTS = "result.json", "outputs.npz"
 CHECKPOINT, LOG, TENSORBOARD = "checkpoint.npz", "train.log", "tensorboard"
+_WRITTEN = (RECORD, OUTPUTS, MODEL, EXAMPLES, CHECKPOINT)
 
 
 class DamagedRecordError(InputError):
@@ -47,10 +53,45 @@ class Run:
     fingerprint: str
     folder: Path
     setup: Setup = Setup()
+    splitting: Splitting = "usual"
 
     @property
     def identity(self) -> str:
         return self.config.identity(self.fingerprint)
+
+    def recipe(self) -> dict[str, Any]:
+        """All that says which run this is. Its checkpoint and its record both hold it."""
+        path = loading.path_of(self.config.dataset)
+        return {
+            "format_version": FORMAT_VERSION,
+            "identity": self.identity,
+            "config": self.config.as_dict(),
+            "fingerprint": self.fingerprint,
+            "splitting": self.splitting,
+            **({"dataset_path": os.path.abspath(path)} if path else {}),
+        }
+
+    def owns(self, stored: Mapping[str, Any]) -> bool:
+        """Whether a record's content, or a checkpoint's, is this run's."""
+        if stored.get("format_version") == 1:
+            return stored["identity"] == _in_format_1(
+                self.config, self.fingerprint, stored["history"]
+            )
+        return stored.get("identity") == self.identity
+
+    def is_unfinished(self) -> bool:
+        return not (self.folder / RECORD).exists() and self.owns(read_checkpoint(self.folder))
+
+    def strangers(self) -> list[Path]:
+        """The files that training would replace, and that are not as we wrote them."""
+        if self.is_unfinished():  # It may be older than the ledger, or a copy.
+            with (
+                contextlib.suppress(zipfile.BadZipFile),
+                zipfile.ZipFile(self.folder / CHECKPOINT) as z,
+            ):
+                if z.testzip() is None:
+                    files.adopt(self.folder / CHECKPOINT)
+        return [path for name in _WRITTEN if not files.may_replace(path := self.folder / name)]
 
     def lock(self) -> filelock.BaseFileLock:
         """Held by whoever writes to the folder. The system releases it if that process dies."""
@@ -92,10 +133,21 @@ class Record:
 
 def run_in(workdir: Path, config: Config, fingerprint: str, setup: Setup = Setup()) -> Run:
     """The run's place among those that the commands using `workdir` share."""
-    name = (
-        f"{label(config.dataset)}-{config.model}-seed{config.seed}-{config.identity(fingerprint)}"
+    stem = workdir / "runs" / f"{label(config.dataset)}-{config.model}-seed{config.seed}"
+    folder, older = (
+        Path(f"{stem}-{identity}")
+        for identity in (config.identity(fingerprint), _in_format_1(config, fingerprint, {}))
     )
-    return Run(config, fingerprint, workdir / "runs" / name, setup)
+    return Run(
+        config, fingerprint, older if older.exists() and not folder.exists() else folder, setup
+    )
+
+
+def check_apart(workdir: Path, config: Config) -> None:
+    """Refuses a workdir inside the dataset, and one whose files would take the dataset's place."""
+    if path := loading.path_of(config.dataset):
+        for place in (workdir, *(workdir / name for name in _WRITTEN)):
+            files.check_outside(place, path, "workdir")
 
 
 def label(dataset: str) -> str:
@@ -107,9 +159,9 @@ def write_record(
     folder: Path, content: Mapping[str, Any], outputs: Mapping[str, np.ndarray]
 ) -> None:
     """Writes result.json last: a run is finished exactly when that file exists."""
-    with files.atomic(folder / OUTPUTS) as temporary:
+    with files.replacing(folder / OUTPUTS) as temporary:
         np.savez_compressed(temporary, allow_pickle=False, **outputs)
-    content = {"format_version": FORMAT_VERSION, **content}
+    content = {**content, "format_version": FORMAT_VERSION}
     content["checksum"] = _checksum(content, outputs)
     files.write_text(folder / RECORD, json.dumps(content, indent=1, allow_nan=False) + "\n")
 
@@ -132,26 +184,51 @@ def read_record(folder: Path) -> Record | None:
         raise DamagedRecordError(f"The record in {folder} is damaged ({error}).") from None
     if newer:
         raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
-    return Record(folder, content, outputs)
+    is_older = content["format_version"] == 1
+    return Record(folder, format1.record(content) if is_older else content, outputs)
 
 
-def progress(folder: Path) -> tuple[str | None, int]:
-    """The identity of the unfinished run in `folder`, if any, and the epochs it has done."""
+def read_checkpoint(folder: Path) -> dict[str, Any]:
+    """An unfinished run's recipe and its history so far. Empty if the folder holds none of ours."""
     try:
         with (folder / CHECKPOINT).open("rb") as file:
-            checkpoint = np.load(file)
-            return str(checkpoint["identity"]), int(checkpoint["epochs"])
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return None, 0
+            saved = np.load(file)
+            stored = json.loads(str(saved["recipe"])) if "recipe" in saved else {}
+            stored |= {
+                name: saved[name].item() for name in ("format_version", "identity", "epochs")
+            }
+            stored["history"] = json.loads(str(saved["history"]))
+    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile, zlib.error):
+        return {}
+    if stored["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
+    return stored
 
 
-def set_aside(folder: Path) -> None:
-    """Makes way for a new run. The old one's files go to `replaced/` inside the folder."""
-    for name in (RECORD, OUTPUTS, MODEL, CHECKPOINT, TENSORBOARD):
-        if (folder / name).exists():
-            (folder / "replaced").mkdir(exist_ok=True)
-            shutil.rmtree(folder / "replaced" / name, ignore_errors=True)
-            (folder / name).replace(folder / "replaced" / name)
+def held_in(folder: Path) -> dict[str, Any]:
+    """The content of the folder's record, or else of its checkpoint. Empty if neither is whole."""
+    with contextlib.suppress(DamagedRecordError):
+        if record := read_record(folder):
+            return record.content
+    return read_checkpoint(folder)
+
+
+def epochs_done(folder: Path) -> int:
+    return int(read_checkpoint(folder).get("epochs", 0))
+
+
+def set_aside(folder: Path, names: Iterable[str] = (*_WRITTEN, TENSORBOARD)) -> None:
+    """Makes way for a new run, by moving files to a new `replaced` folder. It deletes nothing."""
+    if present := [name for name in names if (folder / name).exists()]:
+        places = (folder / f"replaced{f'-{n}' if n > 1 else ''}" for n in itertools.count(1))
+        (aside := next(place for place in places if not place.exists())).mkdir()
+        for name in present:
+            (folder / name).replace(aside / name)
+
+
+def _in_format_1(config: Config, fingerprint: str, history: Mapping[str, Any]) -> str:
+    defaults = {"model": config.model, **{f.name: f.default for f in dataclasses.fields(config)}}
+    return format1.identity(config.as_dict(), defaults, fingerprint, history)
 
 
 def _checksum(content: Mapping[str, Any], outputs: Mapping[str, np.ndarray]) -> str:

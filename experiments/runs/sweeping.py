@@ -8,11 +8,11 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import cluster, devices, environment, processes, runtime, store
+from experiments.runs import cluster, devices, environment, processes, store
 from experiments.runs.progress import Progress
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import memory
-from prob_psenn_tf.training.config import Config
+from prob_psenn_tf.training.config import DATA_FIELDS, Config
 
 Records = dict[Config, store.Record]
 
@@ -57,8 +57,8 @@ def sweep(
         advice: How to run less; shown if there is something to train.
     """
     if sys.platform == "win32":
-        raise InputError("Sweeps do not run on native Windows. Use Linux, macOS or WSL2.")
-    gpus = [] if options.resources else devices.usable(options.setup.device)
+        raise InputError("Sweeps do not run on native Windows. Use WSL2.")
+    gpus = [] if options.resources else list(devices.usable(options.setup.device))
     keep_off_the_gpus()
     on_gpu = options.resources.gpus if options.resources else gpus
     setup = dataclasses.replace(
@@ -88,7 +88,10 @@ def sweep(
                 progress.ended(run, f"test accuracy {result.metrics['test_accuracy']:.2f}%")
                 try:
                     on_progress(records)
-                except OSError as error:  # The runs matter more than an interim table.
+                except (
+                    OSError,
+                    InputError,
+                ) as error:  # The runs matter more than an interim table.
                     progress.say(f"Could not write the table: {error}")
     if failures:
         raise FailedRunsError(failures, records)
@@ -97,9 +100,7 @@ def sweep(
 
 def keep_off_the_gpus() -> None:
     """Leaves their memory to the workers. Call it before anything loads a dataset or a model."""
-    runtime.prepare()
-    if devices.cards():
-        devices.hide_gpus()
+    devices.show_only([])
 
 
 def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
@@ -107,8 +108,9 @@ def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
     fingerprints: dict[tuple[object, ...], str] = {}
     runs, shapes = [], {}
     for config in dict.fromkeys(configs):
-        source = config.dataset, config.request()
+        source = tuple(getattr(config, name) for name in DATA_FIELDS), config.request()
         if source not in fingerprints:
+            store.check_apart(options.workdir, config)
             data = config.load(options.setup.data_dir)
             fingerprints[source], shapes[source] = data.fingerprint(), data.image_shape
         if not options.resources:  # A cluster's nodes may be larger than this machine.
@@ -133,7 +135,9 @@ def _reusable(runs: Sequence[store.Run], options: Options) -> Records:
             with contextlib.suppress(filelock.Timeout), run.lock().acquire(blocking=False):
                 store.set_aside(run.folder)
         if record is None and options.start_from and not options.rerun:
-            record = _read(run, options.start_from / "runs" / run.folder.name)
+            record = _read(
+                run, store.run_in(options.start_from, run.config, run.fingerprint).folder
+            )
             borrowed += record is not None
         if record is not None:
             records[run.config] = record
@@ -151,7 +155,7 @@ def _reusable(runs: Sequence[store.Run], options: Options) -> Records:
 
 def _read(run: store.Run, folder: Path) -> store.Record | None:
     record = store.read_record(folder)
-    if record and record.content["identity"] != run.identity:
+    if record and not run.owns(record.content):
         raise store.DamagedRecordError(f"The record in {folder} is another run's.")
     return record
 

@@ -1,14 +1,15 @@
 """Trains one run through `fit`, and adds what a run has: checkpoints, a log and a record."""
 
 import math
-import os
+import sys
 import time
 
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.runs import environment, files, heartbeat, store
+from experiments.runs import environment, heartbeat, store
 from experiments.runs.checkpoint import Checkpoint
+from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain import exemplars
@@ -18,11 +19,14 @@ _EXPLAINED = 500
 """How many validation images a model that can measure its explanations does so on."""
 
 
-def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
+def train(run: store.Run, data: Dataset) -> None:
     """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
     if data.fingerprint() != run.fingerprint:
         raise InputError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
     files.remove_partial(run.folder)
+    if strangers := [path.name for path in run.strangers()]:
+        print(f"Setting aside {', '.join(strangers)}: damaged or changed.", file=sys.stderr)
+        store.set_aside(run.folder, strangers)
     provenance = {"command": environment.command(run.config), **environment.describe()}
     checkpoint = Checkpoint(run)
     heartbeat.doing("preparing the model")
@@ -36,8 +40,7 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
         **run.config.as_dict(),
     )
     model.optimizer, model.compiled = None, False  # Its state would triple the file.
-    with files.atomic(run.folder / store.MODEL) as temporary:
-        model.save(temporary)
+    model.save(run.folder / store.MODEL)
 
     heartbeat.doing("testing")
     said, labels = model.assess(data.test.images), data.test.labels
@@ -46,7 +49,7 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
     accuracies = checkpoint.history["val_accuracy"]
     epoch = int(np.argmax(accuracies)) if run.config.reported_epoch == "best" else -1
     validation = accuracies[epoch]
-    if {"fit_mixtures", "calibrate"} & set(run.config.changes()):  # They follow the last epoch.
+    if any(map(run.config.as_dict().get, ("fit_mixtures", "calibrate"))):  # They follow training.
         validation = np.mean(model.assess(data.validation.images).labels == data.validation.labels)
     metrics = {
         "test_accuracy": 100 * float(outputs["correct"].mean()),
@@ -69,14 +72,8 @@ def train(run: store.Run, data: Dataset, splitting: str = "usual") -> None:
             == labels
         )
         metrics |= {"reported_epoch": epoch + 1, "last_test_accuracy": 100 * float(last.mean())}
-    place = os.path.expanduser(run.config.dataset)
     content = {
-        "identity": run.identity,
-        "recipe": run.config.recipe,
-        "config": run.config.as_dict(),
-        "fingerprint": run.fingerprint,
-        "splitting": splitting,
-        **({"dataset_path": os.path.abspath(place)} if os.path.exists(place) else {}),
+        **run.recipe(),
         **({"corrections": data.corrections} if data.corrections else {}),
         "metrics": metrics,
         "environment": {**provenance, "finished": time.strftime("%FT%TZ", time.gmtime())},

@@ -1,7 +1,9 @@
-"""The paper's datasets, from IDX files or through TFDS, and the digits that need neither."""
+"""The paper's datasets, from a data folder or downloaded, and the digits that need neither."""
 
 import dataclasses
 import string
+import zipfile
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import numpy as np
@@ -14,40 +16,65 @@ from prob_psenn_tf.errors import InputError
 
 @dataclasses.dataclass(frozen=True)
 class Benchmark:
-    tfds_name: str
+    """`checksums` has the SHA-256 of each file at `host`: four IDX files, or a zip of them."""
+
     class_names: tuple[str, ...]
     homepage: str
+    host: str
+    checksums: dict[str, str]
     prefixes: tuple[str, str] = ("train", "t10k")
     transposed: bool = False
 
 
+def _names(prefixes: tuple[str, str]) -> list[str]:
+    return [f"{name}.gz" for prefix in prefixes for name in idx.file_names(prefix)]
+
+
+def _idx_files(*checksums: str) -> dict[str, str]:
+    return dict(zip(_names(Benchmark.prefixes), checksums, strict=True))
+
+
+_GARMENTS = "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot"
+
 BENCHMARKS = {
-    "mnist": Benchmark("mnist", tuple(string.digits), "https://github.com/cvdfoundation/mnist"),
-    "fashion_mnist": Benchmark(
-        "fashion_mnist",
-        (
-            "T-shirt/top",
-            "Trouser",
-            "Pullover",
-            "Dress",
-            "Coat",
-            "Sandal",
-            "Shirt",
-            "Sneaker",
-            "Bag",
-            "Ankle boot",
+    "mnist": Benchmark(
+        tuple(string.digits),
+        "https://github.com/cvdfoundation/mnist",
+        "https://storage.googleapis.com/cvdf-datasets/mnist/",
+        _idx_files(
+            "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+            "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+            "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+            "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
         ),
+    ),
+    "fashion_mnist": Benchmark(
+        tuple(_GARMENTS.split(",")),
         "https://github.com/zalandoresearch/fashion-mnist",
+        "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
+        _idx_files(
+            "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
+            "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+            "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+            "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+        ),
     ),
     "kmnist": Benchmark(
-        "kmnist",
         ("o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"),
         "https://github.com/rois-codh/kmnist",
+        "http://codh.rois.ac.jp/kmnist/dataset/kmnist/",
+        _idx_files(
+            "7112ba9ec422d98de4885262d4a4dff14cc4fefb81c11ace8bf563a8255df5c3",
+            "2a16eeae62da984b8bd24fa32e31d47291f01dac3fe84d5594f304f71e7d374b",
+            "76fbd229ce87db80dd281af5e6670de4ad0e42fb30a7bd643972994c47c1f42e",
+            "a11dc742be8e781a40a92f53d6a4957e7b7d36df2faa097659131ebfd8fd60c6",
+        ),
     ),
     "emnist": Benchmark(
-        "emnist/balanced",
         tuple(string.digits + string.ascii_uppercase + "abdefghnqrt"),
         "https://www.nist.gov/itl/products-and-services/emnist-dataset",
+        "https://biometrics.nist.gov/cs_links/EMNIST/",
+        {"gzip.zip": "fb9bb67e33772a9cc0b895e4ecf36d2cf35be8b709693c3564cea2a019fcda8e"},
         prefixes=("emnist-balanced-train", "emnist-balanced-test"),
         transposed=True,
     ),
@@ -55,28 +82,35 @@ BENCHMARKS = {
 
 
 def load_benchmark(name: str, data_dir: Path | None) -> Dataset:
-    """Reads `data_dir/name` if that folder exists, and otherwise goes through TFDS."""
+    """Reads `data_dir/name` if that folder exists, and otherwise downloads the files."""
     benchmark = BENCHMARKS[name]
     if data_dir is not None and not data_dir.is_dir():
         raise FileNotFoundError(
             f"The data folder {data_dir} does not exist. Correct `data_dir` or PROB_PSENN_DATA_DIR."
         )
+    folder: Traversable
     if data_dir is not None and (data_dir / name).is_dir():
-        splits = [idx.read_split(data_dir / name, prefix) for prefix in benchmark.prefixes]
+        folder = data_dir / name
     else:
-        try:
-            splits = download.through_tfds(benchmark.tfds_name)
-        except ConnectionError as error:
-            files = [f"{file}.gz" for p in benchmark.prefixes for file in idx.file_names(p)]
-            raise ConnectionError(
-                f"Could not download {name} ({error}). Get {', '.join(files)} from "
-                f"{benchmark.homepage}, put them in {Path(data_dir or 'DIR') / name}, and pass "
-                f"`data_dir={str(data_dir or 'DIR')!r}` or set PROB_PSENN_DATA_DIR."
-            ) from None
+        folder = _downloaded(name, data_dir or Path("DIR"))
+    splits = [idx.read_split(folder, prefix) for prefix in benchmark.prefixes]
     if max(split.labels.max() for split in splits) >= len(benchmark.class_names):
-        raise InputError(f"The labels in {data_dir}/{name} are not {name}'s. Replace the files.")
+        raise InputError(f"The labels in {folder} are not {name}'s. Replace the files.")
     train, test = map(upright, splits) if benchmark.transposed else splits
     return assemble(benchmark.class_names, train, test=test)
+
+
+def _downloaded(name: str, data_dir: Path) -> Traversable:
+    benchmark = BENCHMARKS[name]
+    try:
+        paths = [download.fetched(name, benchmark.host, *f) for f in benchmark.checksums.items()]
+    except ConnectionError as error:
+        raise ConnectionError(
+            f"Could not download {name} ({error}). Try again later, or get "
+            f"{', '.join(_names(benchmark.prefixes))} from {benchmark.homepage}, put them in "
+            f"{data_dir / name}, and pass `data_dir={str(data_dir)!r}` or set PROB_PSENN_DATA_DIR."
+        ) from None
+    return zipfile.Path(paths[0], "gzip/") if paths[0].suffix == ".zip" else paths[0].parent
 
 
 def upright(split: Split) -> Split:

@@ -13,15 +13,21 @@ import numpy as np
 
 from prob_psenn_tf import progress
 
-_VERSION = 1
+_VERSION = 2
 """Raise this when a file would be read as other pixels."""
 
+_MOVE_IT = "Set PROB_PSENN_CACHE_DIR to a folder that you can write in."
 
-def location() -> Path:
+
+def folder() -> Path:
+    """Where features and downloads are kept. It is made if it is missing."""
     usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "prob_psenn")
-    return (
-        Path(os.environ.get("PROB_PSENN_CACHE_DIR") or usual).expanduser() / f"v{_VERSION}.sqlite"
-    )
+    path = Path(os.environ.get("PROB_PSENN_CACHE_DIR") or usual).expanduser()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(f"Cannot make the cache {path}: {error.strerror}. {_MOVE_IT}") from None
+    return path
 
 
 def digest(path: Path) -> bytes:
@@ -48,20 +54,20 @@ def computed(
     Args:
         kind: Names `compute`, with all that its results depend on.
         paths: The files.
-        compute: Is given only files whose content the cache lacks.
+        compute: Is given only files whose row the cache lacks, or has damaged.
         what: For the progress bar.
         batch_size: The most files that `compute` is given.
     """
-    location().parent.mkdir(parents=True, exist_ok=True)
+    location = folder() / f"v{_VERSION}.sqlite"
     try:
-        with contextlib.closing(sqlite3.connect(location(), timeout=120)) as database:
+        with contextlib.closing(sqlite3.connect(location, timeout=120)) as database:
             database.execute("PRAGMA synchronous = OFF")
-            database.execute("CREATE TABLE IF NOT EXISTS arrays (key BLOB PRIMARY KEY, npy BLOB)")
+            database.execute("CREATE TABLE IF NOT EXISTS arrays (key BLOB PRIMARY KEY, npy, seal)")
             with progress.bar(len(paths), what) as bar:
                 return _fill(database, kind, paths, compute, batch_size, bar.update)
     except sqlite3.Error as error:
         raise OSError(
-            f"Cannot use the cache {location()}: {error}. Delete it, or set PROB_PSENN_CACHE_DIR."
+            f"Cannot use the cache {location}: {error}. Delete it if it is damaged. {_MOVE_IT}"
         ) from None
 
 
@@ -78,21 +84,26 @@ def _fill(
     waiting: dict[bytes, Path] = {}
     for count, path in enumerate(paths, 1):
         keys.append(key := hashlib.sha256(kind.encode() + digest(path)).digest())
-        if row := database.execute("SELECT npy FROM arrays WHERE key = ?", [key]).fetchone():
+        row = database.execute("SELECT npy, seal FROM arrays WHERE key = ?", [key]).fetchone()
+        if row and isinstance(row[0], bytes) and _seal(key, row[0]) == row[1]:
             found[key] = np.load(io.BytesIO(row[0]))
         else:
             waiting[key] = path
         if waiting and (len(waiting) == batch_size or count == len(paths)):
             new = dict(zip(waiting, compute(list(waiting.values())), strict=True))
             with database:
-                rows = ((key, _npy(array)) for key, array in new.items())
-                database.executemany("REPLACE INTO arrays VALUES (?, ?)", rows)
+                database.executemany("REPLACE INTO arrays VALUES (?, ?, ?)", map(_row, new.items()))
             found |= new
             waiting.clear()
         advance(1)
     return [found[key] for key in keys]
 
 
-def _npy(array: np.ndarray) -> bytes:
+def _row(item: tuple[bytes, np.ndarray]) -> tuple[bytes, bytes, bytes]:
+    key, array = item
     np.save(buffer := io.BytesIO(), array)
-    return buffer.getvalue()
+    return key, buffer.getvalue(), _seal(key, buffer.getvalue())
+
+
+def _seal(key: bytes, npy: bytes) -> bytes:
+    return hashlib.sha256(key + npy).digest()

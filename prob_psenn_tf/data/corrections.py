@@ -14,16 +14,14 @@ import numpy as np
 
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import printable
 
 _COLUMNS = ("file", "split", "action", "label")
 
 
 def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
     """Applies a CSV of marks, and warns of each row that it cannot match."""
-    places = collections.defaultdict(list)
-    for split, images in data.splits.items():
-        for name in map(str, images.ids):
-            places[_plain(name)].append((name, split))
+    places = _places(data)
     marks: dict[tuple[str, str], tuple[int, Mark]] = {}
     rows = list(_rows(Path(path).expanduser()))
     for line, row in rows:
@@ -65,6 +63,23 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
     )
 
 
+def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:
+    """The ids and splits that each spelling of a file may mean. Case always counts."""
+    every = [(str(name), split) for split, images in data.splits.items() for name in images.ids]
+    # A spreadsheet drops leading zeros. Only if all ids are padded can "7" not be an id itself.
+    padded = len({len(name) for name, _ in every}) == 1
+    places = collections.defaultdict(list)
+    for name, split in every:
+        spellings = {own := _spelled(name)}
+        if padded and own.isdigit():
+            spellings.add(own.lstrip("0") or "0")
+        if own.startswith("/"):  # The page leaves out the folders that all ids share.
+            spellings |= {own.split("/", count)[-1] for count in range(own.count("/") + 1)}
+        for spelling in spellings:
+            places[spelling].append((name, split))
+    return places
+
+
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows below the header, by line number, with whichever separator that header has."""
     try:
@@ -87,7 +102,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _match(
     row: dict[str, str], places: dict[str, list[tuple[str, str]]], names: Sequence[str]
 ) -> Mark:
-    found = places.get(_plain(row["file"]), [])
+    found = places.get(_spelled(row["file"]), [])
     if len(found) > 1:
         found = [place for place in found if place[0] == row["file"]] or found
     if len(found) > 1:  # An index counts within its own array.
@@ -107,7 +122,13 @@ def _match(
     return Mark(*found[0], labels[0])
 
 
-def _plain(text: str) -> str:
-    """Without what a spreadsheet may change: case, leading zeros, and a formula's guard."""
-    text = unicodedata.normalize("NFC", text).strip().removeprefix("'").replace("\\", "/")
+def _spelled(text: str) -> str:
+    """Without a formula's guard, and with one form of accents and of slashes."""
+    text = unicodedata.normalize("NFC", printable(text))
+    return text.strip().removeprefix("'").replace("\\", "/")
+
+
+def _plain(label: str) -> str:
+    """Also without what a spreadsheet may change in a class's name: case and leading zeros."""
+    text = _spelled(label)
     return text.lstrip("0") if text.isdigit() and text.strip("0") else text.casefold()

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from pathlib import Path
+from importlib.resources.abc import Traversable
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def file_names(prefix: str) -> tuple[str, str]:
     return f"{prefix}-images-idx3-ubyte", f"{prefix}-labels-idx1-ubyte"
 
 
-def read_split(folder: Path, prefix: str) -> Split:
+def read_split(folder: Traversable, prefix: str) -> Split:
     image_file, label_file = (_find(folder, name) for name in file_names(prefix))
     images, labels = _read(image_file, rank=3), _read(label_file, rank=1)
     if len(images) != len(labels):
@@ -26,7 +26,7 @@ def read_split(folder: Path, prefix: str) -> Split:
     return Split(images[..., None], labels)
 
 
-def _find(folder: Path, name: str) -> Path:
+def _find(folder: Traversable, name: str) -> Traversable:
     # Some unpackers restore the name stored in MNIST's archives, which has a dot before "idx".
     for candidate in (f"{name}.gz", name, name.replace("-idx", ".idx")):
         if (folder / candidate).is_file():
@@ -34,9 +34,10 @@ def _find(folder: Path, name: str) -> Path:
     raise FileNotFoundError(f"{folder} lacks {name}.gz. Put it there, gzipped or not.")
 
 
-def _read(path: Path, rank: int) -> np.ndarray:
+def _read(path: Traversable, rank: int) -> np.ndarray:
     try:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        content = path.read_bytes()
+        content = gzip.decompress(content) if path.name.endswith(".gz") else content
         if content[:4] != bytes([0, 0, 8, rank]):
             raise InputError("wrong header")
         shape = np.frombuffer(content, ">u4", count=rank, offset=4)

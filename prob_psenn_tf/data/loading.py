@@ -27,6 +27,7 @@ Place = str | os.PathLike[str]
 
 def register_dataset(function: Callable[[], Dataset]) -> Callable[[], Dataset]:
     """A decorator that makes the dataset which `function` returns loadable by its name."""
+    checks.not_taken(function.__name__, NAMES)
     REGISTERED[function.__name__] = function
     return function
 
@@ -50,7 +51,7 @@ def load_dataset(
         source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits", or the path of a folder of
             class folders or of an .npz file (docs/guide/own-images.md).
         data_dir: A folder of `NAME/` folders of IDX files; by default `$PROB_PSENN_DATA_DIR`. A
-            benchmark that is not there is downloaded through tensorflow-datasets.
+            benchmark that is not there is downloaded.
         image_size: A side or (height, width) to stretch the images to. By default their commonest
             size, shrunk to at most 64 a side.
         channels: 1 or 3. By default 3 if any image has colour.
@@ -82,6 +83,11 @@ def name_of(source: Place) -> str:
     """A `Path` is a path even if it reads like a dataset's name."""
     name = os.fspath(source)
     return f"./{name}" if name in (*NAMES, *REGISTERED) and not isinstance(source, str) else name
+
+
+def path_of(name: str) -> Path | None:
+    """Where a dataset of one's own lies."""
+    return None if name in (*NAMES, *REGISTERED) else Path(name).expanduser()
 
 
 def check(data: Dataset) -> None:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prob_psenn_tf.text import printable
+
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas, Figure
 
@@ -44,7 +46,7 @@ class Answer:
         return stacked(self.draw)
 
     def __repr__(self) -> str:
-        return "\n".join(self.sentences())
+        return printable("\n".join(self.sentences()))
 
 
 def answer(

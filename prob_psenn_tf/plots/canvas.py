@@ -1,6 +1,8 @@
 """A page as wide as a paper's text, on which things are placed in inches from the top left."""
 
+import contextlib
 import io
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
+from prob_psenn_tf import files
 from prob_psenn_tf.plots import style
 
 WIDTH, MARGIN = 7.0, 0.1
@@ -17,9 +20,13 @@ WIDTH, MARGIN = 7.0, 0.1
 class Figure(matplotlib.figure.Figure):
     """A matplotlib Figure that saves in our style and shows in a notebook without pyplot."""
 
-    def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with style.context():
-            super().savefig(*args, **kwargs)
+    def savefig(self, fname: Any, **kwargs: Any) -> None:
+        with style.context(), contextlib.ExitStack() as stack:
+            if isinstance(fname, str | os.PathLike):
+                if not (kwargs.get("format") or os.path.splitext(fname)[1]):
+                    fname = f"{os.fspath(fname)}.{self.canvas.get_default_filetype()}"
+                fname = stack.enter_context(files.replacing(fname))
+            super().savefig(fname, **kwargs)
 
     def _repr_png_(self) -> bytes:
         buffer = io.BytesIO()

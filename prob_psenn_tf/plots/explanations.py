@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
+from prob_psenn_tf.text import printable
 from prob_psenn_tf.uncertainty import density
 
 COLUMNS = 9
@@ -97,7 +98,7 @@ def _tile(
     else:
         axes = canvas.picture(x, y, side, tile.image, value_range, frame)
         if tile.name is not None:
-            name = f"image {tile.name}" if isinstance(tile.name, int) else str(tile.name)
+            name = f"image {tile.name}" if isinstance(tile.name, int) else printable(tile.name)
             file = name.rpartition("/")[2]  # Files' names differ most at their ends.
             lines.insert(0, file if len(file) <= letters else f"…{file[1 - letters :]}")
     axes.set_xlabel("\n".join(filter(None, lines)), size=5.5 if len(lines) > 1 else 7)

@@ -7,6 +7,8 @@ from typing import Any
 import matplotlib
 from matplotlib import font_manager
 
+from prob_psenn_tf.text import printable
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers, then three of Paul Tol's.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 COLOURS += ["#882255", "#999933", "#888888"]
@@ -56,7 +58,7 @@ def colour(index: int) -> str:
 
 def short(name: str, length: int = 16) -> str:
     """Cuts the middle out of a long name: related classes tend to differ at one end."""
-    if len(name) <= length:
+    if len(name := printable(name)) <= length:
         return name
     tail = (length - 1) // 2
     return f"{name[: length - 1 - tail]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"

@@ -19,6 +19,7 @@ from prob_psenn_tf.review import latent_map, reasons
 from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
+from prob_psenn_tf.text import printable, without_common_folder
 from prob_psenn_tf.uncertainty import conformal
 
 FORMAT_VERSION = 1
@@ -47,10 +48,11 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
     rates, aside_from = _abstention(found)
     shared, explanations = reasons.explained(found, kept, album)
     heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], album)
+    names = _shown([*own.names, *(mark.file for mark in about.corrections)])
     has_copies, scores = found.has_copies, found.said.scores
     items = [
         _item(found, index, scores, album)
-        | {"asideFrom": int(aside_from[index]), **explanation}
+        | {"name": names[index], "asideFrom": int(aside_from[index]), **explanation}
         | ({"group": int(found.groups[index])} if has_copies[index] else {})
         | ({"heat": heat[index]} if index in heat else {})
         for index, explanation in zip(kept.tolist(), explanations, strict=True)
@@ -61,7 +63,11 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
         "formatVersion": FORMAT_VERSION,
         "id": hashlib.sha256(subject.encode()).hexdigest()[:16],
         **dataclasses.asdict(about),
-        "classes": list(model.class_names),
+        "corrections": [
+            [name, mark.split, mark.label and printable(mark.label)]
+            for name, mark in zip(names[len(own.names) :], about.corrections, strict=True)
+        ],
+        "classes": list(map(printable, model.class_names)),
         "labelled": own.labels is not None,
         "frozenFeatures": found.inputs.ndim == 2,
         "warning": fidelity.warning(model.fidelity) if isinstance(model, ProbPSENN) else None,
@@ -75,7 +81,7 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
         "splits": _splits(found, aside_from),
         "map": latent_map.of(found, kept),
         "items": items,
-        "pictureNames": album.names,
+        "pictureNames": _shown(album.names),
         **shared,
     }
     template = jinja2.Template(_source("page.html"), autoescape=True)
@@ -83,6 +89,10 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
         template.render, source=_source, title=about.title, content=_json(content)
     )
     return page(pictures=_json(album.encoded(MAX_BYTES - len(page()))))
+
+
+def _shown(names: Sequence[str]) -> list[str]:
+    return list(map(printable, without_common_folder(names)))
 
 
 def _source(name: str) -> str:
@@ -97,7 +107,6 @@ def _json(value: Any) -> str:
 def _item(found: Findings, index: int, scores: Mapping[str, np.ndarray], album: Album) -> Json:
     own, p = found.collection, found.said.probabilities[index]
     item = {
-        "name": own.names[index],
         "split": str(own.splits[index]),
         "label": None if own.labels is None else int(own.labels[index]),
         "picture": album.add(index, lambda: own.images[index]),

@@ -7,11 +7,13 @@ import math
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from prob_psenn_tf.data import Dataset, corrections, loading, scale
+from prob_psenn_tf import checks
+from prob_psenn_tf.data import Dataset, cache, corrections, loading, scale
 from prob_psenn_tf.data.request import Request, Splitting
 from prob_psenn_tf.errors import InputError
 
@@ -31,6 +33,7 @@ AUTOENCODERS: dict[str, Autoencoder | None] = dict.fromkeys(("cnn", "mlp", "pool
 
 def register_autoencoder(function: Autoencoder) -> Autoencoder:
     """A decorator that makes `function(image_shape, latent_dim)` an `autoencoder`, by its name."""
+    checks.not_taken(function.__name__, [name for name, f in AUTOENCODERS.items() if f is None])
     AUTOENCODERS[function.__name__] = function
     return function
 
@@ -45,12 +48,12 @@ def setting(default: Any, about: str, choices: Collection[Any] = (), minimum: An
 class Config:
     """The settings of every model.
 
-    A run's identity covers only the fields that differ from their defaults. So a new field must
-    default to the old behaviour, and any other change to training must raise `recipe`.
+    A run stores every field, and is identified by all of them, so a default may change. Any other
+    change to what a config trains must raise `revision`.
     """
 
     model: ClassVar[str]
-    recipe: ClassVar[int] = 1
+    revision: ClassVar[int] = 1
 
     dataset: str = setting(
         "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder of images or an .npz."
@@ -153,15 +156,14 @@ class Config:
     def as_dict(self) -> dict[str, Any]:
         return {"model": self.model, **dataclasses.asdict(self)}
 
-    def changes(self) -> dict[str, Any]:
-        """The fields that differ from their defaults."""
-        values = ((f.name, getattr(self, f.name), f.default) for f in dataclasses.fields(self))
-        return {name: value for name, value, default in values if value != default}
-
     def identity(self, fingerprint: str) -> str:
-        """Names the run. The data counts by its fingerprint, not by where it was read from."""
-        changes = {name: v for name, v in self.changes().items() if name not in DATA_FIELDS}
-        text = json.dumps([self.model, self.recipe, fingerprint, changes], sort_keys=True)
+        """Names the run. The data count by their fingerprint, not by where they were read from."""
+        recipe = {name: v for name, v in self.as_dict().items() if name not in DATA_FIELDS}
+        recipe |= {name: float(v) for name, v in recipe.items() if type(v) is int}
+        if (folder := Path(recipe.get("backbone") or os.devnull).expanduser()).is_dir():
+            weights = sorted([*folder.glob("config.json"), *folder.glob("model.safetensors")])
+            recipe["backbone"] = [cache.digest(path).hex() for path in weights]
+        text = json.dumps([self.revision, fingerprint, recipe], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
@@ -203,6 +205,8 @@ MODELS: dict[str, type[Config]] = {}
 
 def register_model(config: type[C]) -> type[C]:
     """A decorator that makes a config class, with its `build`, available by its `model` name."""
+    others = [name for name, other in MODELS.items() if other.__name__ != config.__name__]
+    checks.not_taken(config.model, others)
     MODELS[config.model] = config
     return config
 
@@ -215,6 +219,7 @@ _AFTER_TRAINING = ("fit_mixtures", "calibrate", "redraw", "exemplars", "thumbnai
 class ProbPSENNConfig(EncoderConfig):
     model = "prob_psenn"
 
+    reported_epoch: str = inherited(Config, "reported_epoch", "best")
     covariance: str = setting("diag", "Of each class's Gaussian.", choices=("diag", "full"))
     components: int = setting(1, "Gaussians in each class's mixture, K.", minimum=1)
     scale_start: float = setting(0.2, "The Gaussians' scales start at the softplus of this.")
@@ -224,10 +229,9 @@ class ProbPSENNConfig(EncoderConfig):
     nll_weight: float = setting(1.0, "Weight of the cross-entropy.", minimum=0)
     rec_weight: float = setting(10.0, "Weight of the reconstruction error.", minimum=0)
     int_weight: float = setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
-    cycle_weight: float = setting(0.0, "Weight of the decoded prototypes' loss.", minimum=0)
     distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
-    int_floor: float | None = setting(-1.0, "The least an example's INT can be, or none.")
+    int_floor: float | None = setting(None, "The least an example's INT can be, or none.")
     fit_mixtures: bool = setting(False, "Train one Gaussian a class, then fit `components` by EM.")
     calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
     redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")

@@ -87,14 +87,6 @@ def fit(
     return model
 
 
-def fit_recommended(
-    data: Dataset, *, epochs: int | None = None, seed: int = 0, **kwargs: Any
-) -> ProbPSENN:
-    """`fit(data, "recommended")`. `kwargs` are for `keras.Model.fit`, such as `verbose`."""
-    length: dict[str, Any] = {} if epochs is None else {"epochs": epochs}
-    return fit(data, "recommended", seed=seed, fit_arguments=kwargs, **length)
-
-
 def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) -> Classifier:
     keras.utils.set_random_seed(config.seed)
     model = config.build(data)

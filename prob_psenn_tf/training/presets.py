@@ -9,7 +9,11 @@ from prob_psenn_tf.data.arrays import holds_vectors
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
 
+_STEADY = {"int_floor": -1.0, "reported_epoch": "last"}
+"""A schedule that ends at zero makes the last epoch the one to keep, so it must not collapse."""
+
 _HEAD = {
+    **_STEADY,
     "autoencoder": "linear",
     "latent_dim": 128,
     "scale_start": -1.0,
@@ -23,6 +27,7 @@ _HEAD = {
 }
 
 _RECOMMENDED = {
+    **_STEADY,
     "autoencoder": "pooling_cnn",
     "latent_dim": 16,
     "covariance": "full",
@@ -36,32 +41,23 @@ _RECOMMENDED = {
     "distortion": "fading",
     "class_weight": "balanced",
     "held_out": 3000,
+    "rec_weight": 4.0,
+    "int_weight": 0.0075,
+    "components": 6,
+    "fit_mixtures": True,
+    "calibrate": True,
+    "redraw": True,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
-    "recommended": {
-        **_RECOMMENDED,
-        "rec_weight": 4.0,
-        "int_weight": 0.0075,
-        "components": 6,
-        "fit_mixtures": True,
-        "calibrate": True,
-        "redraw": True,
-    },
-    "recommended_v1": {
-        **_RECOMMENDED,
-        "rec_weight": 8.0,
-        "int_weight": 0.015,
-        "cycle_weight": 0.15,
-    },
+    "recommended": _RECOMMENDED,
     "embeddings": _HEAD,
     "photos": {**_HEAD, "backbone": "facebook/dinov2-small"},
 }
-"""A preset that changes keeps its released recipe as NAME_vN, by which its runs are found."""
 
 _MIN_STEPS_OF_A_TRIAL = 50
-"""The floor for fewer epochs than a preset's: what batch normalisation needs to settle."""
+"""For fewer epochs than a preset's: what batch normalisation needs to settle."""
 
 
 def resolve(settings: Mapping[str, Any]) -> Config:
@@ -82,12 +78,6 @@ def resolve(settings: Mapping[str, Any]) -> Config:
         elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
             preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
     return from_dict(preset | given)
-
-
-def earlier(settings: Mapping[str, Any]) -> list[Config]:
-    """What `settings` resolved to under each earlier version of their preset."""
-    name = settings.get("preset") or _usual(settings)
-    return [resolve({**settings, "preset": old}) for old in PRESETS if old.startswith(f"{name}_v")]
 
 
 def shortest(config: Config) -> dict[str, Any]:

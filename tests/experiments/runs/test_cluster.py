@@ -110,12 +110,12 @@ def test_a_job_array_resumes_after_a_requeue_and_ctrl_c_cancels_it(digits, tmp_p
     assert "Could not submit" in err
 
     process = start(*flags, "--seeds=2", "--slurm_partition=small", "--slurm_minutes=10")
-    wait_for(lambda: store.progress(run.folder)[1] > 1)
+    wait_for(lambda: store.epochs_done(run.folder) > 1)
     job = min(output("squeue", "--noheader", "--array", "--format=%i").split())
     assert job.endswith("_0")
     output("scancel", "--signal=USR2", job)  # What Slurm sends when a job's time is nearly up.
     wait_for(lambda: "BeginTime" in output("squeue", "--noheader", f"--jobs={job}", "--format=%r"))
-    saved = store.progress(run.folder)[1]
+    saved = store.epochs_done(run.folder)
     output("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert "(n=2)" in finish(process)[0]
     log = (tmp_path / f"slurm/{job}_0_log.err").read_text()

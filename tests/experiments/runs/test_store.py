@@ -3,7 +3,8 @@ from unittest import mock
 
 import pytest
 
-from experiments.runs import files, store
+from experiments.runs import store
+from prob_psenn_tf import files
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import write_record
 
@@ -35,7 +36,7 @@ def test_a_later_format_is_not_mistaken_for_damage(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     files.write_text(tmp_path / "file", "old")
-    with pytest.raises(OSError, match="full"), files.atomic(tmp_path / "file") as temporary:
+    with pytest.raises(OSError, match="full"), files.replacing(tmp_path / "file") as temporary:
         temporary.write_text("ne")
         raise OSError("The disk is full.")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -61,11 +61,11 @@ def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path)
     ):
         process = sweep(*command, start_new_session=True)
         worker = worker_of(process, run)
-        wait_for(lambda: store.progress(run.folder)[1] > saved[-1])
+        wait_for(lambda: store.epochs_done(run.folder) > saved[-1])
         stop(process)
         finish(process, status)
         wait_for(lambda worker=worker: is_gone(worker))
-        saved.append(store.progress(run.folder)[1])
+        saved.append(store.epochs_done(run.folder))
     assert 0 < saved[1] < saved[2] < 15
     sweeping.sweep([config], sweeping.Options(tmp_path / "broken"))
     log = (run.folder / store.LOG).read_text()

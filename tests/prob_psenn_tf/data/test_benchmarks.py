@@ -1,26 +1,27 @@
+import dataclasses
 import functools
 import gzip
+import hashlib
 import http.server
 import os
+import shutil
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-import tensorflow_datasets as tfds
-from tensorflow_datasets.core import constants
-from tensorflow_datasets.core.download import checksums
-from tensorflow_datasets.image_classification import mnist
 
 import prob_psenn_tf as pp
 from prob_psenn_tf.data import download
+from prob_psenn_tf.data.benchmarks import BENCHMARKS
 from tests.helpers import batch
 
 
-def write_idx(folder, prefixes=("train", "t10k"), compress=True, order=slice(None)):
+def write_idx(folder, prefixes=("train", "t10k"), compress=True, order=slice(None), start=0):
     folder.mkdir(parents=True)
-    for seed, (prefix, count) in enumerate(zip(prefixes, (200, 50), strict=True)):
+    for seed, (prefix, count) in enumerate(zip(prefixes, (200, 50), strict=True), start):
         images, labels = batch(count, 47 if "emnist" in prefix else 10, (28, 28), seed)
         for kind, array in (("images", images[order]), ("labels", labels[order].astype(np.uint8))):
             content = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
@@ -61,39 +62,55 @@ def test_damaged_and_missing_files_are_named(tmp_path):
 
 @pytest.fixture
 def host_at(monkeypatch, tmp_path):
-    """Points TFDS's MNIST at small archives on a loopback port."""
-    write_idx(tmp_path / "files/mnist")
+    """Puts small files in place of the benchmarks', and points at a loopback port."""
+    for start, (name, benchmark) in enumerate(BENCHMARKS.items()):
+        folder = tmp_path / "files" / name
+        write_idx(folder, benchmark.prefixes, start=start)
+        contents = {path.name: gzip.decompress(path.read_bytes()) for path in folder.iterdir()}
+        if name == "emnist":
+            shutil.copytree(folder, tmp_path / "gzip")
+            archive = shutil.make_archive(folder / "gzip", "zip", tmp_path, "gzip")
+            contents = {"gzip.zip": Path(archive).read_bytes()}
+        sums = {file: hashlib.sha256(content).hexdigest() for file, content in contents.items()}
+        monkeypatch.setitem(BENCHMARKS, name, dataclasses.replace(benchmark, checksums=sums))
     monkeypatch.delenv("PROB_PSENN_DATA_DIR", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
-    monkeypatch.setattr(constants, "DATA_DIR", str(tmp_path / "tfds"))
-    monkeypatch.setattr(mnist, "_TRAIN_EXAMPLES", 200)
-    monkeypatch.setattr(mnist, "_TEST_EXAMPLES", 50)
-
-    def point(port):
-        url = f"http://127.0.0.1:{port}/"
-        files = map(tfds.core.Path, (tmp_path / "files/mnist").iterdir())
-        infos = {url + path.name: checksums.compute_url_info(path) for path in files}
-        monkeypatch.setattr(mnist.MNIST, "URL", url)
-        monkeypatch.setattr(mnist.MNIST, "url_infos", infos)
-
-    return point
+    monkeypatch.setenv("PROB_PSENN_CACHE_DIR", str(tmp_path / "cache"))
+    return lambda port: monkeypatch.setenv("PROB_PSENN_MIRROR", f"http://127.0.0.1:{port}")
 
 
-def test_tfds_gives_the_same_splits_as_the_files(host_at, tmp_path):
-    handler = functools.partial(
-        http.server.SimpleHTTPRequestHandler, directory=tmp_path / "files/mnist"
-    )
+@pytest.fixture
+def server(host_at, tmp_path):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "files")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         host_at(server.server_port)
-        try:
-            downloaded = pp.load_dataset("mnist")
-        finally:
-            server.shutdown()
-    expected = pp.load_dataset("mnist", data_dir=tmp_path / "files").fingerprint()
-    assert downloaded.fingerprint() == expected
-    assert pp.load_dataset("mnist").fingerprint() == expected  # With the server gone.
+        yield server
+        server.shutdown()
+
+
+def test_every_dataset_downloads_twice_at_once_and_equals_its_files(server, tmp_path):
+    names = sorted([*BENCHMARKS] * 2)
+    expected = [pp.load_dataset(n, data_dir=tmp_path / "files").fingerprint() for n in names]
+    with ThreadPoolExecutor(len(names)) as pool:
+        assert [data.fingerprint() for data in pool.map(pp.load_dataset, names)] == expected
+    assert len(set(expected)) == len(BENCHMARKS)
+    shutil.rmtree(tmp_path / "files")
+    assert [pp.load_dataset(name).fingerprint() for name in names] == expected
+
+
+def test_neither_a_failed_try_nor_a_wrong_file_in_the_cache_lasts(server, tmp_path):
+    name = "t10k-labels-idx1-ubyte.gz"
+    served = tmp_path / "files/kmnist" / name
+    expected, whole = pp.load_dataset("kmnist", data_dir=served.parents[1]), served.read_bytes()
+    served.write_bytes(whole[:-9])
+    with pytest.raises(ConnectionError, match=f"{name} arrived damaged"):
+        pp.load_dataset("kmnist")
+    served.write_bytes(gzip.compress(gzip.decompress(whole), compresslevel=1))
+    shutil.copytree(
+        tmp_path / "files/mnist", tmp_path / "cache/datasets/kmnist", dirs_exist_ok=True
+    )
+    assert pp.load_dataset("kmnist").fingerprint() == expected.fingerprint()
 
 
 def test_a_silent_host_ends_with_which_files_to_put_where(host_at, monkeypatch):
@@ -131,6 +148,9 @@ def test_digits_are_the_default():
 def test_a_short_run_learns_the_real_data(name):
     if not (Path(os.environ["PROB_PSENN_DATA_DIR"]) / name).is_dir():
         pytest.skip(f"needs {name}")
+    for file, checksum in BENCHMARKS[name].checksums.items():
+        if (path := Path(os.environ["PROB_PSENN_DATA_DIR"], name, file)).exists():
+            assert hashlib.sha256(gzip.decompress(path.read_bytes())).hexdigest() == checksum
     data = pp.load_dataset(name)
     assert (len(data.train), len(data.validation), len(data.test)) == (54_000, 6000, 10_000)
     model = pp.ProbPSENN(*pp.autoencoders.mlp(data.image_shape), 10)

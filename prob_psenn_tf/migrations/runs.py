@@ -1,0 +1,62 @@
+"""Run folders of format 1.
+
+Their identity covered only the settings that differed from the defaults of the time, and an
+unfinished run stored nothing else of its recipe. So such a run is recognised by trying what its
+command may have meant.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+Settings = dict[str, Any]
+
+_DEFAULTS = {"int_floor": -1.0, "reported_epoch": "last"}
+_PSENN_DEFAULTS = {"epochs": 50}
+"""These two hold every default that has changed since."""
+
+_UNCOUNTED = ("dataset", "image_size", "channels", "pixel_range", "ink", "corrections")
+
+_FIRST_RECOMMENDED = {
+    **{"preset": "recommended", "rec_weight": 8.0, "int_weight": 0.015, "components": 1},
+    **dict.fromkeys(("fit_mixtures", "calibrate", "redraw"), False),
+}
+
+
+def record(content: Settings) -> Settings:
+    """A record's content, with a recipe that today's code can read."""
+    config = {"reported_epoch": "last", **content["config"]}
+    config.pop("cycle_weight", None)
+    return {"splitting": "by_size", **content, "config": config}
+
+
+def history(logged: Mapping[str, list[float]]) -> dict[str, list[float]]:
+    """Of a run that carries on, which it does without the cycle loss."""
+    return {name: values for name, values in logged.items() if not name.endswith("cycle")}
+
+
+def meanings(given: Settings, defaults: Settings) -> Iterator[Settings]:
+    """The settings that `given` may have stood for. `defaults` are today's, for its model."""
+    yield given
+    yield _changed(defaults) | given
+    if "components" in defaults and given.get("preset", "recommended") == "recommended":
+        yield _FIRST_RECOMMENDED | given
+
+
+def identity(
+    settings: Settings, defaults: Settings, fingerprint: str, logged: Mapping[str, Sequence[float]]
+) -> str:
+    """What format 1 called a run. Any cycle loss's weight follows from the `logged` terms."""
+    then = defaults | _changed(defaults)
+    changes = {k: v for k, v in settings.items() if k not in _UNCOUNTED and v != then[k]}
+    if "cycle" in logged and "int_weight" in settings:
+        others = sum(settings[f"{term}_weight"] * logged[term][0] for term in ("nll", "rec", "int"))
+        changes["cycle_weight"] = float(f"{(logged['loss'][0] - others) / logged['cycle'][0]:.3g}")
+    text = json.dumps([settings["model"], 1, fingerprint, changes], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _changed(defaults: Settings) -> Settings:
+    then = _DEFAULTS | (_PSENN_DEFAULTS if defaults["model"] == "psenn" else {})
+    return {name: value for name, value in then.items() if name in defaults}
