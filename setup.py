@@ -16,6 +16,7 @@ setup(
         "absl-py>=2.1",
         "filelock>=4.7",
         "huggingface_hub>=0.26",
+        "imagecodecs>=2025.3",
         "jinja2>=3.1",
         "keras>=3.16,<3.17",  # We use a few of its private members.
         "lazy-loader>=0.4",

@@ -5,7 +5,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from prob_psenn_tf.models.classifier import Classifier, Terms
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.terms import Terms
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")

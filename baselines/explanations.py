@@ -5,11 +5,10 @@ import math
 
 import numpy as np
 
-from prob_psenn_tf.explain.answer import Answer
-from prob_psenn_tf.explain.prototypes import Prototype
+from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas, show
-from prob_psenn_tf.plots.explanations import Tile, draw_heading, draw_titled
+from prob_psenn_tf.plots.explanations import Tile, draw_heading, draw_line, draw_titled
 
 _MAX_CONCEPTS = 12
 
@@ -60,12 +59,14 @@ class ConceptExplanation(Answer):
         concept_names: One for each concept.
         grounding: The training images that activate each concept most, [k, n, H, W, C]; `None`
             when the concepts are the raw features.
+        note: Where those images are, if the model's file left them out.
     """
 
     concepts: np.ndarray
     relevances: np.ndarray
     concept_names: tuple[str, ...]
     grounding: np.ndarray | None
+    note: str | None
 
     @property
     def contributions(self) -> np.ndarray:
@@ -83,6 +84,7 @@ class ConceptExplanation(Answer):
         return [
             *super().sentences(),
             f"Its logit, {own.sum():.2f}, comes mostly from {', '.join(parts)}.",
+            *filter(None, [self.note]),
         ]
 
     def draw(self, canvas: Canvas) -> None:
@@ -91,6 +93,7 @@ class ConceptExplanation(Answer):
         values = self.contributions[:, self.label]
         note = f"logit {values.sum():.2f}; {len(shown)} of {len(values)} concepts"
         draw_heading(canvas, "SENN", self.class_name, self.probability, note)
+        draw_line(canvas, self.note or "")
         row = 0.2 if grounding is None else 0.32
         if self.image.ndim > 1:
             _draw_input(canvas, self, 0.8)

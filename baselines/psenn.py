@@ -9,15 +9,15 @@ import tensorflow as tf
 
 from baselines.explanations import PointExplanation
 from prob_psenn_tf import autoencoders, checks
-from prob_psenn_tf.explain.answer import answer
-from prob_psenn_tf.explain.prototypes import Prototype
-from prob_psenn_tf.models import autoencoding, distances, replicas
-from prob_psenn_tf.models.autoencoding import squared_error
-from prob_psenn_tf.models.classifier import Classifier, Terms
+from prob_psenn_tf.explain.answer import Prototype
+from prob_psenn_tf.method import distances, loss
+from prob_psenn_tf.models import replicas
+from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.terms import Terms
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class PSENN(Classifier):
+class PSENN(Autoencoding):
     """Classifies from the squared distances to m point prototypes, through a learned matrix W.
 
     Args:
@@ -39,7 +39,7 @@ class PSENN(Classifier):
 
     network_range = (0.0, 1.0)
     saved_layers = ("encoder", "decoder")
-    encode, decode = autoencoding.encode, autoencoding.decode
+    batch_terms = ("r1",)
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class PSENN(Classifier):
         return autoencoders.cnn(image_shape, latent_dim=None, output_activation="sigmoid")
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        self.latent_dim = autoencoding.latent_size(self.encoder, self.decoder, blank)
+        super().build_parts(blank)
         m, uniform = self.num_prototypes, keras.initializers.RandomUniform
         self.prototypes = self.add_weight(
             name="prototypes", shape=(m, self.latent_dim), initializer=uniform(0, 1)
@@ -77,22 +77,21 @@ class PSENN(Classifier):
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
         d = distances.squared(self.encoder(x, training=training), self.prototypes)
-        return tf.nn.softmax(tf.matmul(d, self.head))
+        return tf.nn.softmax(distances.product(d, self.head))
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
         z = self.encoder(x, training=training)  # [B, l]
         d = distances.squared(z, self.prototypes)  # [B, m]
-        logits = tf.matmul(d, self.head)  # [B, c]
+        logits = distances.product(d, self.head)  # [B, c]
         # R1 is a mean over prototypes. Each prototype's share is charged to its nearest input, so
         # that this term too is a mean over the batch and sample weights apply to it.
         size = tf.shape(d)[0]
         is_nearest = tf.one_hot(tf.argmin(d, axis=0), size, axis=0)  # [B, m]
         if replicas.are_several():  # The nearest input may be another replica's.
             is_nearest *= replicas.holds_least(tf.reduce_min(d, axis=0))
-            size = replicas.batch_size()
         return tf.nn.softmax(logits), {
             "nll": tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits),
-            "rec": squared_error(x, self.decoder(z, training=training), "sum"),
+            "rec": loss.reconstruction(x, self.decoder(z, training=training), "sum"),
             "r1": tf.reduce_mean(is_nearest * d, axis=1) * tf.cast(size, d.dtype),
             "r2": tf.reduce_min(d, axis=1),
         }
@@ -108,13 +107,13 @@ class PSENN(Classifier):
 
     def explain(self, image: Any) -> PointExplanation:
         """Explains the prediction for one image: an array, or the path of a file."""
-        image, (images, labels) = self.one_input(image), self.decoded_prototypes()
+        image, (images, labels) = self.kind.one(image), self.decoded_prototypes()
         z = self.encode(image[None])
         (d,) = distances.squared(z, self.prototypes).numpy()
-        (p,) = tf.nn.softmax(tf.matmul([d], self.head)).numpy()
+        (p,) = tf.nn.softmax(distances.product([d], self.head)).numpy()
         nearest = (Prototype(images[j], int(labels[j]), float(d[j]), int(j)) for j in d.argsort())
         return PointExplanation(
-            **answer(self, image, self.decode(z[0]), p), prototypes=tuple(nearest)
+            image, self.decode(z[0]), p, tuple(self.class_names), self.value_range, tuple(nearest)
         )
 
     def get_config(self) -> dict[str, Any]:

@@ -12,19 +12,20 @@ from keras import layers
 from baselines import explanation_quality
 from baselines.explanations import ConceptExplanation
 from prob_psenn_tf import checks
+from prob_psenn_tf.data import Split
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.explain.answer import answer
-from prob_psenn_tf.models import autoencoding
-from prob_psenn_tf.models.autoencoding import squared_error
-from prob_psenn_tf.models.batching import batches
-from prob_psenn_tf.models.classifier import Classifier, Terms, f32
-from prob_psenn_tf.models.reference import FIT_REFERENCE, Checksum, Reference
+from prob_psenn_tf.fitted.examples import Grounding
+from prob_psenn_tf.fitted.parts import ELSEWHERE, Fitted
+from prob_psenn_tf.inputs.batching import batches
+from prob_psenn_tf.method import loss
+from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.terms import Terms, f32
 
 GROUNDING_IMAGES = 9
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class SENN(Classifier):
+class SENN(Autoencoding):
     """Logits f(x) = sum over k of theta_k(x) h_k(x): a linear model whose weights depend on x.
 
     Args:
@@ -51,7 +52,6 @@ class SENN(Classifier):
     """
 
     saved_layers = ("encoder", "decoder", "relevance")
-    encode, decode = autoencoding.encode, autoencoding.decode
 
     def __init__(
         self,
@@ -83,7 +83,6 @@ class SENN(Classifier):
         self.relevance, self.penalty_examples = relevance, penalty_examples
         self.concept_names = None if concept_names is None else tuple(map(str, concept_names))
         self.learns_concepts = "rec" in term_weights
-        self.reference = Reference(Checksum(self), self.graphs.clear)
         self.build_like(relevance)
 
     @staticmethod
@@ -120,7 +119,7 @@ class SENN(Classifier):
         )
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        self.latent_dim = autoencoding.latent_size(self.encoder, self.decoder, blank)
+        super().build_parts(blank)
         expected, received = (self.latent_dim, self.num_classes), self.relevance(blank).shape[1:]
         if received != expected:
             raise InputError(f"Expected relevances of shape {expected}. Received: {received}.")
@@ -145,7 +144,7 @@ class SENN(Classifier):
         size, used = tf.shape(x)[0], tf.shape(penalty)[0]
         terms["robustness"] = tf.pad(penalty * tf.cast(size / used, x.dtype), [[0, size - used]])
         if self.learns_concepts:
-            terms["rec"] = squared_error(x, self.decoder(h, training=training), "mean")
+            terms["rec"] = loss.reconstruction(x, self.decoder(h, training=training), "mean")
             terms["sparsity"] = tf.reduce_sum(tf.abs(h), axis=1)
         return tf.nn.softmax(logits), terms
 
@@ -166,37 +165,41 @@ class SENN(Classifier):
 
     def relevances(self, images: Any) -> np.ndarray:
         """Returns theta(x): [B, k, c]. `encode` returns the concepts h(x)."""
+        return self.run(self._theta, images)
 
-        def theta(batch: tf.Tensor) -> tf.Tensor:
-            return f32(self.relevance(self.to_network(batch), training=False))
-
-        return self.run(theta, images)
+    def _theta(self, images: tf.Tensor) -> tf.Tensor:
+        return f32(self.relevance(self.to_network(images), training=False))
 
     def fit_reference(self, images: Any, labels: Any = None) -> None:
         """Grounds each concept in the training images that activate it most. Needs no labels."""
-        kept = np.empty((0, *self.example_shape), np.float32)
+        kept = np.empty((0, *self.kind.shape), np.float32)
         kept_h = np.empty((0, self.latent_dim))
-        for x, _ in batches(self.inputs_from(images)):
-            kept = np.concatenate([kept, np.reshape(x, (-1, *self.example_shape))])
+        for x, _ in batches(
+            self.kind.batch(images.images if isinstance(images, Split) else images)
+        ):
+            kept = np.concatenate([kept, np.reshape(x, (-1, *self.kind.shape))])
             kept_h = np.concatenate([kept_h, self.encode(x)])
             top = np.argsort(-kept_h, axis=0, kind="stable")[:GROUNDING_IMAGES]  # [n, k]
             grounding, still_wanted = kept[top.T], np.unique(top)
             kept, kept_h = kept[still_wanted], kept_h[still_wanted]
-        self.reference.store(grounding=grounding)
+        self.reference.add(grounding=Grounding(grounding))
 
     def explain(self, image: Any) -> ConceptExplanation:
         """Explains the prediction for one input. Learned concepts need `fit_reference`."""
-        image = self.one_input(image)
+        image = self.kind.one(image)
         (h,), (theta,) = self.encode(image[None]), self.relevances(image[None])
-        stored = {}
-        if self.learns_concepts:
-            stored = self.reference.read("grounding", FIT_REFERENCE)
+        fitted = self.reference.current("grounding") if self.learns_concepts else Fitted()
         return ConceptExplanation(
-            **answer(self, image, self.decode(h), tf.nn.softmax(h @ theta).numpy()),
+            image,
+            self.decode(h),
+            tf.nn.softmax(h @ theta).numpy(),
+            tuple(self.class_names),
+            self.value_range,
             concepts=h,
             relevances=theta,
             concept_names=tuple(self.concept_names or ()),
-            grounding=stored.get("grounding"),
+            grounding=fitted.grounding.images if fitted.grounding else None,
+            note=ELSEWHERE if fitted.left_out else None,
         )
 
     def explanation_quality(self, images: np.ndarray) -> dict[str, float]:

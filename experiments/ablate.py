@@ -8,17 +8,19 @@ tables/ablation and tables/pictures, as .md, .csv and .tex, in the workdir.
 
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.reports import comparison, measurements, recommended
 from experiments.runs import runtime, sweeping
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.studies import measurements
+from experiments.studies.comparison import tables as comparison_tables
+from experiments.studies.recommended import tables as recommended_tables
 
 FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
     flags.DEFINE_string("dataset", "kmnist", "A name or a path.")
-    flags.DEFINE_list("variants", list(recommended.VARIANTS), "Which to train and measure.")
+    flags.DEFINE_list("variants", list(recommended_tables.VARIANTS), "Which to train and measure.")
     flags.DEFINE_integer("epochs", None, "Of each variant. Default: the preset's.", lower_bound=1)
     shared_flags.define_sweep()
 
@@ -26,16 +28,18 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     options = shared_flags.sweep_options()
     shared = {"dataset": FLAGS.dataset} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
-    names = shared_flags.chosen("variants", recommended.VARIANTS)
+    names = shared_flags.chosen("variants", recommended_tables.VARIANTS)
     variants = {
-        name: comparison.config("recommended", **shared, **recommended.VARIANTS[name].settings)
+        name: comparison_tables.config(
+            "recommended", **shared, **recommended_tables.VARIANTS[name].settings
+        )
         for name in names
     }
-    yardsticks = [comparison.config("black_box", dataset=FLAGS.dataset)]
+    yardsticks = [comparison_tables.config("black_box", dataset=FLAGS.dataset)]
     advice = 'To run less, use --variants or --epochs (with make: FLAGS="--variants=...", EPOCHS).'
     records = sweeping.sweep([*variants.values(), *yardsticks], options, advice=advice)
     runtime.start()
-    from experiments.measures.comparison import measure
+    from experiments.studies.comparison.measures import measure
 
     runs = list(variants.items())
     lines = list(measure(runs, yardsticks, records, "validation", options.setup.data_dir))

@@ -11,12 +11,12 @@ import importlib.util
 from absl import flags
 
 from baselines.configs import SENNConfig
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.reports import measurements
-from experiments.reports.formats import dataset_title
 from experiments.runs import sweeping
 from experiments.runs.loading import load_model
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.studies import measurements
+from experiments.studies.formats import dataset_title
 from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
@@ -36,15 +36,17 @@ def main(_: list[str]) -> None:
         raise InputError("This needs lime and shap: pip install '.[attributions]'.")
     options, config = shared_flags.sweep_options(), SENNConfig(FLAGS.dataset, epochs=FLAGS.epochs)
     senn = load_model(sweeping.sweep([config], options)[config].folder)
-    from experiments.measures import attributions
+    from experiments.studies.attributions import measures as attributions_measures
 
     data = config.load(options.setup.data_dir)
-    images = attributions.images(dataset_title(config.dataset), data, senn)
-    tasks = [(attributions.tabular(name), FLAGS.rows) for name in attributions.TABLES]
+    images = attributions_measures.images(dataset_title(config.dataset), data, senn)
+    tasks = [
+        (attributions_measures.tabular(name), FLAGS.rows) for name in attributions_measures.TABLES
+    ]
     lines = [
         line
         for task, examples in (*tasks, (images, FLAGS.images))
-        for line in attributions.measure(task, examples, FLAGS.samples)
+        for line in attributions_measures.measure(task, examples, FLAGS.samples)
     ]
     measurements.publish("attributions", lines, options.workdir)
 

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 from absl import flags
 
-from experiments import cli
-from experiments.measures import sweep_speed
-from experiments.reports import measurements
 from experiments.runs import environment, runtime
 from experiments.runs.loading import load_model
+from experiments.shell import cli
+from experiments.studies import measurements
+from experiments.studies.speed import sweep_speed
 
 FLAGS = flags.FLAGS
 
@@ -45,7 +45,7 @@ def main(_: list[str]) -> None:
             os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
         runtime.start(threads=1)
         model = load_model(Path(folder) / "cnn0")
-    from experiments.measures import serving_speed, training_speed, uncertainty_speed
+    from experiments.studies.speed import serving_speed, training_speed, uncertainty_speed
     from prob_psenn_tf import load_dataset
 
     data = load_dataset("digits")

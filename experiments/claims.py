@@ -9,11 +9,14 @@ Each dataset's foreign inputs are the test images of the others.
 
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.reports import claims, comparison, measurements, paper
 from experiments.runs import runtime, store, sweeping
 from experiments.runs.loading import load_model
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.studies import measurements
+from experiments.studies.claims import tables as claims_tables
+from experiments.studies.comparison import tables as comparison_tables
+from experiments.studies.reproduction import paper
 from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
@@ -21,7 +24,7 @@ FLAGS = flags.FLAGS
 
 def define_flags() -> None:
     flags.DEFINE_list("datasets", list(paper.DATASETS), "Dataset names or paths.")
-    flags.DEFINE_list("configurations", list(claims.CONFIGURATIONS), "Rows of Table 1.")
+    flags.DEFINE_list("configurations", list(claims_tables.CONFIGURATIONS), "Rows of Table 1.")
     flags.DEFINE_integer("epochs", None, "For every model. Default: its own.", lower_bound=1)
     shared_flags.define_sweep()
 
@@ -34,11 +37,13 @@ def main(_: list[str]) -> None:
         for dataset in datasets
         for name in shared_flags.chosen("configurations", paper.CONFIGURATIONS)
     }
-    judges = {name: comparison.config("black_box", dataset=name, **length) for name in datasets}
+    judges = {
+        name: comparison_tables.config("black_box", dataset=name, **length) for name in datasets
+    }
     advice = "To run less, use --configurations, --datasets or --epochs."
     records = sweeping.sweep([*runs.values(), *judges.values()], options, advice=advice)
     runtime.start()
-    from experiments.measures.claims import of_prototypes, of_uncertainty
+    from experiments.studies.claims.measures import of_prototypes, of_uncertainty
     from prob_psenn_tf.models.prob_psenn import ProbPSENN
 
     data, lines = {name: Config(name).load(options.setup.data_dir) for name in datasets}, []

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments import cli, reviewing
-from experiments import flags as shared_flags
-from experiments.reports.formats import DASH, number
 from experiments.runs import heartbeat, loading
+from experiments.shell import cli, reviewing
+from experiments.shell import flags as shared_flags
+from experiments.studies.formats import DASH, number
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.uncertainty.assessment import Assessment
+    from prob_psenn_tf.assessment import Assessment
 
 FLAGS = flags.FLAGS
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.inputs import Inputs
 from experiments.runs.loading import load_dataset_for
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.shell.inputs import Inputs
 from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import Explains
@@ -65,7 +65,7 @@ def main(arguments: list[str]) -> int:
         test = load_dataset_for(model, FLAGS.dataset, FLAGS.data_dir).test
         if FLAGS.index >= len(test):
             raise InputError(f"--index must be below {len(test)}, the number of test images.")
-        _explain(model, model.from_pixels(test.images[FLAGS.index]), output)
+        _explain(model, model.kind.from_pixels(test.images[FLAGS.index]), output)
     elif is_picture:
         _explain(model, model.read_image(arguments[0]), output)
     else:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
 from experiments.runs import runtime
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 
 FLAGS = flags.FLAGS
@@ -32,8 +32,7 @@ def main(_: list[str]) -> None:
     model = shared_flags.model()
     kind = "litert" if output.suffix.lower() == ".tflite" else "tf_saved_model"
     with runtime.without_stderr() if kind == "litert" else contextlib.nullcontext():  # It chatters.
-        model.export(output, kind, abstain_rate=FLAGS.abstain_rate, verbose=False)
-    print(f"Exported to {FLAGS.output}")
+        model.export(output, kind, abstain_rate=FLAGS.abstain_rate)
 
 
 if __name__ == "__main__":

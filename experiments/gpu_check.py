@@ -7,8 +7,8 @@ Needs no dataset. The exit status is 1 if the two devices disagree.
 
 from absl import flags
 
-from experiments import cli
 from experiments.runs import devices, environment, runtime
+from experiments.shell import cli
 
 FLAGS = flags.FLAGS
 
@@ -22,7 +22,7 @@ def main(_: list[str]) -> int:
     name = devices.select("gpu", tf32=False)
     from tabulate import tabulate
 
-    from experiments.measures import two_devices
+    from experiments.studies.speed import two_devices
 
     lines = list(two_devices.compare("CPU:0", "GPU:0", FLAGS.epochs))
     described = environment.describe()

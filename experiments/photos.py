@@ -10,10 +10,10 @@ from pathlib import Path
 
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.reports import measurements
 from experiments.runs import devices, runtime, store
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.studies import measurements
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import presets
 
@@ -41,10 +41,10 @@ def main(_: list[str]) -> None:
         raise InputError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")
     runtime.start(threads=1)
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
-    from experiments.measures import photos
+    from experiments.studies.photos import measures as photos_measures
 
     splits = {name: "validation" if name in FLAGS.on_validation else "test" for name in datasets}
-    lines = list(photos.measure(datasets, splits, settings, FLAGS.seeds, FLAGS.heat_maps))
+    lines = list(photos_measures.measure(datasets, splits, settings, FLAGS.seeds, FLAGS.heat_maps))
     measurements.publish("photos", lines, Path(FLAGS.workdir))
 
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.inputs import Inputs
+from experiments.shell import cli
+from experiments.shell import flags as shared_flags
+from experiments.shell.inputs import Inputs
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import byte_order_mark, csv_row
 
@@ -40,11 +40,10 @@ def main(arguments: list[str]) -> int:
         raise InputError("Name the image files or folders to classify.")
     inputs = Inputs(arguments)
     model = shared_flags.model()
-    from prob_psenn_tf import ProbPSENN
-    from prob_psenn_tf.uncertainty.measures import NAMES
+    from prob_psenn_tf.method.uncertainty import NAMES
 
     columns = ["file", "label", "probability", *NAMES]
-    columns += ["novelty"] if isinstance(model, ProbPSENN) and model.has_novelty else []
+    columns += ["novelty"] if model.reference.parts.novelty else []
     columns += ["decision", "reason"] if FLAGS.abstain_rate else []
     if sys.stdout.seekable():  # It goes to a file.
         print(byte_order_mark("".join([*map(str, inputs.files), *model.class_names])), end="")

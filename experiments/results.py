@@ -10,9 +10,9 @@ from pathlib import Path
 
 from absl import flags
 
-from experiments import cli
-from experiments.reports import published
-from experiments.reports.formats import Table
+from experiments.shell import cli
+from experiments.studies import published
+from experiments.studies.formats import Table
 from prob_psenn_tf import files
 
 FLAGS = flags.FLAGS
@@ -42,7 +42,7 @@ def main(_: list[str]) -> None:
 
 
 def _draw_plots(results: Path, table1: Table) -> None:
-    from experiments.reports import differences, training_length
+    from experiments.studies.reproduction import differences, training_length
     from prob_psenn_tf.plots.canvas import stacked
 
     figures = {"differences": stacked(lambda canvas: differences.draw(canvas, table1))}

@@ -7,20 +7,19 @@ The page opens offline, and holds thumbnails of the images. The CSV lies beside 
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from absl import flags
 
-from experiments import cli, reviewing
-from experiments import flags as shared_flags
-from experiments.inputs import Inputs
-from experiments.reports.formats import count, csv_text
 from experiments.runs import heartbeat, loading, store
+from experiments.shell import cli, reviewing
+from experiments.shell import flags as shared_flags
+from experiments.shell.inputs import Inputs
+from experiments.studies.formats import count, csv_text
 from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.data.dataset import Mark
-from prob_psenn_tf.data.photos import Crop, Photos
 from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,11 +67,10 @@ def main(arguments: list[str]) -> int:
 
 def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """Splits are made up only for the images that the model trained on, wherever they now lie."""
-    from prob_psenn_tf import ProbPSENN
 
     if name not in NAMES and not reviewing.is_own(record, name):
         data = loading.load_dataset_for(model, name, FLAGS.data_dir, "none")
-        kept = model.exemplars if isinstance(model, ProbPSENN) else None
+        kept = model.reference.parts.examples
         if not (kept and data.root and set(kept.sources) <= set(data.test.ids)):
             return data
     return reviewing.split_as_in_training(model, record, name)
@@ -81,15 +79,9 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
     from prob_psenn_tf.review.findings import Collection
 
-    read = {file: None if model.backbone else x for file, x in inputs.read(model)}
-    if not read:
+    if not (paths := list(dict.fromkeys(file for file, _ in inputs.read(model)))):
         raise InputError("There is no image to review.")
-    images: Any
-    if model.backbone:  # Too large to keep, and their features may be cached.
-        images = Photos.of(list(read), Crop(model.image_shape[:2], model.reading))
-    else:
-        images = model.to_pixels(np.array(list(read.values())))
-    return Collection(images, list(map(str, read)), np.full(len(read), "new"))
+    return Collection(model.kind.of_files(paths), list(map(str, paths)), np.full(len(paths), "new"))
 
 
 def _write_table(found: "Findings", path: Path) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 
 from absl import flags
 
-from experiments import cli, tabulating
-from experiments import flags as shared_flags
-from experiments.reports import ablation
+from experiments.shell import cli, tabulating
+from experiments.shell import flags as shared_flags
+from experiments.studies import grids
 from prob_psenn_tf.errors import InputError
 
 FLAGS = flags.FLAGS
@@ -26,11 +26,11 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    grid = ablation.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds)
+    grid = grids.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds)
     tabulating.sweep_into_table(
         grid.configs(),
         shared_flags.sweep_options(),
-        lambda records: ablation.build(grid, records),
+        lambda records: grids.build(grid, records),
         advice="To run less, lower --seeds or --epochs.",
     )
 

@@ -5,7 +5,7 @@
 Trains the runs that the workdir lacks, and writes tables/table4.md, .csv and .tex there.
 """
 
-from experiments import tabulating
+from experiments.shell import tabulating
 
 if __name__ == "__main__":
     tabulating.run_paper_table(4)

@@ -15,15 +15,14 @@ from typing import Any
 import filelock
 from absl import flags
 
-from experiments import cli
-from experiments import flags as shared_flags
-from experiments.reports import splits
-from experiments.runs import advice, devices, environment, heartbeat, resuming, runtime, store
+from experiments.runs import devices, environment, heartbeat, resuming, runtime, store
+from experiments.shell import advice, cli, splits
+from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.loading import REGISTERED
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.explain import fidelity
+from prob_psenn_tf.fitted import fidelity
 from prob_psenn_tf.training import memory, presets
 
 FLAGS = flags.FLAGS
@@ -55,7 +54,7 @@ def main(_: list[str]) -> None:
     if "stand_in_agreement" in metrics:
         share = metrics["stand_in_agreement"]
         print(f"Predicting from the photos shown agrees with the model on {share:.1f}% of them")
-    if warning := fidelity.warning(metrics.get("fidelity")):
+    if warning := fidelity.Fidelity(metrics.get("fidelity", 1)).warning:
         print(f"Warning: {warning} Explanations lead with real images.", file=sys.stderr)
     print(f"Saved in {run.folder}")
 

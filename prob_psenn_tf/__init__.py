@@ -14,10 +14,10 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 saving.announce(
     {
         "prob_psenn_tf.models.prob_psenn": ["ProbPSENN"],
-        "prob_psenn_tf.models.prototypes": ["GaussianPrototypes"],
-        "prob_psenn_tf.models.mixture": ["MixturePrototypes"],
-        "prob_psenn_tf.models.backbones": ["DinoV2", "Pooled", "ResNet"],
-        "prob_psenn_tf.models.upsampling": ["ToPixels"],
+        "prob_psenn_tf.method.prototypes": ["GaussianPrototypes"],
+        "prob_psenn_tf.extensions.mixture": ["MixturePrototypes"],
+        "prob_psenn_tf.networks.backbones": ["DinoV2", "Pooled", "ResNet"],
+        "prob_psenn_tf.networks.upsampling": ["ToPixels"],
         "prob_psenn_tf.training.augmentation": ["ElasticDeformation", "FadingDistortion"],
         "prob_psenn_tf.training.optimizers": ["FusedAdam", "Muon", "Triangle"],
     }

@@ -2,10 +2,10 @@ from . import autoencoders as autoencoders
 from . import data as data
 from . import metrics as metrics
 from . import plots as plots
-from . import uncertainty as uncertainty
 from .data import load_dataset as load_dataset
 from .data import register_dataset as register_dataset
 from .models.classifier import Classifier as Classifier
+from .models.loading import load as load
 from .models.prob_psenn import ProbPSENN as ProbPSENN
 from .training.augmentation import ElasticDeformation as ElasticDeformation
 from .training.config import Config as Config

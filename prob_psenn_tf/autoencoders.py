@@ -1,5 +1,5 @@
 """Encoder and decoder pairs for any image shape."""
 
-from prob_psenn_tf.models.autoencoders import cnn, mlp, pooling_cnn
+from prob_psenn_tf.networks.autoencoders import cnn, mlp, pooling_cnn
 
 __all__ = ["cnn", "mlp", "pooling_cnn"]

@@ -97,8 +97,7 @@ def write_record(run, correct, u_e=None, source=None, curve=(0.5,), **metrics):
     if u_e is not None:
         outputs["explanation_epistemic"] = np.array(u_e, float)
     content = {
-        "identity": run.identity,
-        "config": run.config.as_dict(),
+        **run.recipe(),
         "metrics": {"test_accuracy": 100 * np.mean(correct), "validation_accuracy": 50.0},
         "history": {"val_accuracy": list(curve)},
         "environment": {"source": source or environment.source_digest()},
@@ -111,7 +110,7 @@ def write_record(run, correct, u_e=None, source=None, curve=(0.5,), **metrics):
 
 def start(*arguments, **options):
     """Starts `prob-psenn` as a user would."""
-    command = [sys.executable, "-m", "experiments", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "experiments", *map(str, arguments)]
     variables = {name: v for name, v in os.environ.items() if not name.startswith("TF_")}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, env=variables | {"PYTHONPATH": str(ROOT)}, **pipes, **options)
@@ -138,6 +137,7 @@ def call(*arguments, cwd="."):
     """As `run`, but in this process, which spares an import of TensorFlow."""
     with (
         flagsaver.flagsaver(),
+        mock.patch.dict(os.environ),
         mock.patch("sys.argv", ["prob-psenn", *map(str, arguments)]),
         contextlib.chdir(cwd),
         contextlib.redirect_stdout(io.StringIO()) as out,

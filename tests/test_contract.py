@@ -111,7 +111,7 @@ def test_loading_restores_arguments_and_optimizer(fitted, name, tmp_path):
 @pytest.mark.parametrize("name", ["diag", "full", "psenn", "senn"])
 def test_an_explanation_is_of_the_prediction_and_survives_loading(fitted, name, tmp_path):
     model = fitted[name][0]
-    model.save(tmp_path / "model.keras")
+    model.save(tmp_path / "model.keras", examples=True)
     explanation = keras.models.load_model(tmp_path / "model.keras").explain(IMAGES[0])
     np.testing.assert_allclose(explanation.probabilities, model(IMAGES[:1])[0], atol=1e-5)
     assert str(explanation) == str(model.explain(IMAGES[0]))
@@ -144,9 +144,9 @@ def test_a_new_process_gives_the_same_answers_with_and_without_this_package(fitt
 def test_a_later_format_is_refused(fitted, tmp_path):
     fitted["diag"][0].save(tmp_path / "model.keras")
     config = json.loads(zipfile.ZipFile(tmp_path / "model.keras").read("config.json"))["config"]
-    assert config["format_version"] == 1
+    assert config["format_version"] == 2
     with pytest.raises(ValueError, match="Upgrade"):
-        pp.ProbPSENN.from_config(config | {"format_version": 2})
+        pp.ProbPSENN.from_config(config | {"format_version": 3})
 
 
 def test_wrong_shapes_and_a_foreign_loss_are_explained(make):

@@ -34,11 +34,6 @@ def test_a_term_of_ones_own_is_logged_trained_and_saved(tmp_path):
     assert "norm" in keras.models.load_model(tmp_path / "model.keras").loss_terms(IMAGES, LABELS)
 
 
-def test_overriding_loss_terms_is_pointed_out():
-    with pytest.warns(UserWarning, match="extra_terms"):
-        type("Mine", (pp.ProbPSENN,), {"loss_terms": lambda *_: {}})
-
-
 def test_a_distribution_of_ones_own_gives_the_samples_and_int():
     model = example("own_distribution.py")["model"]
     loc, scale = model.prototypes.loc.numpy(), np.exp(model.prototypes.log_scale.numpy())

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -59,7 +60,10 @@ def sweep(
     if sys.platform == "win32":
         raise InputError("Sweeps do not run on native Windows. Use WSL2.")
     gpus = [] if options.resources else list(devices.usable(options.setup.device))
-    keep_off_the_gpus()
+    if options.setup.device == "cpu":  # Which spares a start of TensorFlow.
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    else:  # Their memory is for the workers.
+        devices.show_only([])
     on_gpu = options.resources.gpus if options.resources else gpus
     setup = dataclasses.replace(
         options.setup,
@@ -96,11 +100,6 @@ def sweep(
     if failures:
         raise FailedRunsError(failures, records)
     return records
-
-
-def keep_off_the_gpus() -> None:
-    """Leaves their memory to the workers. Call it before anything loads a dataset or a model."""
-    devices.show_only([])
 
 
 def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:

@@ -12,8 +12,9 @@ from experiments.runs.checkpoint import Checkpoint
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.explain import exemplars
 from prob_psenn_tf.models.protocols import MeasuresExplanations
+from prob_psenn_tf.training import fitting
+from prob_psenn_tf.training.callbacks import ToTensorBoard
 
 _EXPLAINED = 500
 """How many validation images a model that can measure its explanations does so on."""
@@ -30,17 +31,13 @@ def train(run: store.Run, data: Dataset) -> None:
     provenance = {"command": environment.command(run.config), **environment.describe()}
     checkpoint = Checkpoint(run)
     heartbeat.doing("preparing the model")
-    model = pp.fit(
-        data,
-        preset="paper",
-        verbose=0,
-        callbacks=[checkpoint],
-        resume=checkpoint.restore,
-        tensorboard=run.folder / store.TENSORBOARD if run.setup.tensorboard else None,
-        **run.config.as_dict(),
+    logs = [ToTensorBoard(run.folder / store.TENSORBOARD)] if run.setup.tensorboard else []
+    model = fitting.train(
+        run.config, data, resume=checkpoint.restore, verbose=0, callbacks=[*logs, checkpoint]
     )
     model.optimizer, model.compiled = None, False  # Its state would triple the file.
     model.save(run.folder / store.MODEL)
+    model.reference.save_examples(run.folder / store.EXAMPLES)
 
     heartbeat.doing("testing")
     said, labels = model.assess(data.test.images), data.test.labels
@@ -59,19 +56,16 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
-    if isinstance(model, pp.ProbPSENN) and model.shows_stand_ins:
-        metrics["stand_in_agreement"] = 100 * exemplars.agreement(model, said.outputs["codes"])
-    if isinstance(model, pp.ProbPSENN) and model.fidelity is not None:
-        metrics["fidelity"] = model.fidelity
+    if isinstance(model, pp.ProbPSENN):
+        if (agreement := model.explainer().agreement(said.outputs["codes"])) is not None:
+            metrics["stand_in_agreement"] = 100 * agreement
+        if fidelity := model.reference.parts.fidelity:
+            metrics["fidelity"] = fidelity.share
     if run.config.reported_epoch == "best":
-        checkpoint.model.set_weights(checkpoint.best.last_weights)
-        last = (
-            checkpoint.model.run(checkpoint.model.call, model.inputs_from(data.test.images)).argmax(
-                axis=1
-            )
-            == labels
-        )
-        metrics |= {"reported_epoch": epoch + 1, "last_test_accuracy": 100 * float(last.mean())}
+        (last := checkpoint.model).set_weights(checkpoint.best.last_weights)
+        answers = last.run(last.call, model.kind.batch(data.test.images)).argmax(axis=1)
+        metrics["last_test_accuracy"] = 100 * float(np.mean(answers == labels))
+        metrics["reported_epoch"] = epoch + 1
     content = {
         **run.recipe(),
         **({"corrections": data.corrections} if data.corrections else {}),

@@ -27,9 +27,9 @@ class Split:
     `images` may instead be `LazyImages`, or [n, F] float32 embeddings.
     """
 
-    images: np.ndarray
+    images: Any
     labels: np.ndarray
-    ids: np.ndarray = None  # type: ignore[assignment]
+    ids: Any = None
 
     def __post_init__(self) -> None:
         if self.ids is None:

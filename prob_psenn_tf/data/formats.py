@@ -56,7 +56,7 @@ def opened(source: Source) -> Iterator[Image.Image | np.ndarray]:
             with Image.open(file, formats=FORMATS) as image:
                 if image.width * image.height > MAX_FILE_PIXELS:
                     raise Image.DecompressionBombError
-                yield image
+                yield _deep_png(image, source) if image.format == "PNG" else image
         except Image.DecompressionBombError:
             raise InputError(f"Cannot use {source}: {too_large}.") from None
         except Image.UnidentifiedImageError:
@@ -81,6 +81,27 @@ def upright(image: Image.Image | np.ndarray) -> Image.Image | np.ndarray:
         return image
     turned = ImageOps.exif_transpose(image)
     return np.asarray(turned) if is_deep(image) else turned
+
+
+def _deep_png(image: Image.Image, path: str | os.PathLike[str]) -> Image.Image | np.ndarray:
+    """Pillow reads 16-bit colour as 8 bits, which will do only for a picture with transparency."""
+    import imagecodecs
+
+    if not any(str(tile.args).endswith(("RGB;16B", "A;16B")) for tile in image.tile):
+        return image
+    pixels = imagecodecs.png_decode(Path(path).read_bytes())
+    has_alpha = pixels.shape[-1] != 3
+    if image.mode == "RGBA" and pixels[..., -1].min() < 65535:
+        return image
+    colours = pixels[..., :-1] if has_alpha else pixels
+    return _turned(colours, image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def _turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+    return pixels[
+        :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
+    ]
 
 
 def _deep_tiff(path: str | os.PathLike[str]) -> np.ndarray | None:
@@ -109,11 +130,7 @@ def _deep_tiff(path: str | os.PathLike[str]) -> np.ndarray | None:
         pixels = (2**page.bitspersample - 1) - pixels
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if page.photometric == 2 else pixels[..., 0]
-    places = Image.fromarray(
-        np.arange(pixels.shape[0] * pixels.shape[1], dtype=np.int32).reshape(pixels.shape[:2])
-    )
-    places.getexif()[ExifTags.Base.Orientation] = int(orientation)
-    return pixels.reshape(-1, *pixels.shape[2:])[np.asarray(ImageOps.exif_transpose(places))]
+    return _turned(pixels, orientation)
 
 
 @functools.cache

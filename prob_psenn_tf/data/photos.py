@@ -8,6 +8,7 @@ import numpy as np
 
 from prob_psenn_tf.data import cache, images
 from prob_psenn_tf.data.dataset import Dataset
+from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
 
@@ -21,18 +22,18 @@ class Crop:
     size: images.Size
     reading: Reading = Reading()
 
-    def __call__(self, source: Path | np.ndarray) -> np.ndarray:
+    def __call__(self, source: Source | np.ndarray) -> np.ndarray:
         return images.read_cropped(source, self.size, self.reading)
 
     def __repr__(self) -> str:
         return f"Crop(size={self.size}{'' if self.reading == Reading() else f', {self.reading}'})"
 
 
-class Photos(LazyImages):
+class PhotoFiles(LazyImages):
     """Images whose `sources` are paths, so that what is computed from them can be cached."""
 
     @classmethod
-    def of(cls, paths: Sequence[Path], crop: Crop) -> "Photos":
+    def of(cls, paths: Sequence[Path], crop: Crop) -> "PhotoFiles":
         return cls(paths, crop, (*crop.size, 3))
 
     def digest(self) -> bytes:
@@ -48,5 +49,7 @@ def cropped(data: Dataset, size: int | images.Size | None) -> Dataset:
         return data
     if root := data.root:
         crop = Crop(crop.size, data.reading)
-        return data.with_images(lambda split: Photos.of([root / name for name in split.ids], crop))
+        return data.with_images(
+            lambda split: PhotoFiles.of([root / name for name in split.ids], crop)
+        )
     return data.with_images(lambda split: LazyImages(split.images, crop, (*crop.size, 3)))

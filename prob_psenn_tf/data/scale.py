@@ -9,7 +9,10 @@ from prob_psenn_tf.errors import InputError
 
 Range = tuple[float, float]
 
-_WHITES = {"8-bit": (1, 255), "integer": (1, 255, 65535), "float": (1, 255)}
+WHITES = {"8-bit": (1, 255), "integer": (1, 255, 65535), "float": (1, 255)}
+NARROW = ((0, 1), (0, 255))
+"""Ranges that a far brighter file cannot be meant for."""
+
 _ASK = "Pass `pixel_range=(LOW, HIGH)` with the values of black and white"
 
 
@@ -32,14 +35,17 @@ class Reading:
         deep = sorted(set(kinds) - {"8-bit"})
         return cls(tuple((kind, low, high) for kind in deep or ["8-bit"]), ink)
 
+    def range_of(self, kind: str) -> Range | None:
+        return next(((low, high) for name, low, high in self.ranges if name == kind), None)
+
     def to_uint8(self, pixels: np.ndarray) -> np.ndarray:
         """Pixels of an unsettled kind are judged by themselves."""
-        kind, settled = kind_of(pixels), {name: (low, high) for name, low, high in self.ranges}
-        if kind == "8-bit" and settled.get(kind, (0, 255)) == (0, 255):
+        settled = self.range_of(kind := kind_of(pixels))
+        if kind == "8-bit" and settled in (None, (0, 255)):
             return pixels.astype(np.uint8, copy=False)
         extremes = extremes_of(pixels[None])
-        low, high = settled.get(kind) or usual_range(kind, [extremes])
-        if kind != "8-bit" and (low, high) in ((0, 1), (0, 255)) and extremes.max() > 4 * high:
+        low, high = settled or usual_range(kind, [extremes])
+        if kind != "8-bit" and (low, high) in NARROW and extremes.max() > 4 * high:
             raise InputError(f"its pixels reach {extremes.max():g}, and white is {high:g}. {_ASK}")
         scaled = (pixels.astype(np.float32) - low) * (255 / (high - low))
         return np.clip(np.round(scaled), 0, 255).astype(np.uint8)
@@ -68,11 +74,11 @@ def usual_range(kind: str, splits: Sequence[np.ndarray]) -> Range:
     Unless the pixels are bytes, or within 0-1, they must also reach a quarter of it.
     """
     low, high = min(s.min() for s in splits), max(s.max() for s in splits)
-    for white in _WHITES[kind]:
+    for white in WHITES[kind]:
         if low >= -white / 1000 and high <= white * 1.001:  # Resampled floats overshoot a little.
             if white > 1 and kind != "8-bit" and high < white / 4:
                 break
-            smaller = _WHITES[kind][_WHITES[kind].index(white) - 1]
+            smaller = WHITES[kind][WHITES[kind].index(white) - 1]
             dim = (np.mean((s[:, 1] > 0) & (s[:, 1] <= smaller * 1.001)) for s in splits)
             if white > 1 and max(dim) > 0.25:
                 raise InputError(

@@ -1,7 +1,7 @@
 """What every model's explanation starts with."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +9,25 @@ from prob_psenn_tf.text import printable
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas, Figure
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Prototype:
+    """A prototype as it is shown.
+
+    Attributes:
+        image: Decoded, or else the thumbnail of the nearest training example, if there is one.
+        label: Its class.
+        distance: From the input to the prototype itself.
+        index: Its place along axis 1 of `model.distances`.
+        source: That example's id; `None` if there is none.
+    """
+
+    image: np.ndarray | None
+    label: int
+    distance: float
+    index: int
+    source: str | int | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -47,16 +66,3 @@ class Answer:
 
     def __repr__(self) -> str:
         return printable("\n".join(self.sentences()))
-
-
-def answer(
-    model: Any, image: np.ndarray, reconstruction: np.ndarray | None, probabilities: np.ndarray
-) -> dict[str, Any]:
-    """The fields of an `Answer`."""
-    return {
-        "image": image,
-        "reconstruction": reconstruction,
-        "probabilities": probabilities,
-        "class_names": tuple(model.class_names),
-        "value_range": model.value_range and tuple(model.value_range),
-    }

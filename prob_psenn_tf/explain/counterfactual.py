@@ -1,11 +1,10 @@
 """What would have been given the runner-up's class. Ours, not the paper's."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.explain import exemplars
+from prob_psenn_tf.explain.explainer import Explainer
 
 _STEPS = 20
 
@@ -25,26 +24,26 @@ class Counterfactual:
     source: str | int | None = None
 
 
-def nearest_example(model: Any, code: np.ndarray, rival: int) -> Counterfactual:
-    example = exemplars.neighbours(model, code, rival)[0]
-    return Counterfactual(example.image, rival, example.source)
+def nearest_example(explainer: Explainer, code: np.ndarray, rival: int) -> Counterfactual:
+    real = (Counterfactual(n.image, rival, n.source) for n in explainer.neighbours(code, rival))
+    return next(real, Counterfactual(None, rival))
 
 
-def decoded(model: Any, code: np.ndarray, rival: int) -> Counterfactual:
+def decoded(explainer: Explainer, code: np.ndarray, rival: int) -> Counterfactual:
     """Moves an [l] code towards the one of the rival's prototypes that changes the answer soonest.
 
     A point just over the border often decodes to a picture that is not, so the move goes on until
     the picture, classified again, gets the rival's class too.
     """
     shares = np.linspace(0, 1, _STEPS + 1, dtype=np.float32)[1:, None]
-    moves = shares * (model.inference_sets()[:, rival, None] - code)  # [N, steps, l]
-    answers = np.argmax(model.latent_probabilities(code + moves.reshape(-1, len(code))), axis=1)
+    moves = shares * (explainer.sets[:, rival, None] - code)  # [N, steps, l]
+    answers = explainer.labels(code + moves.reshape(-1, len(code)))
     changed = (answers == rival).reshape(moves.shape[:2])
     changed[:, -1] |= ~changed.any()
     lengths = np.where(changed, np.linalg.norm(moves, axis=-1), np.inf)
     line, first = np.unravel_index(lengths.argmin(), lengths.shape)
 
-    pictures = model.decode(code + moves[line, first:])
-    labels = model.assess(pictures).labels
+    pictures = explainer.decode(code + moves[line, first:])
+    labels = explainer.assess(pictures).labels
     step = np.argmax(labels == rival) if rival in labels else -1
     return Counterfactual(pictures[step], int(labels[step]))

@@ -2,18 +2,18 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prob_psenn_tf.explain import counterfactual, exemplars, fidelity, heat_map, prototypes
-from prob_psenn_tf.explain.answer import Answer, answer
+from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.explain import counterfactual, heat_map
+from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.explain.counterfactual import Counterfactual
-from prob_psenn_tf.explain.exemplars import Example
-from prob_psenn_tf.explain.prototypes import Prototype
-from prob_psenn_tf.uncertainty.assessment import Assessment
-from prob_psenn_tf.uncertainty.conformal import Decision
-from prob_psenn_tf.uncertainty.measures import NAMES, Uncertainty
+from prob_psenn_tf.explain.explainer import Example, Explainer
+from prob_psenn_tf.fitted.abstention import Decision
+from prob_psenn_tf.method.explanation import Place, choose
+from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas
@@ -31,7 +31,7 @@ class Explanation(Answer):
         other_forms: The predicted class's farthest prototypes, farthest last.
         decision: Whether to answer, if an abstention rate was given.
         code: The input's, [l].
-        model: The one that answered. What is computed on first use needs its weights unchanged.
+        explainer: What is computed on first use needs the model's weights unchanged.
     """
 
     distances: np.ndarray
@@ -39,9 +39,9 @@ class Explanation(Answer):
     evidence: tuple[Prototype, ...]
     counter_arguments: tuple[Prototype, ...]
     other_forms: tuple[Prototype, ...]
-    decision: Decision | None = None
-    code: Any = None
-    model: Any = None
+    decision: Decision | None
+    code: np.ndarray
+    explainer: Explainer
 
     @property
     def rivals(self) -> list[int]:
@@ -51,26 +51,25 @@ class Explanation(Answer):
     @functools.cached_property
     def neighbours(self) -> tuple[Example, ...]:
         """The nearest training examples that the model keeps, of the answer then the runner-up."""
-        labels = (self.label, self.rivals[0]) if self.model.exemplars else ()
-        return tuple(n for i in labels for n in exemplars.neighbours(self.model, self.code, i))
+        labels = self.label, self.rivals[0]
+        return tuple(n for i in labels for n in self.explainer.neighbours(self.code, i))
 
     @functools.cached_property
     def heat_map(self) -> np.ndarray:
         """[H, W]: positive where the input speaks for the answer, negative for the runner-up."""
-        self.model.reference_distances()  # Refuses weights that have changed.
-        return heat_map.heat_map(self.model, self.image, self.label, self.rivals[0])
+        return heat_map.heat_map(self.explainer, self.image, self.label, self.rivals[0])
 
     @functools.cached_property
     def counterfactual(self) -> Counterfactual:
         """The nearest thing that gets the runner-up's class: a real one, unless it can be drawn."""
         real = self.reconstruction is None or (self.warning and self.neighbours)
         find = counterfactual.nearest_example if real else counterfactual.decoded
-        return find(self.model, self.code, self.rivals[0])
+        return find(self.explainer, self.code, self.rivals[0])
 
     @property
     def warning(self) -> str | None:
         """Why the decoded pictures are not to be believed, if they are not."""
-        return fidelity.warning(self.model.fidelity)
+        return self.explainer.warning
 
     def sentences(self) -> list[str]:
         rival, u = self.counter_arguments[0], self.uncertainty
@@ -86,7 +85,7 @@ class Explanation(Answer):
             f"lie nearer to that class's prototypes (U_E = {u.explanation_epistemic:.2f}).",
             *([self.decision.sentence()] if self.decision else []),
             *([f"The nearest training examples of its class are {sources}."] if sources else []),
-            *([self.warning] if self.warning else []),
+            *filter(None, (self.warning, self.explainer.missing_examples)),
         ]
 
     def draw(self, canvas: "Canvas", ours: bool = True) -> None:
@@ -96,30 +95,37 @@ class Explanation(Answer):
         picture.draw(canvas, self, ours)
 
 
-def explain(model: Any, image: np.ndarray, assessment: Assessment) -> Explanation:
-    """Explains the assessment of one image by a `ProbPSENN`, without encoding it again."""
+def explain(explainer: Explainer, image: np.ndarray, assessment: Assessment) -> Explanation:
+    """Explains the assessment of one image, without encoding it again."""
     (code,), (probabilities,) = assessment.outputs["codes"], assessment.probabilities
-    (d,), sets = model.latent_distances(code[None]), model.inference_sets()
-    stand_ins = model.exemplars.stand_ins(sets) if model.shows_stand_ins else None
-    kinds = prototypes.choose(d, probabilities, stand_ins)
+    (d,), stand_ins = explainer.distances(code[None]), explainer.stand_ins
+    kinds = choose(d, probabilities, stand_ins)
     places = [place for chosen in kinds.values() for place in chosen]
-    if stand_ins is None:
-        reconstruction, *pictures = model.decode([code, *(sets[place] for place in places)])
-        sources = [None] * len(places)
-    else:
-        reconstruction, pictures = None, [exemplars.shown(model, stand_ins[p]) for p in places]
-        sources = [model.exemplars.sources[stand_ins[place]] for place in places]
-    shown = {
-        (n, i): Prototype(picture, i, float(d[n, i]), n, source)
-        for (n, i), picture, source in zip(places, pictures, sources, strict=True)
-    }
-    fields = answer(model, image, reconstruction, probabilities)
-    fields |= {kind: tuple(shown[place] for place in chosen) for kind, chosen in kinds.items()}
+    reconstruction, drawn = None, {}
+    if explainer.kind.is_drawn:
+        reconstruction, *pictures = explainer.decode([code, *(explainer.sets[p] for p in places)])
+        drawn = dict(zip(places, pictures, strict=True))
+
+    def shown(place: Place) -> Prototype:
+        n, label = place
+        if stand_ins is None:
+            return Prototype(drawn.get(place), label, float(d[place]), n)
+        example = explainer.example(stand_ins[place], float(d[place]))
+        return Prototype(example.image, label, example.distance, n, example.source)
+
+    evidence, against, others = (tuple(map(shown, chosen)) for chosen in kinds.values())
     return Explanation(
-        **fields,
+        image,
+        reconstruction,
+        probabilities,
+        explainer.class_names,
+        explainer.kind.value_range,
         distances=d,
         uncertainty=Uncertainty(*(assessment.outputs[name][0] for name in NAMES)),
+        evidence=evidence,
+        counter_arguments=against,
+        other_forms=others,
         decision=assessment.decision and assessment.decision.only(),
         code=code,
-        model=model,
+        explainer=explainer,
     )

@@ -1,30 +1,36 @@
 """Lays out a Prob-PSENN's explanation: the answer, why, why not, and then the statistics."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from prob_psenn_tf.explain.exemplars import NEIGHBOURS, Example
-from prob_psenn_tf.explain.prototypes import Prototype
+from prob_psenn_tf.explain.answer import Prototype
+from prob_psenn_tf.explain.explainer import NEIGHBOURS, Example
 from prob_psenn_tf.plots import explanations as panels
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import Canvas
 from prob_psenn_tf.plots.explanations import COLUMNS, Tile
 
+if TYPE_CHECKING:
+    from prob_psenn_tf.explain.explanation import Explanation
+
 _SIDE = 1.296
 
 
-def draw(canvas: Canvas, e: Any, ours: bool) -> None:
-    """`e` is an `Explanation`. Without `ours`, only what the paper shows is drawn."""
+def draw(canvas: Canvas, e: "Explanation", ours: bool) -> None:
+    """Without `ours`, only what the paper shows is drawn."""
     classes = [e.label, *e.rivals]
     names = [style.short(e.class_names[label], 16) for label in classes]
     panels.draw_heading(canvas, "Prob-PSENN", e.class_name, e.probability)
     if e.decision:
-        panels.draw_line(canvas, e.decision.sentence(), bold=e.decision.abstain)
+        panels.draw_line(canvas, e.decision.sentence(), bold=bool(e.decision.abstain))
     if ours and e.warning:
         panels.draw_line(canvas, e.warning, bold=True)
-    if e.image.ndim > 1:
+    if ours and (note := e.explainer.missing_examples):
+        panels.draw_line(canvas, note)
+    if e.explainer.kind.has_pictures:
         _input(canvas, e, names, ours)
     rows = [_prototypes, _neighbours] if ours and e.neighbours else [_prototypes]
     for row in reversed(rows) if e.warning else rows:
@@ -37,10 +43,10 @@ def draw(canvas: Canvas, e: Any, ours: bool) -> None:
     panels.draw_statistics(canvas, e.distances, classes, names)
 
 
-def _input(canvas: Canvas, e: Any, names: Sequence[str], ours: bool) -> None:
+def _input(canvas: Canvas, e: "Explanation", names: Sequence[str], ours: bool) -> None:
     columns = iter(range(5))
 
-    def add(title: str, tile: Tile) -> Any:
+    def add(title: str, tile: Tile) -> Axes:
         return panels.draw_titled(canvas, next(columns), title, tile, e.value_range, _SIDE)
 
     add("Input", Tile(e.image))
@@ -54,7 +60,7 @@ def _input(canvas: Canvas, e: Any, names: Sequence[str], ours: bool) -> None:
         name = style.short(e.class_names[other.label], 16)
         if other.source is not None:
             add("Nearest other answer", Tile(other.image, name, other.source))
-        elif other.label != e.label:
+        elif other.label != e.label and other.image is not None and e.reconstruction is not None:
             add("Nearest other answer", Tile(other.image, f"would be {name}"))
             change = np.atleast_3d(e.reconstruction - other.image).mean(axis=-1)
             key = "blue: darker\norange: lighter"
@@ -62,9 +68,9 @@ def _input(canvas: Canvas, e: Any, names: Sequence[str], ours: bool) -> None:
     canvas.advance(_SIDE + (0.55 if ours else 0.32))
 
 
-def _prototypes(canvas: Canvas, e: Any, names: Sequence[str]) -> None:
+def _prototypes(canvas: Canvas, e: "Explanation", names: Sequence[str]) -> None:
     if e.evidence[0].source is not None:
-        note = "Each prototype is shown by a stand-in: the training example nearest to it."
+        note = "Each prototype is shown by the training example that is nearest to it."
         panels.draw_line(canvas, note)
     column = COLUMNS - len(e.other_forms)
     strips = [
@@ -80,7 +86,7 @@ def _prototypes(canvas: Canvas, e: Any, names: Sequence[str]) -> None:
     panels.draw_strips(canvas, strips, e.value_range)
 
 
-def _neighbours(canvas: Canvas, e: Any, names: Sequence[str]) -> None:
+def _neighbours(canvas: Canvas, e: "Explanation", names: Sequence[str]) -> None:
     strips = [
         (f"Nearest training examples of {names[rank]}", rank, rank * (NEIGHBOURS + 1), tiles)
         for rank, label in enumerate((e.label, e.rivals[0]))

@@ -1,53 +1,45 @@
-"""What the self-explaining models share: a latent space whose points decode to images."""
+"""What the self-explaining models share: a latent space whose points decode to inputs."""
 
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.models.classifier import Classifier, f32
+from prob_psenn_tf.inputs.batching import in_batches
+from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.terms import f32
 
 
-def latent_size(encoder: keras.Model, decoder: keras.Model, blank: tf.Tensor) -> int:
-    """Builds the pair, checks that their shapes fit, and returns the size of a code."""
-    code = encoder(blank)
-    if len(code.shape) != 2:
-        raise InputError(
-            f"Expected the encoder to return [batch, latent_dim]. Received shape {code.shape}. "
-            "End it with Flatten or Dense."
-        )
-    decoded = decoder(code)
-    if decoded.shape != blank.shape:
-        raise InputError(
-            f"Expected the decoder to return images of shape {blank.shape[1:]}, like the encoder's "
-            f"input. Received: {decoded.shape[1:]}."
-        )
-    return int(code.shape[1])
+class Autoencoding(Classifier):
+    """A subclass sets `encoder` and `decoder`."""
 
+    def build_parts(self, blank: tf.Tensor) -> None:
+        code = self.encoder(blank)
+        if len(code.shape) != 2:
+            raise InputError(
+                f"Expected the encoder to return [batch, latent_dim]. Received shape {code.shape}. "
+                "End it with Flatten or Dense."
+            )
+        if (decoded := self.decoder(code)).shape != blank.shape:
+            raise InputError(
+                f"Expected the decoder to return images of shape {blank.shape[1:]}, like the "
+                f"encoder's input. Received: {decoded.shape[1:]}."
+            )
+        self.latent_dim = int(code.shape[1])
 
-def encode(model: Classifier, images: Any) -> np.ndarray:
-    """Returns e(x): [B, l]."""
+    def encode(self, images: Any) -> np.ndarray:
+        """Returns e(x): [B, l]."""
+        return self.run(self._codes, images)
 
-    def codes(batch: tf.Tensor) -> tf.Tensor:
-        return f32(model.encoder(model.to_network(batch), training=False))
+    def decode(self, codes: Any) -> np.ndarray:
+        """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C]."""
+        codes = np.asarray(codes, np.float32)
+        flat = in_batches(self.graphs.of(self._decoded), codes.reshape(-1, self.latent_dim))
+        return flat.reshape(*codes.shape[:-1], *flat.shape[1:])
 
-    return model.run(codes, images)
+    def _codes(self, images: tf.Tensor) -> tf.Tensor:
+        return f32(self.encoder(self.to_network(images), training=False))
 
-
-def decode(model: Classifier, codes: Any) -> np.ndarray:
-    """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C]."""
-
-    def decoded(z: tf.Tensor) -> tf.Tensor:
-        return model.from_network(model.decoder(z, training=False))
-
-    codes = np.asarray(codes, np.float32)
-    flat = model.run_on_codes(decoded, codes.reshape(-1, model.latent_dim))
-    return flat.reshape(*codes.shape[:-1], *flat.shape[1:])
-
-
-def squared_error(x: tf.Tensor, reconstruction: tf.Tensor, reduction: str) -> tf.Tensor:
-    """The "mean" or the "sum" over pixels of (x - reconstruction)^2: [B]."""
-    reduce = tf.reduce_mean if reduction == "mean" else tf.reduce_sum
-    return reduce(tf.square(x - f32(reconstruction)), axis=list(range(1, x.shape.rank)))
+    def _decoded(self, z: tf.Tensor) -> tf.Tensor:
+        return self.kind.from_network(f32(self.decoder(z, training=False)))

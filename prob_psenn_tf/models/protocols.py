@@ -21,6 +21,8 @@ class HasReference(Protocol):
 class HasPrototypes(Protocol):
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]: ...
 
+    def distances(self, images: Any) -> np.ndarray: ...
+
 
 @runtime_checkable
 class MeasuresExplanations(Protocol):
@@ -29,4 +31,8 @@ class MeasuresExplanations(Protocol):
 
 @runtime_checkable
 class HasConcepts(Protocol):
+    concept_names: tuple[str, ...] | None
+
     def relevances(self, images: Any) -> np.ndarray: ...
+
+    def encode(self, images: Any) -> np.ndarray: ...

@@ -1,98 +1,116 @@
-"""What a model remembers of its training images, valid only for the weights it was made with."""
+"""Keeps a model's fitted parts with its weights, and notices when those change."""
 
+import warnings
 import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.parts import TRAINING_DATA, Fitted, NotFittedError
+from prob_psenn_tf.migrations import models as migrations
 
-FIT_REFERENCE = "Call `model.fit_reference(train_images, train_labels)` after training."
-FIT_NOVELTY = "Call `model.fit_novelty(train_images, train_labels, held_out=...)` after training."
+FORMAT_VERSION = 2
 
+_FIT_THEM_ALL = "`model.fit_reference(data.train, held_out=unseen_images)` fits them all."
 _WATCHED_VALUES = 64
 
 
-class NoReferenceError(RuntimeError, InputError):
-    """The reference has not been fitted since the weights last changed."""
-
-
 class Reference(keras.layers.Layer):
-    """Named arrays of any size. It is a layer so that Keras saves them with the weights.
+    """A layer, so that Keras saves the parts with the weights. Saved files hold this class's name.
 
     Args:
         checksum: Of the weights of the model that holds it.
-        on_change: Called when the arrays are replaced.
+        on_change: Called when the parts are replaced.
     """
 
     def __init__(self, checksum: "Checksum", on_change: Callable[[], object]) -> None:
         super().__init__(name="reference")
-        self.arrays: dict[str, np.ndarray] = {}
+        self.parts, self.saves_examples = Fitted(), False
         self.checksum, self.on_change = checksum, on_change
         self.built = True
 
-    def store(self, **arrays: np.ndarray) -> None:
-        """Adds `arrays`, and forgets those that were stored for other weights."""
-        checksum = np.array([self.checksum.value()])
-        current = self.arrays if self.arrays.get("checksum") == checksum else {}
-        self.load_own_variables({**current, **arrays, "checksum": checksum})
+    @property
+    def is_stale(self) -> bool:
+        return self.parts.checksum not in (None, self.checksum.value())
 
-    def read(self, name: str, fix: str) -> dict[str, np.ndarray]:
-        """Returns what was stored, if it includes `name` and no weight has changed since."""
-        if name not in self.arrays:
-            raise NoReferenceError(f"The model has no reference images to compare with. {fix}")
-        if self.arrays["checksum"][0] != self.checksum.value():
-            raise NoReferenceError(
-                f"The weights have changed since the reference was fitted. {fix}"
+    def current(self, needed: str) -> Fitted:
+        """The parts, if the `needed` one is among them and no weight has changed since."""
+        fix = "Call `model.fit_reference(train_images, train_labels)` after training."
+        if needed == "novelty":
+            fix = "Call `model.fit_novelty(train_images, train_labels, held_out=...)`."
+        if self.is_stale or needed in self.parts.outdated:
+            raise NotFittedError(f"The weights have changed since the reference was fitted. {fix}")
+        if needed not in (*self.parts.names, *self.parts.left_out):
+            raise NotFittedError(f"The model has no reference images to compare with. {fix}")
+        return self.parts
+
+    def add(self, **parts: Any) -> None:
+        """Stores parts for today's weights, and names any that these leave outdated."""
+        before, self.parts = self.parts, self.parts.adding(self.checksum.value(), **parts)
+        self.on_change()
+        if lost := [name for name in self.parts.outdated if name not in before.outdated]:
+            warnings.warn(
+                f"The weights have changed, so these parts are missing until they are fitted "
+                f"again: {', '.join(lost)}. {_FIT_THEM_ALL}",
+                stacklevel=3,
             )
-        return self.arrays
+
+    def save_examples(self, path: Path) -> None:
+        """Writes the parts that hold training data, if there are any."""
+        if set(self.parts.names) & set(TRAINING_DATA):
+            arrays: dict[str, Any] = self.parts.arrays(TRAINING_DATA)
+            with files.replacing(path) as new:
+                np.savez_compressed(new, **arrays, format_version=FORMAT_VERSION)
+
+    def attach_examples(self, path: Path) -> None:
+        try:
+            with np.load(path) as saved:
+                theirs = Fitted.from_arrays(dict(saved))
+        except Exception as error:  # Damage surfaces as any of a dozen errors of zip and NumPy.
+            raise InputError(f"{path} is damaged ({error}). Restore it, or move it away.") from None
+        if theirs.checksum != self.parts.checksum or theirs.checksum is None:
+            raise InputError(f"{path} belongs to another model. Move it away.")
+        parts = {name: getattr(theirs, name) for name in theirs.names}
+        self.parts = self.parts.adding(theirs.checksum, **parts)
 
     def save_own_variables(self, store: Any) -> None:
-        for name, array in self.arrays.items():
+        parts = self.parts if self.saves_examples else self.parts.without(TRAINING_DATA)
+        for name, array in parts.arrays().items():
             store[name] = array
 
     def load_own_variables(self, store: Any) -> None:
-        self.arrays = {name: np.array(store[name]) for name in list(store.keys())}
+        arrays = {name: np.array(store[name]) for name in list(store.keys())}
+        self.parts = Fitted.from_arrays(migrations.fitted(arrays))
         self.on_change()
 
 
 class Checksum:
-    """The checksum of a model's weights, computed again only on a sign that they have changed.
+    """The checksum of a model's weights, computed again only when a quick summary has changed.
 
-    One sign is a call of a weight's `assign`. Compiled training steps make no such call, but move
-    nearly every value, so the other sign is a change in a few values of each weight.
+    The summary has the sum of each weight's bits, which any one change moves, and a few of its
+    values, which a reordering moves.
     """
 
     def __init__(self, model: keras.Model) -> None:
         self.model, self.checksum = model, 0
-        self.sample: Callable[[], tf.Tensor] | None = None
+        self.summary: Callable[[], tf.Tensor] | None = None
         self.seen: bytes | None = None
 
     def value(self) -> int:
-        self.sample = self.sample or self._watch(self.model.weights)
-        if (now := self.sample().numpy().tobytes()) != self.seen:
+        if not self.model.built:
+            return 0
+        if self.summary is None:
+            graph = tf.function(lambda: tf.concat(list(map(_summary, self.model.weights)), 0))
+            self.summary = graph.get_concrete_function()
+        if (now := self.summary().numpy().tobytes()) != self.seen:
             self.seen, self.checksum = now, checksum(self.model.weights)
         return self.checksum
-
-    def _watch(self, weights: Sequence[keras.Variable]) -> Callable[[], tf.Tensor]:
-        def noted(assign: Callable[[Any], Any]) -> Callable[[Any], Any]:
-            def noting(value: Any) -> Any:
-                self.seen = None
-                return assign(value)
-
-            return noting
-
-        def few(weight: keras.Variable) -> tf.Tensor:
-            places = np.linspace(0, np.prod(weight.shape) - 1, _WATCHED_VALUES).astype(np.int32)
-            return tf.cast(tf.gather(tf.reshape(weight, [-1]), places), tf.float32)
-
-        for weight in weights:
-            weight.assign = noted(weight.assign)
-        sample = tf.function(lambda: tf.concat(list(map(few, weights)), 0), autograph=False)
-        return sample.get_concrete_function()
 
 
 def checksum(weights: Sequence[keras.Variable]) -> int:
@@ -100,3 +118,9 @@ def checksum(weights: Sequence[keras.Variable]) -> int:
     for weight in weights:
         result = zlib.crc32(np.ascontiguousarray(weight.numpy()).data, result)
     return result
+
+
+def _summary(weight: keras.Variable) -> tf.Tensor:
+    bits = tf.bitcast(tf.reshape(tf.cast(weight, tf.float32), [-1]), tf.int32)
+    places = np.linspace(0, bits.shape[0] - 1, _WATCHED_VALUES).astype(np.int32)
+    return tf.concat([tf.reduce_sum(bits, keepdims=True), tf.gather(bits, places)], 0)

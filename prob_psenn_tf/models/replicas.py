@@ -1,11 +1,8 @@
 """What a step needs to know of the other replicas, under a `tf.distribute` strategy."""
 
-import threading
 from typing import Any
 
 import tensorflow as tf
-
-_step = threading.local()  # Each replica is traced in a thread of its own.
 
 
 def are_several() -> bool:
@@ -13,15 +10,14 @@ def are_several() -> bool:
     return context is not None and context.num_replicas_in_sync > 1
 
 
-def batch_size() -> tf.Tensor:
-    """Over all the replicas, without lent examples, in the step that last called `never_empty`."""
-    return _step.size
+def share(count: tf.Tensor) -> tf.Tensor:
+    """Of the whole batch, given the size of this replica's part."""
+    own = tf.cast(count, tf.float32)
+    return own / tf.distribute.get_replica_context().all_reduce("sum", own)
 
 
 def never_empty(batch: Any) -> Any:
     """Lends an empty replica the first one's first example: no network takes an empty batch."""
-    context = tf.distribute.get_replica_context()
-    _step.size = context.all_reduce("sum", tf.cast(tf.shape(batch[0])[0], tf.float32))
 
     def filled(x: tf.Tensor) -> tf.Tensor:
         lent = _of_each(tf.reduce_sum(tf.cast(x[:1], tf.float32), axis=0))[:1]

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from scipy.special import softmax
 
+from prob_psenn_tf.method import density
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
 from prob_psenn_tf.text import printable
-from prob_psenn_tf.uncertainty import density
 
 COLUMNS = 9
 _PITCH = (WIDTH - 2 * MARGIN + 0.09) / COLUMNS
@@ -93,7 +93,9 @@ def _tile(
     lines, letters = [tile.caption], round(side * 19)
     if tile.image is None:
         axes = canvas.picture(x, y, side, np.ones((1, 1)), (0, 1), frame)
-        text = textwrap.fill(style.short(str(tile.name), 4 * letters), letters - 3)
+        text = textwrap.fill(
+            style.short(str("" if tile.name is None else tile.name), 4 * letters), letters - 3
+        )
         axes.text(0, 0, text, ha="center", va="center", size=6)
     else:
         axes = canvas.picture(x, y, side, tile.image, value_range, frame)

@@ -1,16 +1,20 @@
 """All that a review knows about each image."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data import duplicates
+from prob_psenn_tf.explain.explainer import Explainer
+from prob_psenn_tf.models.autoencoding import Autoencoding
 from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasPrototypes
 from prob_psenn_tf.review import suspects
-from prob_psenn_tf.uncertainty.assessment import Assessment
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,6 +47,10 @@ class Findings:
     groups: np.ndarray
     suspicion: np.ndarray
     suggested: np.ndarray
+
+    @functools.cached_property
+    def explainer(self) -> Explainer | None:
+        return self.model.explainer() if isinstance(self.model, ProbPSENN) else None
 
     @property
     def has_copies(self) -> np.ndarray:
@@ -92,11 +100,15 @@ class Findings:
 
 def examine(model: Classifier, collection: Collection, abstain_rate: float | None) -> Findings:
     images, labels = collection.images, collection.labels
-    inputs = model.embed(images) if model.embed else model.from_pixels(images)
+    inputs = model.kind.prepared(images)
     said = model.assess(inputs, abstain_rate)
     codes = said.outputs.get("codes")
     if codes is None:
-        codes = model.encode(inputs) if isinstance(model, HasPrototypes) else said.logits
+        codes = (
+            model.encode(inputs)
+            if isinstance(model, Autoencoding) and isinstance(model, HasPrototypes)
+            else said.logits
+        )
     groups = duplicates.groups(images)
     doubts = np.full(len(groups), np.nan), said.labels
     if labels is not None:

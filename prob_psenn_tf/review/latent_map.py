@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from sklearn.manifold import TSNE
 
-from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.review.findings import Findings
 
 _IMAGES, _PROTOTYPES, _PER_CLASS, _FEWEST = 1500, 600, 5, 8
@@ -15,10 +14,10 @@ def of(found: Findings, kept: np.ndarray) -> dict[str, Any] | None:
     """Points from 0 to 1: images by their places in `kept`, and prototypes by their classes."""
     chosen = np.random.RandomState(0).permutation(len(kept))[:_IMAGES]
     codes, classes = found.codes[kept[chosen]], np.empty(0, int)
-    if isinstance(model := found.model, ProbPSENN):
-        sets = model.inference_sets()[: max(_PER_CLASS, _PROTOTYPES // model.num_classes)]
+    if found.explainer:
+        sets = found.explainer.sets[: max(_PER_CLASS, _PROTOTYPES // found.model.num_classes)]
         codes = np.concatenate([codes, sets.reshape(-1, sets.shape[-1])])
-        classes = np.tile(np.arange(model.num_classes), len(sets))
+        classes = np.tile(np.arange(found.model.num_classes), len(sets))
     if len(np.unique(codes, axis=0)) < _FEWEST:
         return None
     if codes.shape[1] > 2:

@@ -13,14 +13,12 @@ import numpy as np
 
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Mark
-from prob_psenn_tf.explain import fidelity
-from prob_psenn_tf.models.prob_psenn import ProbPSENN
+from prob_psenn_tf.fitted import abstention
 from prob_psenn_tf.review import latent_map, reasons
 from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
 from prob_psenn_tf.text import printable, without_common_folder
-from prob_psenn_tf.uncertainty import conformal
 
 FORMAT_VERSION = 1
 
@@ -70,7 +68,8 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
         "classes": list(map(printable, model.class_names)),
         "labelled": own.labels is not None,
         "frozenFeatures": found.inputs.ndim == 2,
-        "warning": fidelity.warning(model.fidelity) if isinstance(model, ProbPSENN) else None,
+        "warning": found.explainer
+        and (found.explainer.warning or found.explainer.missing_examples),
         "total": len(own.names),
         "suspects": int(np.sum(found.suspicion > 0.5)),
         "copies": int(np.sum(found.groups != np.arange(len(own.names)))),
@@ -121,12 +120,14 @@ def _item(found: Findings, index: int, scores: Mapping[str, np.ndarray], album: 
 def _abstention(found: Findings) -> tuple[list[float], np.ndarray]:
     """The slider's rates, and for each image the index of the first at which it is set aside."""
     model, said = found.model, found.said
-    if said.novelty is None:
+    if said.novelty is None or not (novelty := model.reference.parts.novelty):
         return [], np.zeros(len(found.groups), int)
-    lowest = conformal.lowest_rate(len(model.held_out_novelty()))
+    lowest = abstention.lowest_rate(len(novelty.held_out))
     asked = [said.decision.rate] if said.decision else []
     rates = sorted({*_RATES[lowest <= _RATES].tolist(), *asked})
-    answered = [said.novelty <= model.abstention_threshold(rate) for rate in rates]
+    answered = [
+        said.novelty <= abstention.Threshold.at(novelty.held_out, rate).value for rate in rates
+    ]
     return rates, np.sum(answered, axis=0) if rates else np.zeros(len(found.groups), int)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.explain import exemplars, prototypes
+from prob_psenn_tf.explain.explainer import NEIGHBOURS, Explainer
+from prob_psenn_tf.method.explanation import RIVALS, Place, choose
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasConcepts, HasPrototypes
 from prob_psenn_tf.review.album import Album
@@ -20,24 +21,24 @@ Json = dict[str, Any]
 
 def explained(found: Findings, kept: np.ndarray, album: Album) -> tuple[Json, Iterator[Json]]:
     """What the page needs of the model, and what it needs for each image in `kept`."""
-    if isinstance(found.model, ProbPSENN):
-        return _by_sampled_prototypes(found, kept, album)
+    if found.explainer:
+        return _by_sampled_prototypes(found.explainer, found, kept, album)
     if isinstance(found.model, HasPrototypes):
-        return _by_point_prototypes(found, kept, album)
+        return _by_point_prototypes(found.model, found, kept, album)
     if isinstance(found.model, HasConcepts):
-        return _by_concepts(found, kept, album)
+        return _by_concepts(found.model, found, kept, album)
     return {}, ({} for _ in kept)
 
 
 def heat_maps(found: Findings, chosen: np.ndarray, album: Album) -> dict[int, list[int]]:
     """For each image, two copies that are lit where it speaks for the answer and the runner-up."""
     model, result = found.model, dict[int, list[int]]()
-    if not isinstance(model, ProbPSENN) or len(model.example_shape) == 1:
+    if not isinstance(model, ProbPSENN) or not model.kind.has_pictures:
         return result
     with progress.bar(len(chosen), "Heat maps") as bar:
         for index in chosen.tolist():
             pixels = np.atleast_3d(found.collection.images[index])
-            heat = model.explain(model.from_pixels(pixels)).heat_map[..., None]
+            heat = model.explain(model.kind.from_pixels(pixels)).heat_map[..., None]
             for sign in (1, -1):
                 light = np.clip(sign * heat / (np.quantile(np.abs(heat), 0.95) + 1e-12), _DIMMED, 1)
                 lit = functools.partial(np.multiply, pixels, light)
@@ -47,28 +48,35 @@ def heat_maps(found: Findings, chosen: np.ndarray, album: Album) -> dict[int, li
 
 
 def _by_sampled_prototypes(
-    found: Findings, kept: np.ndarray, album: Album
+    explainer: Explainer, found: Findings, kept: np.ndarray, album: Album
 ) -> tuple[Json, Iterator[Json]]:
-    model, sets = found.model, found.model.inference_sets()
-    stand_ins = model.exemplars.stand_ins(sets) if model.shows_stand_ins else None
+    kind, sets, stand_ins = explainer.kind, explainer.sets, explainer.stand_ins
+    examples = explainer.fitted.examples
+
+    def name_of(index: int) -> str:
+        return str(examples.sources[index]) if examples else ""
 
     def example(index: int) -> int:
-        picture = functools.partial(model.exemplars.picture, index)
-        return album.add(("example", index), picture, str(model.exemplars.sources[index]))
+        return album.add(
+            ("example", index),
+            lambda: examples.picture(index) if examples else None,
+            name_of(index),
+        )
 
-    def prototype(place: prototypes.Place) -> int:
+    def prototype(place: Place) -> int:
         if stand_ins is not None:
             return example(int(stand_ins[place]))
-        return album.add(place, lambda: model.to_pixels(model.decode(sets[place])))
+        if not kind.is_drawn:
+            return album.add(place, lambda: None, "no picture")
+        return album.add(place, lambda: kind.to_pixels(explainer.decode(sets[place])))
 
     def neighbours(index: int, label: int) -> list[list[float]]:
-        near = exemplars.nearest_to(model, found.codes[index], label, exemplars.NEIGHBOURS + 1)
-        name = found.collection.names[index]
-        others = [k for k in near if str(model.exemplars.sources[k]) != name]
-        return [[example(k), _short(near[k])] for k in others[: exemplars.NEIGHBOURS]]
+        near = explainer.nearest(found.codes[index], label, NEIGHBOURS + 1)
+        others = [k for k in near if name_of(k) != found.collection.names[index]]
+        return [[example(k), _short(near[k])] for k in others[:NEIGHBOURS]]
 
     def one(index: int, d: np.ndarray) -> Json:
-        kinds = prototypes.choose(d, found.said.probabilities[index], stand_ins)
+        kinds = choose(d, found.said.probabilities[index], stand_ins)
         places = kinds["evidence"] + kinds["counter_arguments"]
         classes: list[Json] = [
             {
@@ -78,50 +86,50 @@ def _by_sampled_prototypes(
             }
             for label in dict.fromkeys(label for _, label in places)
         ]
-        for own in classes[:2] if model.exemplars else []:
+        for own in classes[:2] if examples else []:
             own["neighbours"] = neighbours(index, own["label"])
         return {"classes": classes}
 
     def each() -> Iterator[Json]:
         for part in np.split(kept, range(_AT_A_TIME, len(kept), _AT_A_TIME)):
-            yield from map(one, part, model.latent_distances(found.codes[part]))
+            yield from map(one, part, explainer.distances(found.codes[part]))
 
     def gallery(label: int) -> list[int]:
         count = _GALLERY if stand_ins is None else len(sets)
         return list(dict.fromkeys(prototype((n, label)) for n in range(len(sets))[:count]))
 
-    galleries = [gallery(label)[:_GALLERY] for label in range(model.num_classes)]
+    galleries = [gallery(label)[:_GALLERY] for label in range(sets.shape[1])]
     return {"galleries": galleries, "standIns": stand_ins is not None}, each()
 
 
 def _by_point_prototypes(
-    found: Findings, kept: np.ndarray, album: Album
+    model: HasPrototypes, found: Findings, kept: np.ndarray, album: Album
 ) -> tuple[Json, Iterator[Json]]:
-    model = found.model
     images, labels = model.decoded_prototypes()
-    pictures = _add_all(album, "prototype", model.to_pixels(images))
+    pictures = _add_all(album, "prototype", found.model.kind.to_pixels(images))
 
     def one(index: int, d: np.ndarray) -> Json:
         order = d.argsort()
         nearest = dict.fromkeys([int(found.said.probabilities[index].argmax()), *labels[order]])
         tiles = {
             int(label): [[pictures[j], _short(d[j])] for j in order[labels[order] == label]]
-            for label in list(nearest)[: 1 + prototypes.RIVALS]
+            for label in list(nearest)[: 1 + RIVALS]
         }
         return {"classes": [{"label": label, "prototypes": own} for label, own in tiles.items()]}
 
     galleries = [
-        [pictures[j] for j in np.flatnonzero(labels == i)] for i in range(model.num_classes)
+        [pictures[j] for j in np.flatnonzero(labels == i)] for i in range(found.model.num_classes)
     ]
     return {"galleries": galleries}, map(one, kept, model.distances(found.inputs[kept]))
 
 
-def _by_concepts(found: Findings, kept: np.ndarray, album: Album) -> tuple[Json, Iterator[Json]]:
-    model, x = found.model, found.inputs[kept]
-    grounding = model.explain(x[0]).grounding
-    concepts = [{"name": name, "pictures": []} for name in model.concept_names]
-    for concept, images in zip(concepts, [] if grounding is None else grounding, strict=False):
-        concept["pictures"] = _add_all(album, concept["name"], model.to_pixels(images))
+def _by_concepts(
+    model: HasConcepts, found: Findings, kept: np.ndarray, album: Album
+) -> tuple[Json, Iterator[Json]]:
+    x, grounding = found.inputs[kept], found.model.reference.parts.grounding
+    concepts: list[Json] = [{"name": name, "pictures": []} for name in model.concept_names or ()]
+    for concept, images in zip(concepts, grounding.images if grounding else [], strict=False):
+        concept["pictures"] = _add_all(album, concept["name"], found.model.kind.to_pixels(images))
     theta = model.relevances(x)[np.arange(len(x)), :, found.said.labels[kept]]
     return {"concepts": concepts}, (
         {"contributions": list(map(_short, row))} for row in theta * model.encode(x)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
-from prob_psenn_tf.uncertainty.novelty import whitened_means
+from prob_psenn_tf.fitted.novelty import whitened_means
 
 FOLDS = 5
 

@@ -1,91 +1,133 @@
 """Writes the graph behind `assess` as a SavedModel, or for LiteRT."""
 
+import dataclasses
 import os
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from prob_psenn_tf.serving import files
-from prob_psenn_tf.uncertainty.assessment import SCORES
-from prob_psenn_tf.uncertainty.conformal import REASONS
+from prob_psenn_tf import files
+from prob_psenn_tf.assessment import SCORES
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.abstention import REASONS, Threshold
+from prob_psenn_tf.inputs import Kind
+from prob_psenn_tf.method.distances import PRODUCT
+from prob_psenn_tf.serving import decoding
+from prob_psenn_tf.text import printable
 
+UNREADABLE = "not readable"
 
-def saved_model(
-    model: Any, folder: str | os.PathLike[str], rate: float | None, verbose: bool
-) -> None:
-    """Writes `serve`, and `assess` and `assess_files` as far as the model can give them."""
-    images = tf.TensorSpec((None, *model.example_shape))
-    limit = None if rate is None else model.abstention_threshold(rate)
-
-    def assess(images: tf.Tensor) -> dict[str, tf.Tensor]:
-        return _columns(model, images, limit)
-
-    def assess_files(contents: tf.Tensor) -> dict[str, tf.Tensor]:
-        return assess(files.prepare(model, contents))
-
-    archive = keras.export.ExportArchive()
-    archive.track_and_add_endpoint("serve", model, [images])
-    if _can_assess(model, rate):
-        archive.add_endpoint("assess", assess, [tf.TensorSpec(images.shape, name="images")])
-        if model.reading.ink:
-            warnings.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=3)
-        elif len(model.example_shape) > 1 and model.image_shape[2] in (1, 3):
-            archive.add_endpoint(
-                "assess_files", assess_files, [tf.TensorSpec([None], tf.string, "files")]
-            )
-    archive.write_out(os.fspath(folder), verbose=verbose)
+Columns = dict[str, tf.Tensor]
 
 
-def litert(model: Any, path: str | os.PathLike[str], rate: float | None) -> None:
-    """Writes the probabilities, novelty and the decision. The five uncertainties need float64."""
-    model.assess(np.zeros((0, *model.example_shape)), rate)  # Refuses a stale reference.
-    limit = None if rate is None else model.abstention_threshold(rate)
+@dataclasses.dataclass(frozen=True, eq=False)
+class Served:
+    """What an export is made from. `owner` holds the variables that `answers` reads."""
 
-    def assess(images: tf.Tensor) -> dict[str, tf.Tensor]:
-        said = _columns(model, images, limit)
+    owner: keras.Layer
+    kind: Kind
+    class_names: tuple[str, ...]
+    answers: Callable[[tf.Tensor], Columns]
+    threshold: Threshold | None
+
+    def assess(self, images: tf.Tensor) -> Columns:
+        """The columns of `predict`'s CSV. An input that is not finite gets no answer."""
+        # Asked in a form that no converter can turn round, and before a ReLU can swallow a NaN.
+        is_finite = tf.abs(images) <= np.finfo(np.float32).max
+        readable = tf.reduce_all(is_finite, axis=list(range(1, images.shape.rank)))
+        count = tf.shape(images)[0]
+        blank = tf.zeros((tf.maximum(1 - count, 0), *self.kind.shape))  # No network takes none.
+        said = self.answers(tf.concat([tf.where(is_finite, images, 0.0), blank], axis=0))
+        said = {name: values[:count] for name, values in said.items()}
+
+        p, names = said["probabilities"], list(map(printable, self.class_names))
+        numbers = {name: said[name] for name in SCORES if name in said}
+        numbers["probability"] = tf.reduce_max(p, axis=1)
+        abstain, reason = ~readable, tf.where(readable, "", UNREADABLE)
+        if self.threshold:
+            # An overflow inside gives NaN, which is not familiar either.
+            familiar = tf.reduce_all(said["novelty"][:, None] <= self.threshold.value, axis=1)
+            abstain = ~(readable & familiar)
+            reason = tf.where(abstain & readable, tf.gather(REASONS, said["larger_part"]), reason)
         return {
-            name: said[name] for name in ("probabilities", "novelty", "abstain") if name in said
+            **{k: tf.where(readable, tf.cast(v, tf.float32), np.nan) for k, v in numbers.items()},
+            "probabilities": tf.where(readable[:, None], p, np.nan),
+            "label": tf.where(readable, tf.gather(names, tf.argmax(p, axis=1)), ""),
+            "abstain": abstain,
+            "decision": tf.where(abstain, "abstain", "answer"),
+            "reason": reason,
         }
 
+
+def write(served: Served, path: str | os.PathLike[str], format: str) -> None:
+    with files.replacing(path) as new:
+        try:
+            FORMATS[format](served, new)
+        except tf.errors.OpError as error:
+            cause = error.message.rpartition("; ")[2].partition(" [Op")[0]
+            raise OSError(
+                f"Cannot write {path}: {cause}. Put that right, or write elsewhere."
+            ) from error
+
+
+def _saved_model(served: Served, folder: Path) -> None:
+    kind, archive = served.kind, keras.export.ExportArchive()
+    archive.track(served.owner)
+    images = tf.TensorSpec((None, *kind.shape), name="images")
+    unnamed = tf.TensorSpec(images.shape, name="args_0")
+    archive.add_endpoint("serve", lambda x: served.assess(x)["probabilities"], [unnamed])
+    archive.add_endpoint("assess", served.assess, [images])
+    if kind.reading.ink:
+        warnings.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=4)
+    elif kind.has_pictures and kind.image_shape[2] in (1, 3):
+        archive.add_endpoint(
+            "assess_files",
+            lambda contents: served.assess(decoding.prepare(kind, contents)),
+            [tf.TensorSpec([None], tf.string, "files")],
+        )
+    archive.write_out(os.fspath(folder), verbose=False)
+
+
+def _litert(served: Served, path: Path) -> None:
+    """LiteRT has no float64, so the five uncertainties are left out."""
+
+    def assess(images: tf.Tensor) -> Columns:
+        said = served.assess(images)
+        return {k: said[k] for k in ("probabilities", "novelty", "abstain") if k in said}
+
     archive = keras.export.ExportArchive()
-    archive.track(model)
+    archive.track(served.owner)
     archive.add_endpoint(
-        "assess", assess, [tf.TensorSpec((None, *model.example_shape), name="images")]
+        "assess", assess, [tf.TensorSpec((None, *served.kind.shape), name="images")]
     )
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         archive.write_out(folder, verbose=False)
+        _products_in_float32(Path(folder, "saved_model.pb"))
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=["assess"])
-        Path(path).write_bytes(converter.convert())
+        try:
+            content = converter.convert()
+        except Exception as error:  # The converter's own class is not public.
+            raise InputError(
+                "LiteRT cannot convert this model's networks. Export a SavedModel instead."
+            ) from error
+    path.write_bytes(content)
 
 
-def _can_assess(model: Any, rate: float | None) -> bool:
-    try:
-        model.assess(np.zeros((0, *model.example_shape)))
-    except RuntimeError as error:  # The reference is missing or stale.
-        if rate is not None:
-            raise
-        warnings.warn(f"Only `serve` is exported. {error}", stacklevel=4)
-        return False
-    return True
+def _products_in_float32(path: Path) -> None:
+    """The distances' float64 guards against a GPU's TF32, which LiteRT has no more than float64."""
+    saved = SavedModel.FromString(path.read_bytes())
+    for function in saved.meta_graphs[0].graph_def.library.function:
+        for node in (node for node in function.node_def if PRODUCT in node.name):
+            for attribute in node.attr.values():
+                if attribute.type == tf.float64.as_datatype_enum:
+                    attribute.type = tf.float32.as_datatype_enum
+    path.write_bytes(saved.SerializeToString())
 
 
-def _columns(model: Any, images: tf.Tensor, limit: float | None) -> dict[str, tf.Tensor]:
-    """Those of `predict`'s CSV, with `probabilities` and `abstain`."""
-    said = model.answers(images)
-    p = said["probabilities"]
-    columns = {
-        "probabilities": p,
-        "label": tf.gather(list(model.class_names), tf.argmax(p, axis=1)),
-        "probability": tf.reduce_max(p, axis=1),
-        **{name: tf.cast(said[name], tf.float32) for name in SCORES if name in said},
-    }
-    if limit is not None:
-        columns["abstain"] = abstain = ~(said["novelty"] <= limit)  # So that NaN is set aside.
-        columns["decision"] = tf.where(abstain, "abstain", "answer")
-        columns["reason"] = tf.where(abstain, tf.gather(REASONS, said["larger_part"]), "")
-    return columns
+FORMATS = {"tf_saved_model": _saved_model, "litert": _litert}

@@ -5,8 +5,9 @@ import dataclasses
 import keras
 
 from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.inputs import Photos
+from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
-from prob_psenn_tf.models.embedding import Embedder
 
 
 def embedded(data: Dataset, embed: Embedder) -> Dataset:
@@ -27,5 +28,6 @@ def behind(embed: Embedder, head: Classifier) -> Classifier:
     ours: list[keras.Variable] = [weight for weight in model.weights if id(weight) not in frozen]
     for weight, trained in zip(ours, head.weights, strict=True):
         weight.assign(trained)
-    model.embed, model.history = embed, head.history
+    assert isinstance(model.kind, Photos)
+    model.kind, model.history = dataclasses.replace(model.kind, embed=embed), head.history
     return model

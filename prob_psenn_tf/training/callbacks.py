@@ -46,7 +46,7 @@ class ToTensorBoard(keras.callbacks.Callback):
             for name, value in logs.items():
                 split = "validation" if name.startswith("val_") else "training"
                 tf.summary.scalar(f"{split}/{name.removeprefix('val_')}", value)
-            if len(self.model.example_shape) > 1 and isinstance(self.model, HasPrototypes):
+            if self.model.kind.is_drawn and isinstance(self.model, HasPrototypes):
                 tf.summary.image("prototypes", _sheet(self.model)[None])
         self.writer.flush()
 
@@ -55,6 +55,6 @@ def _sheet(model: Any) -> np.ndarray:
     from prob_psenn_tf.plots import galleries  # matplotlib is slow to import.
 
     images, labels = model.decoded_prototypes()
-    black, white = model.value_range or model.network_range
+    black, white = model.kind.own_range
     rows = [images[labels == label][:_PROTOTYPES_SHOWN] for label in range(model.num_classes)]
     return (galleries.mosaic(rows, white) - black) / (white - black)

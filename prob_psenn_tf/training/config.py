@@ -185,7 +185,7 @@ class EncoderConfig(Config):
 
     def networks(self, data: Dataset) -> tuple["keras.Model", "keras.Model"]:
         """Returns a new encoder and decoder."""
-        from prob_psenn_tf.models import autoencoders
+        from prob_psenn_tf.networks import autoencoders
 
         if not AUTOENCODERS[self.autoencoder] and data.holds_vectors != (
             self.autoencoder == "linear"
@@ -239,10 +239,10 @@ class ProbPSENNConfig(EncoderConfig):
     thumbnails: bool = setting(True, "Keep those examples' pictures in the model's file.")
 
     def build(self, data: Dataset) -> "Classifier":
-        from prob_psenn_tf.models.autoencoders import variance
-        from prob_psenn_tf.models.mixture import MixturePrototypes
+        from prob_psenn_tf.extensions.mixture import MixturePrototypes
+        from prob_psenn_tf.method.prototypes import GaussianPrototypes
         from prob_psenn_tf.models.prob_psenn import ProbPSENN
-        from prob_psenn_tf.models.prototypes import GaussianPrototypes
+        from prob_psenn_tf.networks.autoencoders import variance
 
         networks, arguments = self.networks(data), self.arguments(data)
         names = ("covariance", "scale_start", "min_scale")

@@ -10,12 +10,12 @@ from prob_psenn_tf import progress
 from prob_psenn_tf.data import Dataset, Split, loading, photos
 from prob_psenn_tf.data.arrays import from_arrays
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.models import backbones
+from prob_psenn_tf.inputs.checking import checked
+from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
-from prob_psenn_tf.models.embedding import Embedder
-from prob_psenn_tf.models.inputs import checked
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
+from prob_psenn_tf.networks import backbones
 from prob_psenn_tf.training import batches, memory, optimizers, presets, refining, stepping
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
@@ -65,25 +65,38 @@ def fit(
         settings["backbone"] = backbone.name
     with progress.shown(bool(verbose)):
         config, data = _resolve(data, data_dir, {"preset": preset, **settings})
-        data, held_out = batches.without_held_out(config, data)
-        memory.check(config, data.image_shape)
-        inputs, embed = data, None
-        if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
-            height, width, _ = data.image_shape
-            embed = Embedder(backbones.load(backbone or config.backbone, (height, width)))
-            inputs = embedded(data, embed)
+        callbacks = [*([ToTensorBoard(tensorboard)] if tensorboard else []), *callbacks]
         arguments = {"verbose": verbose, "callbacks": callbacks, **(fit_arguments or {})}
-        model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
-        _train(model, config, inputs, tensorboard, resume, arguments)
-        if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
-            model = refining.refined(model, config, inputs)
-        # A schedule has reached zero, so a later `fit` would learn nothing.
-        if config.schedule != "constant" or not model.compiled:
-            model.compile(keras.optimizers.Adam(1e-4))
-            model.optimizer.build(model.trainable_variables)
-        if embed:
-            model = behind(embed, model)
-        _finish(model, config, data, held_out)
+        return train(config, data, backbone, steps_per_execution, resume, **arguments)
+
+
+def train(
+    config: Config,
+    data: Dataset,
+    backbone: str | keras.Model | None = None,
+    steps_per_execution: int | None = None,
+    resume: Callable[[Classifier, KeepBest], int] | None = None,
+    **arguments: Any,
+) -> Classifier:
+    """`fit`, once the recipe is resolved and its data are loaded. `arguments` are for Keras."""
+    data, held_out = batches.without_held_out(config, data)
+    memory.check(config, data.image_shape)
+    inputs, embed = data, None
+    if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
+        height, width, _ = data.image_shape
+        embed = Embedder(backbones.load(backbone or config.backbone, (height, width)))
+        inputs = embedded(data, embed)
+    model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
+    _run_epochs(model, config, inputs, resume, arguments)
+    if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
+        model = refining.refined(model, config, inputs)
+    # A schedule has reached zero, so a later `fit` would learn nothing.
+    if config.schedule != "constant" or not model.compiled:
+        model.compile(keras.optimizers.Adam(1e-4))
+        model.optimizer.build(model.trainable_variables)
+    if embed:
+        model = behind(embed, model)
+    _finish(model, config, data, held_out)
     return model
 
 
@@ -124,35 +137,28 @@ def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config
     return config, config.corrected(data)
 
 
-def _train(
+def _run_epochs(
     model: Classifier,
     config: Config,
     data: Dataset,
-    tensorboard: str | os.PathLike[str] | None,
     resume: Callable[[Classifier, KeepBest], int] | None,
     given: dict[str, Any],
 ) -> None:
-    checked(model, data.train.images, data.train.labels)
+    checked(model.kind, model.class_names, data.train.images, data.train.labels)
     if isinstance(model, ProbPSENN):
         for i in sorted(set(range(model.num_classes)) - set(data.train.labels)):
             raise InputError(
                 f"{model.class_names[i]!r} has no training image. Add some, or drop it."
             )
-    feed, best, guard = batches.Feed(config, data.train), KeepBest(), stepping.StopIfNotFinite()
+    best = KeepBest()
     arguments = {
         "validation_data": batches.in_order(data.validation, config.batch_size),
         "initial_epoch": resume(model, best) if resume else 0,
         **given,
     }
-    arguments["callbacks"] = [
-        feed,
-        guard,
-        *([best] if config.reported_epoch == "best" else []),
-        *([ToTensorBoard(tensorboard)] if tensorboard else []),
-        *(arguments["callbacks"] or []),
-    ]
-    with stepping.batches_for(model, feed, guard) as steps:
-        keras.Model.fit(model, steps, epochs=config.epochs, shuffle=False, **arguments)
+    keeper = [best] if config.reported_epoch == "best" else []
+    arguments["callbacks"] = [*keeper, *(arguments.get("callbacks") or [])]
+    stepping.fit(model, batches.Feed(config, data.train), epochs=config.epochs, **arguments)
 
 
 def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:
@@ -160,10 +166,9 @@ def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
         unseen = held_out.images if len(held_out) else None
         model.fit_reference(data.train.images, data.train.labels, held_out=unseen)
-        decodes_images = model.backbone is None and not data.holds_vectors
-        if config.exemplars or not decodes_images:
+        if config.exemplars or not model.kind.is_drawn:
             model.keep_examples(data.train, config.exemplars, config.thumbnails)
-        if decodes_images:
+        if model.kind.is_drawn:
             model.fit_fidelity(data.validation.images)
     elif isinstance(model, HasReference):
         model.fit_reference(data.train.images, data.train.labels)

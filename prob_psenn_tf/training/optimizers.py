@@ -22,7 +22,10 @@ class FusedAdam(keras.optimizers.Adam):
     def build(self, weights: list[keras.Variable]) -> None:
         if not self.built:
             self.exclude_from_weight_decay([w for w in weights if w.name != "kernel"])
-        super().build(weights)
+            keras.optimizers.Optimizer.build(self, weights)
+            self.means, self.squares = self.add_optimizer_variables(
+                weights, ["momentum", "velocity"]
+            )
 
     def update_step(
         self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
@@ -31,8 +34,8 @@ class FusedAdam(keras.optimizers.Adam):
         step = tf.cast(self.iterations + 1, gradient.dtype)
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
-            m=self._momentums[index].value.handle,
-            v=self._velocities[index].value.handle,
+            m=self.means[index].value.handle,
+            v=self.squares[index].value.handle,
             beta1_power=self.beta_1**step,
             beta2_power=self.beta_2**step,
             lr=learning_rate,
@@ -65,8 +68,8 @@ class Muon(FusedAdam):
         index = self._get_variable_index(variable)
         if index not in self.orthogonal:
             return super().update_step(gradient, variable, learning_rate)
-        momentum = self.beta_1 * self._momentums[index] + gradient
-        self.assign(self._momentums[index], momentum)
+        momentum = self.beta_1 * self.means[index] + gradient
+        self.assign(self.means[index], momentum)
         nesterov = tf.reshape(gradient + self.beta_1 * momentum, (-1, gradient.shape[-1]))
         step = _RMS_OF_AN_ADAM_STEP * max(nesterov.shape) ** 0.5 * orthogonalised(nesterov)
         self.assign_sub(variable, learning_rate * tf.reshape(step, gradient.shape))

@@ -12,9 +12,11 @@ import tensorflow as tf
 from scipy import optimize
 
 from prob_psenn_tf.data import Dataset, Split
-from prob_psenn_tf.models.mixture import MixturePrototypes
+from prob_psenn_tf.extensions.mixture import MixturePrototypes
+from prob_psenn_tf.inputs.batching import in_batches
+from prob_psenn_tf.method import head
+from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
-from prob_psenn_tf.models.prototypes import GaussianPrototypes
 from prob_psenn_tf.training import batches, optimizers
 from prob_psenn_tf.training.config import ProbPSENNConfig
 
@@ -48,8 +50,8 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
     if not isinstance(old := model.prototypes, GaussianPrototypes):
         warnings.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
         return model
-    codes, members = model.encode(train.images), []
-    probabilities = model.run_on_codes(model.latent_probabilities, codes)
+    codes, sets, members = model.encode(train.images), model.prototype_sets(), []
+    probabilities = in_batches(lambda z: head.prediction(model.phi(z, sets)), codes)
     for i in range(model.num_classes):
         own = np.flatnonzero(train.labels == i)
         clearest_first = own[np.argsort(-probabilities[own, i], kind="stable")]
@@ -85,7 +87,7 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
     codes, sets = model.encode(some.images), model.prototype_sets()
 
     def nll(factor: float) -> float:
-        p = model.latent_probabilities(np.float32(factor) * codes, sets=np.float32(factor) * sets)
+        p = head.prediction(model.phi(np.float32(factor) * codes, np.float32(factor) * sets))
         return float(keras.losses.SparseCategoricalCrossentropy()(some.labels, p))
 
     factor = optimize.minimize_scalar(nll, bounds=STRETCH, options={"xatol": 0.01}).x

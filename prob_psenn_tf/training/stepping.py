@@ -1,7 +1,6 @@
 """Many steps in one call, so that a GPU does not wait for the host."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -59,28 +58,54 @@ class StopIfNotFinite(keras.callbacks.Callback):
     on_test_batch_end = on_train_batch_end
 
 
-@contextlib.contextmanager
-def batches_for(
-    model: keras.Model, feed: Feed, guard: StopIfNotFinite
-) -> Iterator[tf.data.Dataset]:
-    """Yields what to fit on. With many steps to a call, each gathers its batch on the device."""
+def fit(
+    model: keras.Model,
+    feed: Feed,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    **arguments: Any,
+) -> None:
+    """Keras's `fit` on the feed's batches, which stops at a loss that is not finite."""
+    callbacks = [feed, guard := StopIfNotFinite(), *callbacks]
     if model.steps_per_execution == 1 or tf.distribute.has_strategy():
-        yield feed.batches()
+        keras.Model.fit(model, feed.batches(), callbacks=callbacks, shuffle=False, **arguments)
         return
-    # Variables, since a graph would copy constants into itself. A GPU holds no int32 variable.
-    images, labels, weights = feed.arrays()
-    arrays = [tf.Variable(a, trainable=False) for a in (images, labels.astype(np.int64), weights)]
-    train_step = model.train_step
+    places, verbose = feed.places(), arguments.get("verbose", "auto")
+    progress = {"verbose": verbose, "epochs": arguments.get("epochs", 1), "steps": len(places)}
+    for_the_model = keras.callbacks.CallbackList(
+        callbacks, add_history=True, add_progbar=verbose != 0, model=model, **progress
+    )
+    _OnDevice(model, feed, guard).fit(places, callbacks=for_the_model, shuffle=False, **arguments)
 
-    def gathering(places: tuple[tf.Tensor, tf.Tensor]) -> dict[str, tf.Tensor]:
-        step, indices = places
-        logs = train_step(tuple(tf.gather(array, indices) for array in arrays))
-        guard.note(logs, step)
+
+class _OnDevice(keras.Model):
+    """Trains `model` from row numbers: each step gathers its batch from a copy on the device."""
+
+    def __init__(self, model: keras.Model, feed: Feed, guard: StopIfNotFinite) -> None:
+        super().__init__()
+        self.model, self.note, self.history, self.built = model, guard.note, None, True
+        # Variables, since a graph would copy constants into itself. A GPU holds no int32 variable.
+        images, labels, weights = feed.arrays()
+        arrays = [tf.Variable(a, trainable=False) for a in (images, np.int64(labels), weights)]
+        self.batch_at = lambda rows: tuple(tf.gather(array, rows) for array in arrays)
+        execution = {"steps_per_execution": model.steps_per_execution, "auto_scale_loss": False}
+        self.compile(model.optimizer, jit_compile=model.jit_compile, **execution)
+
+    def train_step(self, places: tuple[tf.Tensor, tf.Tensor]) -> dict[str, tf.Tensor]:
+        step, rows = places
+        self.note(logs := self.model.train_step(self.batch_at(rows)), step)
         return logs
 
-    model.train_step = gathering
-    try:
-        yield feed.places()
-    finally:
-        del model.train_step
-        model.train_function = None
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        return self.model.test_step(data)
+
+    @property
+    def metrics(self) -> list[keras.Metric]:
+        return self.model.metrics
+
+    @property
+    def stop_training(self) -> bool:
+        return self.model.stop_training
+
+    @stop_training.setter
+    def stop_training(self, value: bool) -> None:
+        self.model.stop_training = value

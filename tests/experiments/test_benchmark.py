@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import prob_psenn_tf as pp
-from experiments.measures import training_speed
+from experiments.studies.speed import training_speed
 from prob_psenn_tf.training import fitting
 
 
@@ -23,7 +23,7 @@ def test_operations_are_counted_as_by_hand():
 @pytest.mark.slow
 def test_the_pytorch_peer_has_our_weights_and_our_loss():
     torch = pytest.importorskip("torch")
-    from experiments.measures import torch_peer
+    from experiments.studies.speed import torch_peer
 
     data = pp.load_dataset("digits")
     for config in reversed(training_speed._CASES.values()):

@@ -11,11 +11,12 @@ import pytest
 
 from baselines.configs import PSENNConfig
 from experiments.__main__ import VERBS
-from experiments.reports import comparison, paper
 from experiments.runs import store, training
 from experiments.runs.loading import load_model
+from experiments.studies.comparison import tables as comparison_tables
+from experiments.studies.reproduction import paper
 from prob_psenn_tf import load_dataset
-from prob_psenn_tf.uncertainty.conformal import REASONS
+from prob_psenn_tf.fitted.abstention import REASONS
 from tests.helpers import ROOT, batch, call, run, write_folder, write_record
 
 pytestmark = pytest.mark.slow
@@ -43,7 +44,7 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
         (["train", "--model=senn", "--preset=recommended"], "does not apply"),
         (["train", "--import=absent"], "Cannot import absent"),
         (["predict", "--checkpoint=nothing", "."], "no nothing"),
-        (["explain", "--checkpoint=x", "--output=a.png", "a.png"], "overwrite"),
+        (["explain", "--checkpoint=x", "--output=.", "."], "is, or lies in"),
     ],
 )
 def test_bad_input_gets_one_line(arguments, message, tmp_path):
@@ -56,8 +57,8 @@ def test_train_does_not_overwrite_another_run_unasked(tmp_path):
     write_record(store.Run(PSENNConfig(), "data", tmp_path), [1])
     flags = "train", "--model=black_box", "--image_size=8", "--epochs=1", f"--workdir={tmp_path}"
     _, err = run(*flags, status=1)
-    assert "--overwrite" in err and err.count("\n") == 1  # And TensorFlow started quietly.
-    out, _ = run(*flags, "--overwrite")
+    assert "--overwrite" in err and err.count("\n") == 1
+    out, _ = call(*flags, "--overwrite")
     record = store.read_record(tmp_path)
     assert f"Test accuracy: {record.metrics['test_accuracy']:.2f}%" in out
     assert record.config.model == "black_box" and record.environment["threads"] == 1
@@ -74,6 +75,7 @@ def test_a_table_says_which_runs_are_not_the_users_own(tmp_path):
     out, _ = call("table4", "--datasets=digits", "--seeds=1", "--start_from=results", cwd=tmp_path)
     assert "50.00 ±" in out and "1 of the 2 runs were not trained here" in out
     assert sorted(os.listdir(tmp_path / "workdir/tables")) == [
+        ".prob-psenn",
         "table4.csv",
         "table4.md",
         "table4.tex",
@@ -125,8 +127,8 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     images, labels = batch(120)
     np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
     data, runs = load_dataset(tmp_path / "noise.npz"), {}
-    for model in comparison.MODELS:
-        settings = comparison.config(model, dataset="noise.npz", epochs=1)
+    for model in comparison_tables.MODELS:
+        settings = comparison_tables.config(model, dataset="noise.npz", epochs=1)
         runs[model] = store.run_in(tmp_path / "workdir", settings, data.fingerprint())
         training.train(runs[model], data)
 
@@ -150,3 +152,9 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     lines = json.loads((tmp_path / "workdir/attributions.json").read_bytes())["lines"]
     assert [line["features"] for line in lines] == [30] * 5 + [13] * 5 + [5, 5, 4, 4, 4]
     assert all(line["accuracy"] > 90 and line["faithfulness"] > 0 for line in lines[:10])
+
+
+def test_a_bug_is_not_passed_off_as_the_users_error(monkeypatch):
+    monkeypatch.setattr(store, "check_apart", lambda *_: np.zeros(2).reshape(3))
+    with pytest.raises(ValueError, match="cannot reshape"):
+        call("train")

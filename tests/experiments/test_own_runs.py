@@ -42,14 +42,17 @@ def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
     assert "pets/dog/bare," in out and "notes.txt" in err
 
 
-def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder):
+def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder, monkeypatch):
     config = BlackBoxConfig(str(folder / "pets"), image_size="5", epochs=1)
     data = config.load(splitting="by_size")
     assert set(data.test.ids) != set(config.load().test.ids)
     training.train(store.Run(config, data.fingerprint(), folder / "run"), data)
     record = store.read_record(folder / "run")
     del record.content["splitting"]
-    store.write_record(record.folder, record.content, record.outputs)
+    record.content["identity"] = store._in_format_1(config, data.fingerprint(), {})
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "FORMAT_VERSION", 1)
+        store.write_record(record.folder, record.content, record.outputs)
     call("evaluate", "--checkpoint=run", cwd=folder)
     assert {item["name"] for item in content(folder / "report.html")["items"]} == set(data.test.ids)
     assert "already trained" in call(*TRAIN, "--image_size=5", "--epochs=1", cwd=folder)[1]
@@ -65,7 +68,12 @@ def test_an_interrupted_overwrite_carries_on_and_a_missing_model_is_made_again(f
     with monkeypatch.context() as patch, pytest.raises(AssertionError, match="Interrupted"):
         patch.setattr(checkpoint.Checkpoint, "on_epoch_begin", interrupt)
         call(*TRAIN, "--epochs=2", "--overwrite", cwd=folder)
+    shutil.copytree(folder / "run", folder / "copy")
     assert "Resuming after epoch 1." in call(*TRAIN, "--epochs=2", "--overwrite", cwd=folder)[1]
+    with pytest.raises(AssertionError, match="other settings"):
+        call("train", "--workdir=copy", "--epochs=3", cwd=folder)
+    assert "Resuming after epoch 1." in call("train", "--workdir=.", cwd=folder / "copy")[1]
+    assert store.read_record(folder / "copy").config.epochs == 2
     assert store.read_record(folder / "run/replaced").config.epochs == 1
 
     (folder / "run" / store.MODEL).unlink()

@@ -5,7 +5,8 @@ import types
 import numpy as np
 import pytest
 
-from experiments.measures import claims, pictures
+from experiments.studies.claims import measures as claims_measures
+from experiments.studies.comparison import pictures
 
 
 def says(rule):
@@ -36,12 +37,12 @@ def test_counterfactuals_are_counted_against_the_runner_up(trained, digits):
 def test_variety_is_the_mean_distance_of_two_draws_and_nothing_for_a_lone_picture():
     images = np.array([0, 255, 90]).reshape(3, 1, 1, 1) * np.ones((1, 4, 5, 1))
     # Class 0's draws differ half of the time, by black to white. Class 1 has one image, and 2 none.
-    assert claims.variety(images, np.array([0, 0, 1]), 3) == pytest.approx(0.5 / 3)
+    assert claims_measures.variety(images, np.array([0, 0, 1]), 3) == pytest.approx(0.5 / 3)
 
 
 def test_a_redraw_changes_the_sets_and_not_the_gaussians(trained, digits):
     before = trained.prototype_sets().numpy()
-    sets = claims.redrawn(trained, digits, sets=2000, seed=1).prototype_sets().numpy()
+    sets = claims_measures.redrawn(trained, digits, sets=2000, seed=1).prototype_sets().numpy()
     expected = trained.draw_prototypes(2000).numpy()
     assert not np.allclose(sets[: len(before)], before)
     assert np.abs((sets.mean(axis=0) - expected.mean(axis=0)) / expected.std(axis=0)).max() < 0.15

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from experiments.measures import sweep_speed, training_speed
 from experiments.runs import processes, store, training
+from experiments.studies.speed import sweep_speed, training_speed
+from prob_psenn_tf import files
 from tests.helpers import ROOT, batch, call
 
 pytestmark = pytest.mark.slow
@@ -31,11 +32,13 @@ def here(monkeypatch):
 def test_ablate(tmp_path):
     images, labels = batch(60, shape=(4, 4, 1))
     np.savez(tmp_path / "noise.npz", x_train=images, y_train=labels)
-    out, _ = call("ablate", "--dataset=noise.npz", "--epochs=1", "--variants=cycle", cwd=tmp_path)
+    out, _ = call(
+        "ablate", "--dataset=noise.npz", "--epochs=1", "--variants=unrefined", cwd=tmp_path
+    )
     (line,) = json.loads((tmp_path / "workdir/ablate.json").read_bytes())["lines"]
     record = json.loads((tmp_path / "workdir/runs" / line["run"] / "result.json").read_bytes())
     assert line["metrics"]["accuracy"] == pytest.approx(record["metrics"]["validation_accuracy"])
-    assert "cycle" in record["history"] and out.count("| All refining, for the cycle loss") == 2
+    assert not record["config"]["redraw"] and out.count("| All refining") == 2
 
 
 @pytest.mark.usefixtures("here")
@@ -44,7 +47,7 @@ def test_claims(tmp_path):
         images, labels = batch(60, shape=(4, 4, 1), seed=seed)
         np.savez(tmp_path / name, x_train=images, y_train=labels)
     flags = "--datasets=a.npz,b.npz", "--epochs=1", "--configurations=prob_psenn_l5_mlp"
-    with mock.patch("experiments.measures.claims._REDRAWS", 1):
+    with mock.patch("experiments.studies.claims.measures._REDRAWS", 1):
         out, _ = call("claims", *flags, cwd=tmp_path)
     line, _ = json.loads((tmp_path / "workdir/claims.json").read_bytes())["lines"]
     record = store.read_record(tmp_path / "workdir/runs" / line["run"])
@@ -95,9 +98,12 @@ def test_benchmark(tmp_path, monkeypatch):
 
 def test_results(tmp_path):
     shutil.copytree(ROOT / "results", tmp_path / "results", ignore=shutil.ignore_patterns("*.png"))
-    (tmp_path / "results/tables/stale.md").touch()
+    files.write_text(tmp_path / "results/tables/stale.md", "A table of the past")
     (tmp_path / "README.md").write_text("<!-- table: table4 -->\n<!-- end -->")
     call("results", cwd=tmp_path)
     assert (ROOT / "results/tables/table4.md").read_text() in (tmp_path / "README.md").read_text()
     assert (tmp_path / "results/differences.png").exists()
     assert not (tmp_path / "results/tables/stale.md").exists()
+    (tmp_path / "results/tables/mine.tex").write_text("My own")
+    with pytest.raises(AssertionError, match="mine.tex would be lost"):
+        call("results", cwd=tmp_path)

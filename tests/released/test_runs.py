@@ -63,3 +63,12 @@ def test_an_unfinished_run_carries_on_with_the_defaults_that_it_began_with(tmp_p
     assert (record.config.int_floor, record.config.reported_epoch) == (-1, "last")
     for name, values in then["history"].items():
         assert record.content["history"][name] == pytest.approx(values, rel=0.01)
+
+
+def test_a_sweep_finds_a_finished_run_under_its_old_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(FORMAT1 / "embeddings/vectors.npz", ".")
+    identity = json.loads((FORMAT1 / "embeddings/result.json").read_bytes())["identity"]
+    shutil.copytree(FORMAT1 / "embeddings", f"workdir/runs/vectors-prob_psenn-seed0-{identity}")
+    flags = json.loads((FORMAT1 / "embeddings/answers.json").read_bytes())["flags"]
+    assert "1 finished, 0 to train" in call("sweep", *flags, "--seeds=1")[1]

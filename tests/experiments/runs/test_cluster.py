@@ -16,7 +16,7 @@ from tests.helpers import finish, start, wait_for, write_program
 
 pytestmark = pytest.mark.slow
 
-FLAGS = ("sweep", "--model=black_box", "--image_size=8")
+FLAGS = ("sweep", "--model=black_box", "--image_size=8", "--device=cpu")
 
 SLURM_CONF = """
 ClusterName=test
@@ -76,6 +76,7 @@ def slurm(tmp_path_factory, monkeypatch):
 
 def test_the_local_executor_finishes_runs_and_names_a_failed_job(tmp_path):
     flags = "--epochs=1", "--seeds=1", "--vary=learning_rate=0.01,1e30", "--executor=submitit_local"
+    (tmp_path / "experiments.py").write_text("raise SystemExit('The user has one too.')")
     out, err = finish(start(*FLAGS, *flags, cwd=tmp_path), status=1)
     assert out.count("(n=1)") == out.count("(n=0)") == 2
     assert "not finite" in (tmp_path / err.split("Log: ")[-1].strip()).read_text()
@@ -95,7 +96,11 @@ def test_a_job_that_we_are_in_is_hidden_from_sbatch(tmp_path, monkeypatch):
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")
     monkeypatch.setenv("SBATCH_ACCOUNT", "ours")
     monkeypatch.setattr(cluster, "worker", mock.Mock(describe=str))
-    (job,) = cluster._submit(["a run"], cluster.Resources(), None, tmp_path)
+    monkeypatch.setenv("SBATCH_PARTITION", "usual")
+    monkeypatch.setenv("SBATCH_TIMELIMIT", "9")
+    (job,) = cluster._submit(["a run"], cluster.Resources(partition="asked"), None, tmp_path)
+    seen = (tmp_path / "seen").read_text()
+    assert "SBATCH_PARTITION" not in seen and "SBATCH_TIMELIMIT=9" in seen
     assert job.job_id == "7" and "SLURM_MEM_PER_CPU" not in (tmp_path / "seen").read_text()
     assert "SBATCH_ACCOUNT=ours" in (tmp_path / "seen").read_text()
 

@@ -38,13 +38,23 @@ def test_an_unusable_card_is_named_with_the_cause(card, monkeypatch):
     monkeypatch.setattr(devices.metadata, "distributions", list)
     with pytest.warns(UserWarning, match="libraries for the NVIDIA A100 are not installed"):
         assert devices.select("auto", tf32=False) == "the CPU"
-    assert devices.usable("cpu") == []
+    assert not devices.usable("cpu")
     card("Tesla V100, 7.0, 580.65")
+    monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["listed, but it fails"])
+    monkeypatch.setattr(devices, "_computes", lambda name: False)
     with pytest.raises(ValueError, match=r"capability 7\.0.*Turing"):
         devices.usable("gpu")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with pytest.raises(ValueError, match="CUDA_VISIBLE_DEVICES hides"):
         devices.usable("gpu")
+
+
+@pytest.mark.parametrize("answer", ["Tesla V100, 7.0, 580.65", "Unknown field compute_cap"])
+def test_a_gpu_that_computes_is_used_whatever_nvidia_smi_says(card, answer, monkeypatch):
+    card(answer)
+    monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["first", "second"])
+    monkeypatch.setattr(devices, "_computes", lambda name: name == "1")
+    assert devices.usable("auto") == {"1": "second"}
 
 
 @pytest.mark.usefixtures("card")
@@ -70,6 +80,7 @@ def test_a_job_that_asked_for_a_gpu_and_has_none_fails(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("card")
 def test_the_parent_hides_the_gpus_from_itself_before_it_loads_data(tmp_path, monkeypatch):
     monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["a card"])
+    monkeypatch.setattr(devices, "_computes", lambda name: True)
     monkeypatch.setattr(tf.config, "set_visible_devices", hide := mock.Mock())
     with pytest.raises(FileNotFoundError):
         sweeping.sweep([BlackBoxConfig("absent")], sweeping.Options(tmp_path))
@@ -88,5 +99,5 @@ def test_train_names_its_device_and_records_tf32(tmp_path):
 
 def test_native_windows_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(sweeping, "sys", mock.Mock(platform="win32"))
-    with pytest.raises(ValueError, match="Linux, macOS or WSL2"):
+    with pytest.raises(ValueError, match="WSL2"):
         sweeping.sweep([BlackBoxConfig()], sweeping.Options(tmp_path))

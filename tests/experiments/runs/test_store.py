@@ -4,7 +4,6 @@ from unittest import mock
 import pytest
 
 from experiments.runs import store
-from prob_psenn_tf import files
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import write_record
 
@@ -29,17 +28,16 @@ def test_damage_is_reported_by_name(tmp_path, name, spoil):
 
 
 def test_a_later_format_is_not_mistaken_for_damage(tmp_path):
-    (tmp_path / store.RECORD).write_text('{"format_version": 2}')
+    (tmp_path / store.RECORD).write_text('{"format_version": 3}')
     with pytest.raises(ValueError, match="Upgrade"):
         store.read_record(tmp_path)
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    files.write_text(tmp_path / "file", "old")
-    with pytest.raises(OSError, match="full"), files.replacing(tmp_path / "file") as temporary:
-        temporary.write_text("ne")
-        raise OSError("The disk is full.")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+def test_setting_aside_deletes_nothing(tmp_path):
+    for text in ("first", "second"):
+        (tmp_path / store.MODEL).write_text(text)
+        store.set_aside(tmp_path)
+    assert [p.read_text() for p in sorted(tmp_path.glob("replaced*/*"))] == ["first", "second"]
 
 
 def test_without_flock_a_run_is_refused_and_not_left_locked(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from baselines.configs import BlackBoxConfig
 from experiments.runs import devices, processes, store, sweeping, training
 from experiments.runs.loading import load_model
 from prob_psenn_tf.training.config import ProbPSENNConfig
-from tests.helpers import finish, start, wait_for, write_record
+from tests.helpers import finish, start, wait_for, write_backbone, write_folder, write_record
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +24,7 @@ SMALL = {"image_size": "8", "batch_size": 256}
 
 def sweep(workdir, *flags, **options):
     small = (f"--{name}={value}" for name, value in SMALL.items())
-    return start("sweep", *small, f"--workdir={workdir}", *flags, **options)
+    return start("sweep", "--device=cpu", *small, f"--workdir={workdir}", *flags, **options)
 
 
 def workers(process):
@@ -70,7 +70,7 @@ def test_after_kill_9_and_ctrl_c_it_ends_with_the_same_weights(digits, tmp_path)
     sweeping.sweep([config], sweeping.Options(tmp_path / "broken"))
     log = (run.folder / store.LOG).read_text()
     assert all(f"Resuming after epoch {epoch}." in log for epoch in saved[1:])
-    assert not list(run.folder.glob(".partial*")) + list(run.folder.glob(store.CHECKPOINT))
+    assert not list(run.folder.glob("*partial*")) + list(run.folder.glob(store.CHECKPOINT))
 
     whole = dataclasses.replace(run, folder=tmp_path / "whole")
     training.train(whole, digits)
@@ -169,6 +169,19 @@ def test_published_records_are_used_only_on_request(digits, tmp_path, pretend):
     assert pretend == [second, first]
 
 
+def test_other_corrections_and_another_backbones_weights_make_other_runs(tmp_path):
+    pets, configs = str(write_folder(tmp_path / "pets")), []
+    for index in range(2):
+        (marks := tmp_path / f"{index}.csv").write_text(f"file,action\ncat/{index}.png,drop")
+        configs.append(ProbPSENNConfig(pets, corrections=marks))
+    first, second = sweeping.plan(configs, sweeping.Options(tmp_path / "work"))
+    assert first.folder != second.folder
+    config = ProbPSENNConfig(backbone=str(write_backbone(tmp_path / "backbone")))
+    before = config.identity("data")
+    write_backbone(tmp_path / "backbone", width=4)
+    assert config.identity("data") != before
+
+
 def test_a_missing_dataset_stops_the_sweep_before_it_trains(tmp_path, pretend):
     with pytest.raises(FileNotFoundError, match="minst"):
         sweeping.sweep([ProbPSENNConfig(), ProbPSENNConfig("minst")], sweeping.Options(tmp_path))
@@ -178,8 +191,9 @@ def test_a_missing_dataset_stops_the_sweep_before_it_trains(tmp_path, pretend):
 def test_workers_are_spread_over_the_visible_gpus(monkeypatch):
     monkeypatch.setattr("tensorflow.config.list_physical_devices", lambda kind: ["a", "b"])
     monkeypatch.setattr("experiments.runs.runtime.cores", lambda: 16)
+    monkeypatch.setattr(devices, "_computes", lambda name: True)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    slots = processes.slots(None, devices.usable("gpu"))
+    slots = processes.slots(None, list(devices.usable("gpu")))
     assert [slot["CUDA_VISIBLE_DEVICES"] for slot in slots] == ["3", "5"] * 4
     assert all(slot["TF_FORCE_GPU_ALLOW_GROWTH"] == "true" for slot in slots)
     assert len(processes.slots(3, ["0"])) == 3

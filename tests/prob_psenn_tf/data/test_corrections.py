@@ -28,7 +28,9 @@ def apply(text, tmp_path, encoding="utf-8"):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("007", "7").replace("'", "").replace("/", "\\"),
-        "My marks,,,\n\n" + CLEAN.title() + ",,,\n",
+        "My marks,,,\n\n"
+        + CLEAN.replace("file,split,action", "File,Split,Action").replace("drop", "Drop")
+        + ",,,\n",
         'label,action,note,file\n007,relabel,"odd, I think",=a/u\u0308.png\n,drop,,b/1.png',
     ],
 )
@@ -42,6 +44,8 @@ def test_what_a_spreadsheet_does_changes_nothing(text, tmp_path):
     ("row", "cause"),
     [
         ("gone.png,test,drop,", "no 'gone.png'"),
+        ("X,test,drop,", "no 'X'"),
+        ("05,train,drop,", "no '05'"),
         ("x,test,relabel,cow", "no class 'cow'"),
         ("x,test,delete,", "relabel or drop"),
         ("5,,drop,", "several images"),
@@ -69,3 +73,12 @@ def test_the_split_tells_equal_ids_apart(tmp_path):
 def test_refusals(text, encoding, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
         apply(text, tmp_path, encoding)
+
+
+@pytest.mark.parametrize(
+    ("ids", "written"), [(["007", "008", "009"], "7"), (["/d/a/1", "/d/b/1", "/d/a/2"], "a/1")]
+)
+def test_an_id_is_known_as_a_spreadsheet_or_the_page_writes_it(ids, written, tmp_path):
+    (tmp_path / "marks.csv").write_text(f"file,action\n{written},drop")
+    data = Dataset(split(*ids), split(), split(), ("a", "b"))
+    assert list(corrected(data, tmp_path / "marks.csv").train.ids) == ids[1:]

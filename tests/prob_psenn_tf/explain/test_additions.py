@@ -7,7 +7,8 @@ from matplotlib.text import Text
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
-from prob_psenn_tf.explain import exemplars, heat_map
+from prob_psenn_tf.explain import heat_map
+from prob_psenn_tf.fitted import examples
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def test_neighbours_are_the_nearest_training_images_of_two_classes(model, digits
 
 def test_the_cap_spares_rare_classes():
     labels = np.array([0] * 50 + [1] * 2 + [2] * 50)
-    assert list(np.bincount(labels[exemplars.choose(labels, 12)])) == [5, 2, 5]
-    assert list(labels[exemplars.choose(labels, 0)]) == [0, 1, 2]
+    assert list(np.bincount(labels[examples.choose(labels, 12)])) == [5, 2, 5]
+    assert list(labels[examples.choose(labels, 0)]) == [0, 1, 2]
 
 
 def test_a_counterfactual_gets_the_runner_ups_class_and_is_nearer_than_its_prototypes(
@@ -70,7 +71,7 @@ def test_a_decoder_that_cannot_draw_is_warned_of_and_real_images_lead(model, dig
     assert fitted().warning is None
     model.decoder.set_weights([0 * weight for weight in model.decoder.get_weights()])
     e = fitted()
-    assert model.fidelity < 0.3 and "Do not rely" in str(e)
+    assert model.reference.parts.fidelity.share < 0.3 and "Do not rely" in str(e)
     assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
     texts = [text.get_text() for text in e.plot().findobj(Text)]
     rows = [text.split()[0] for text in texts if text.startswith(("Evidence", "Nearest training"))]

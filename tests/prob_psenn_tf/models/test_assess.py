@@ -71,3 +71,9 @@ def test_weights_are_hashed_again_only_after_a_change(model, monkeypatch):
     kernel.value.assign_add(tf.ones(kernel.shape))  # Behind Keras's back, as a graph does.
     with pytest.raises(RuntimeError, match="have changed"):
         model.assess(IMAGES)
+
+
+def test_two_functions_of_one_name_get_their_own_results(model):
+    low, high = (model.run(f, IMAGES) for f in (lambda x: x[:, 0, 0] - 1, lambda x: x[:, 0, 0] + 1))
+    np.testing.assert_array_equal(high - low, 2)
+    assert model.assess([]).probabilities.shape == (0, 3)

@@ -5,7 +5,7 @@ import tensorflow as tf
 from scipy import special, stats
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.models import distances
+from prob_psenn_tf.method import distances
 from tests.helpers import ROOT, SHAPE, autoencoder, batch
 
 IMAGES, LABELS = batch()

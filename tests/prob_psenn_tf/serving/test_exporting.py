@@ -1,24 +1,20 @@
 """Exports, run where this package and TFP cannot be imported."""
 
-import io
 import subprocess
 import sys
+from unittest import mock
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from PIL import ExifTags, Image
-from sklearn.datasets import load_sample_images
 
 import prob_psenn_tf as pp
 from experiments.runs.loading import load_model
-from prob_psenn_tf.serving import files
 from tests.helpers import (
     ROOT,
     autoencoder,
     batch,
-    call,
     shipped_model,
     write_backbone,
     write_folder,
@@ -37,6 +33,10 @@ for name in sys.argv[1:]:
         "one": served.assess(given["images"][:1]),
         "all": served.signatures["assess"](images=tf.constant(given["images"])),
         "files": served.signatures["assess_files"](files=contents),
+        "odd": served.assess(given["odd"]),
+        "odd_files": served.assess_files([b"no image", contents[0], b""]),
+        "none": served.assess(given["images"][:0]),
+        "no_files": served.assess_files(tf.zeros(0, tf.string)),
         "serve": {"probabilities": served.serve(given["images"])},
     }
     np.save(f"{name}_out", {k: {c: v.numpy() for c, v in r.items()} for k, r in results.items()})
@@ -48,8 +48,10 @@ sys.modules.update(dict.fromkeys(["prob_psenn_tf", "tensorflow", "keras"]))
 from ai_edge_litert.interpreter import Interpreter
 for name in sys.argv[1:]:
     assess = Interpreter(f"{name}.tflite").get_signature_runner()
-    images = np.load(f"{name}.npz")["images"]
-    np.save(f"{name}_out", {"one": assess(images=images[:1]), "all": assess(images=images)})
+    given = np.load(f"{name}.npz")
+    images = given["images"]
+    batches = {"one": images[:1], "all": images, "odd": given["odd"], "none": images[:0]}
+    np.save(f"{name}_out", {case: assess(images=batch) for case, batch in batches.items()})
 """
 
 
@@ -69,12 +71,14 @@ def cases(tmp_path_factory):
     }
     digits = np.resize(digits, (1000, 28, 28, 1))
     for name, (model, _) in models.items():
-        images = digits if name == "shipped" else batch(1000, shape=model.example_shape)[0]
+        images = digits if name == "shipped" else batch(1000, shape=model.kind.shape)[0]
         paths = [pets / "cat/0.png", pets / "dog/0.png"]
         paths = (
             [ROOT / f"examples/{n}.png" for n in ("three", "star")] if name == "shipped" else paths
         )
-        np.savez(folder / name, images=np.float32(images), files=list(map(str, paths)))
+        odd = np.float32(images[:3])
+        odd[0, 0, 0], odd[2, -1, -1] = np.nan, -np.inf
+        np.savez(folder / name, odd=odd, images=np.float32(images), files=list(map(str, paths)))
     return folder, models
 
 
@@ -99,12 +103,21 @@ def check(model, said, columns, tolerance=1e-3):
         assert "novelty" in columns
 
 
+def check_odd_and_empty(results):
+    for case in {"odd", "odd_files"} & results.keys():
+        assert results[case]["abstain"][::2].all()
+        assert list(np.isnan(results[case]["probabilities"]).all(axis=1)) == [True, False, True]
+    for case in {"none", "no_files"} & results.keys():
+        assert {len(column) for column in results[case].values()} == {0}
+
+
 def test_a_saved_model_says_what_python_does(cases):
     folder, models = cases
     for name, (model, rate) in models.items():
         model.export(folder / name, abstain_rate=rate, verbose=False)
     for name, given, results in elsewhere(SAVED_MODELS, folder, models):
         model, rate = models[name]
+        check_odd_and_empty(results)
         check(model, model.assess(given["images"][:1], rate), results["one"])
         check(model, said := model.assess(given["images"], rate), results["all"])
         check(model, model.assess(given["files"].tolist(), rate), results["files"], 0.15)
@@ -120,46 +133,32 @@ def test_litert_gives_the_probabilities_novelty_and_the_decision(cases):
         models[name][0].export(folder / f"{name}.tflite", "litert", abstain_rate=models[name][1])
     for name, given, results in elsewhere(LITERT, folder, ["shipped", "photos"]):
         model, rate = models[name]
+        check_odd_and_empty(results)
         check(model, model.assess(given["images"][:1], rate), results["one"], 0.01)
         check(model, model.assess(given["images"], rate), results["all"], 0.01)
 
 
-def ways_of_saving():
-    photo = Image.fromarray(load_sample_images().images[0]).reduce(3)
-    fading = photo.copy()
-    fading.putalpha(Image.linear_gradient("L").resize(photo.size))
-    white = Image.new("RGB", photo.size, "white")
-    white.putalpha(photo.convert("L"))
-    deep = Image.fromarray(np.uint16(photo.convert("L")) * 257)
-    yield from ((image, "PNG", {}) for image in (photo, fading, white, deep, photo.quantize()))
-    yield from ((photo.convert(mode), "JPEG", {}) for mode in ("L", "CMYK"))
-    for orientation in range(1, 9):
-        exif = Image.Exif()
-        exif[ExifTags.Base.Orientation] = orientation
-        exif.endian = "<>"[orientation % 2]
-        yield photo, "JPEG", {"exif": exif}
+def test_a_stale_model_and_a_failed_conversion_export_nothing(tmp_path):
+    model = pp.ProbPSENN(*autoencoder(), 3)
+    model.fit_reference(*batch())
+    with (
+        mock.patch.object(model, "answers", side_effect=RuntimeError("An op is missing.")),
+        pytest.raises(RuntimeError, match="op is missing"),
+    ):
+        model.export(tmp_path / "served")
+    model.prototypes.loc.assign_add(np.ones((3, 3)))
+    with pytest.raises(RuntimeError, match="have changed"):
+        model.export(tmp_path / "served")
+    assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", ["grey", "colour", "cropped"])
-def test_the_graph_prepares_files_as_pillow_does(kind, cases, tmp_path):
-    model = cases[1]["photos"][0]
-    if kind != "cropped":
-        model = pp.ProbPSENN(*autoencoder((20, 30, 1 if kind == "grey" else 3)), 2)
-    prepare = tf.function(lambda contents: files.prepare(model, contents), autograph=False)
-    for image, format, options in ways_of_saving():
-        image.save(buffer := io.BytesIO(), format, **options)
-        (tmp_path / "file").write_bytes(buffer.getvalue())
-        gap = np.abs(
-            prepare(tf.constant([buffer.getvalue()]))[0] - model.read_image(tmp_path / "file")
-        )
-        assert gap.mean() < 1, (image.mode, format, options)
-
-
-def test_the_verb_replaces_nothing_but_an_export(tmp_path, trained):
-    trained.save(tmp_path / "model.keras")
-    with pytest.raises(AssertionError, match="something other than an export"):
-        call("export", "--checkpoint=model.keras", "--output=.", cwd=tmp_path)
-    assert (tmp_path / "model.keras").exists()
+def test_a_full_disk_is_named(trained, tmp_path):
+    full = tf.errors.ResourceExhaustedError(None, None, "served/variables; No space left on device")
+    with (
+        mock.patch("tensorflow.saved_model.save", side_effect=full),
+        pytest.raises(OSError, match="Cannot write .*served: No space left"),
+    ):
+        trained.export(tmp_path / "served")
 
 
 def test_the_functional_view_has_the_logits_and_their_gradient(trained):

@@ -9,34 +9,32 @@ from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import ROOT
 
 
-def test_identities_are_pinned():
-    """A change here orphans every stored run. Raise `recipe` if that is what you mean."""
-    assert ProbPSENNConfig().identity("68f4a203e7f46b78") == "cbec459c283d"
-    assert PSENNConfig().identity("68f4a203e7f46b78") == "7f087e9652af"
+def test_the_published_records_have_the_identities_of_their_recipes():
+    """A new field changes every identity. Add it to the records, through a migration."""
+    for path in ROOT.glob("results/runs/*/result.json"):
+        record = json.loads(path.read_bytes())
+        identity = config.from_dict(record["config"]).identity(record["fingerprint"])
+        assert identity == record["identity"] == path.parent.name[-12:]
 
 
-@pytest.mark.parametrize("model", ["prob_psenn", "psenn", "senn", "black_box"])
-def test_defaults_are_those_of_the_published_records(model):
-    """An identity leaves defaults out, so a changed default would pass for the old one."""
-    records = [
-        json.loads(path.read_bytes()) for path in ROOT.glob(f"results/runs/*-{model}-*/*.json")
-    ]
-    assert records
-    for record in records:
-        assert (
-            config.from_dict(record["config"]).identity(record["fingerprint"]) == record["identity"]
-        )
-
-
-def test_settings_and_data_change_an_identity_but_paths_and_new_fields_do_not():
+def test_an_identity_is_of_the_whole_recipe_and_the_data_and_not_of_defaults_or_paths():
     @dataclasses.dataclass(frozen=True)
     class Later(ProbPSENNConfig):
-        dropout: float = 0.0
+        epochs: int = 99
 
     usual = ProbPSENNConfig().identity("data")
-    assert Later(dataset="moved/elsewhere").identity("data") == usual
-    others = [Later(dropout=0.1), Later(seed=1), Later(int_floor=None), PSENNConfig()]
+    assert Later(dataset="moved/elsewhere", epochs=30, rec_weight=10).identity("data") == usual
+    others = [Later(), ProbPSENNConfig(seed=1), ProbPSENNConfig(int_floor=-1), PSENNConfig()]
     assert len({usual, Later().identity("other"), *(c.identity("data") for c in others)}) == 6
+
+
+def test_a_name_of_ours_cannot_be_registered_again():
+    def cnn(): ...
+
+    with pytest.raises(ValueError, match="'cnn' is taken"):
+        config.register_autoencoder(cnn)
+    with pytest.raises(ValueError, match="'prob_psenn' is taken"):
+        config.register_model(type("Mine", (ProbPSENNConfig,), {}))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_mixed_precision_trains_with_losses_in_float32(name, policy):
     try:
         relevance += [keras.layers.Flatten(), keras.layers.Dense(9), keras.layers.Reshape((3, 3))]
         model = {
-            "prob_psenn": lambda: pp.ProbPSENN(*autoencoder(), 3, "full", cycle_weight=0.1),
+            "prob_psenn": lambda: pp.ProbPSENN(*autoencoder(), 3, "full"),
             "psenn": lambda: baselines.PSENN(*autoencoder(output="sigmoid"), 3, 4),
             "senn": lambda: baselines.SENN(*autoencoder(), keras.Sequential(relevance), 3),
             "black_box": lambda: baselines.BlackBox(autoencoder()[0], 3),

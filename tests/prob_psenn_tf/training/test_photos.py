@@ -5,13 +5,13 @@ import shutil
 import keras
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from PIL import Image
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.explain import exemplars
-from prob_psenn_tf.models.embedding import Embedder
+from prob_psenn_tf.inputs.embedding import Embedder
 from tests.helpers import ROOT, call, run, write_backbone, write_folder
 
 pytestmark = pytest.mark.slow
@@ -38,7 +38,7 @@ def test_it_predicts_from_the_distances_of_a_cropped_photos_features(model, fold
     path = folder / "pets/dog/0.png"
     square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC, box=(5, 0, 35, 30))
     z = model.encoder(model.backbone(np.float32([square])))
-    d = cdist(z, model.inference_sets().reshape(-1, 4), "sqeuclidean").reshape(30, 3)
+    d = cdist(z, model.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
     said = model.assess(path, abstain_rate=0.1)
     np.testing.assert_allclose(said.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4)
     assert list(said.labels) == [1] and len(said.scores) == 6
@@ -47,24 +47,24 @@ def test_it_predicts_from_the_distances_of_a_cropped_photos_features(model, fold
 
 def test_a_prototype_is_shown_as_the_nearest_photo_of_its_class_and_none_twice(model, folder):
     e = model.explain(folder / "pets/dog/0.png")
-    files = np.array(model.exemplars.sources)
+    files = np.array(model.reference.parts.examples.sources)
     codes = model.encode([folder / "pets" / file for file in files])
     for row in ((*e.evidence, *e.other_forms), e.counter_arguments):
         assert len({p.source for p in row}) == len(row)
         for p in row:
             own = np.char.startswith(files, model.class_names[p.label])
-            nearest = cdist(model.inference_sets()[[p.index], p.label], codes[own]).argmin()
+            nearest = cdist(model.explainer().sets[[p.index], p.label], codes[own]).argmin()
             assert p.source == files[own][nearest]
             np.testing.assert_array_equal(p.image, model.read_image(folder / "pets" / p.source))
     assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
 
-    real = np.stack([codes[model.exemplars.stand_ins(model.inference_sets())]])[0]
+    real = np.stack([codes[model.explainer().stand_ins]])[0]
     points = np.float32(np.random.default_rng(0).normal(0, 2, (200, 4)))
     theirs, ours = (
         softmax(-np.square(points[:, None, None] - r).sum(-1), axis=2).mean(1).argmax(1)
-        for r in (real, model.inference_sets())
+        for r in (real, model.explainer().sets)
     )
-    assert exemplars.agreement(model, points) == pytest.approx((theirs == ours).mean(), abs=0.006)
+    assert model.explainer().agreement(points) == pytest.approx((theirs == ours).mean(), abs=0.006)
 
 
 def test_only_new_content_is_embedded_even_after_an_interruption(
@@ -87,19 +87,19 @@ def test_only_new_content_is_embedded_even_after_an_interruption(
     monkeypatch.setattr(Embedder, "_batch", counting)
     new = images[[path.parent.name != "cat" for path in images.sources]]
     with pytest.raises(KeyboardInterrupt):
-        model.embed(new)
-    features = model.embed(new)
+        model.kind.embed(new)
+    features = model.kind.embed(new)
     assert sum(seen) == len(new) + seen[1]
     np.testing.assert_allclose(features, model.backbone(np.float32(new)), atol=1e-4)
     seen.clear()
-    model.embed(pp.load_dataset(folder / "pets", image_size=16, crop=True).train.images)
+    model.kind.embed(pp.load_dataset(folder / "pets", image_size=16, crop=True).train.images)
     assert not seen
 
 
 def test_a_saved_model_explains_offline_without_dataset_or_backbone(
     model, folder, tmp_path, monkeypatch
 ):
-    model.save(tmp_path / "model.keras")
+    model.save(tmp_path / "model.keras", examples=True)
     write_folder(tmp_path / "new", count=1)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("PROB_PSENN_CACHE_DIR", str(tmp_path / "unused"))
@@ -109,14 +109,23 @@ def test_a_saved_model_explains_offline_without_dataset_or_backbone(
     assert not (tmp_path / "unused").exists()
 
 
+def test_without_its_examples_it_says_where_the_pictures_are(model, folder, tmp_path):
+    model.save(tmp_path / "model.keras")
+    e = pp.load(tmp_path).explain(folder / "pets/dog/0.png")
+    assert e.class_name == "dog" and e.evidence[0].image is None
+    assert any("examples.npz" in text.get_text() for text in e.plot().findobj(Text))
+
+
 def test_any_keras_model_will_do_and_thumbnails_can_be_left_out(folder, tmp_path):
     network = keras.Sequential([keras.Input((None, None, 3)), keras.layers.Conv2D(6, 3)])
     before, data = network.get_weights()[0], pp.load_dataset(folder / "pets")
     model = pp.fit(data, backbone=network, image_size=8, thumbnails=False, exemplars=9, **QUICK)
-    model.save(tmp_path / "model.keras")
+    model.save(tmp_path / "model.keras", examples=True)
     model = keras.models.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(model.backbone.get_weights()[0], before)
-    assert list(np.bincount(model.exemplars.labels)) == [3, 3, 3] and not len(model.exemplars.files)
+    assert list(np.bincount(model.reference.parts.examples.labels)) == [3, 3, 3] and not len(
+        model.reference.parts.examples.files
+    )
     e = model.explain(folder / "pets/owl/3.png")
     assert e.evidence[0].image is None and e.evidence[0].source.startswith("owl/")
     e.plot().savefig(tmp_path / "explanation.png", dpi=50)
@@ -134,7 +143,7 @@ def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
         pp.fit((x, labels, ids), epochs=1),
     )
     np.testing.assert_array_equal(stored.assess(x).probabilities, ours.assess(x).probabilities)
-    own = ours.exemplars.sources[0]
+    own = ours.reference.parts.examples.sources[0]
     e = ours.explain(x[ids.index(own)])
     assert e.neighbours[0].source == own and own in str(e)
     e.plot().savefig(tmp_path / "explanation.png", dpi=50)

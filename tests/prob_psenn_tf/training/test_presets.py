@@ -3,10 +3,10 @@ import pytest
 
 import prob_psenn_tf as pp
 from baselines.configs import SENNConfig
-from experiments import flags
-from experiments.reports.recommended import VARIANTS
 from experiments.runs import checkpoint, environment, store, training
 from experiments.runs.loading import load_model
+from experiments.shell import flags
+from experiments.studies.recommended.tables import VARIANTS
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import write_folder
@@ -24,20 +24,21 @@ def test_own_images_get_the_recommended_preset_and_the_benchmarks_the_papers():
 
 
 def test_the_ablation_puts_back_the_papers_value_of_every_change_to_the_method():
-    variants = (variant for name, variant in VARIANTS.items() if name != "cycle")
-    undone = {field: value for variant in variants for field, value in variant.settings.items()}
+    undone = {
+        field: value for variant in VARIANTS.values() for field, value in variant.settings.items()
+    }
     assert undone == {field: getattr(ProbPSENNConfig(), field) for field in undone}
     others = {"epochs", "min_steps", "distortion", "class_weight", "held_out"}
+    others |= {"int_floor", "reported_epoch"}
     assert set(presets.PRESETS["recommended"]) == set(undone) | others
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        "--model=prob_psenn --image_size=8x9 --learning_rate=0.3 --augment=True --int_floor=none",
+        "--model=prob_psenn --image_size=8x9 --learning_rate=0.3 --augment=True --int_floor=-1.0",
         "--model=prob_psenn --preset=paper --dataset=mine",
         "--model=prob_psenn --preset=recommended --dataset=mnist --epochs=3",
-        "--model=prob_psenn --preset=recommended_v1 --dataset=mnist",
         "--model=black_box --preset=recommended --min_steps=2000 --epochs=3",
     ],
 )
@@ -45,14 +46,6 @@ def test_a_records_command_is_the_one_that_was_given(command):
     words = [word[2:].split("=") for word in command.split()]
     settings = {name: flags.parse(name, v) if name in flags.fields() else v for name, v in words}
     assert environment.command(presets.resolve(settings)) == f"prob-psenn train {command}"
-
-
-def test_the_released_recipes_keep_their_identities():
-    def identity(preset):
-        return presets.resolve({"dataset": "mnist", "preset": preset}).identity("data")
-
-    assert (identity("paper"), identity("recommended_v1")) == ("7dfde973512c", "4d1013ee078b")
-    assert identity("recommended") != identity("recommended_v1")
 
 
 def test_more_epochs_never_mean_fewer_steps():
@@ -76,9 +69,9 @@ def test_python_trains_what_the_binary_does_even_when_that_is_interrupted(tmp_pa
         training.train(run, data)
     training.train(run, data)
 
-    stored, ours = load_model(tmp_path), pp.fit_recommended(data, epochs=2, seed=3, verbose=0)
+    stored, ours = load_model(tmp_path), pp.fit(data, "recommended", epochs=2, seed=3, verbose=0)
     assert stored.term_weights == ours.term_weights
-    assert len(stored.held_out_novelty()) == len(ours.held_out_novelty()) == 7
+    assert [len(model.reference.parts.novelty.held_out) for model in (stored, ours)] == [7, 7]
     theirs, own = (np.concatenate(m.get_weights(), axis=None) for m in (stored, ours))
     np.testing.assert_array_equal(theirs, own)
     assert store.read_record(tmp_path).metrics["test_accuracy"] == 100

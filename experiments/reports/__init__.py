@@ -1,1 +1,0 @@
-"""Turns stored runs into tables, figures and pages."""

@@ -1,0 +1,1 @@
+"""What the verbs share: flags, errors, and what they say as they work."""

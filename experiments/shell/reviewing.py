@@ -1,0 +1,146 @@
+"""What `review` and `evaluate` share: the images of a run's dataset, and the page on them."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from absl import flags
+
+from experiments.runs import environment, heartbeat, loading, store
+from experiments.shell import flags as shared_flags
+from prob_psenn_tf import files
+from prob_psenn_tf.data import Dataset, corrections, layout
+from prob_psenn_tf.data.dataset import Mark, joined
+from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.errors import InputError
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.models.classifier import Classifier
+    from prob_psenn_tf.review.findings import Collection, Findings
+
+FLAGS = flags.FLAGS
+
+_HEAT_MAPS, _HEAT_MAPS_OF_PHOTOS = 200, 12
+
+
+def define_flags(output: str) -> None:
+    shared_flags.define_reading()
+    shared_flags.define_abstain_rate()
+    shared_flags.define_data_dir()
+    flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
+    flags.DEFINE_string("output", output, "The page.")
+    flags.DEFINE_integer(
+        "heat_maps",
+        None,
+        f"How many to draw. Default: {_HEAT_MAPS}, or {_HEAT_MAPS_OF_PHOTOS} with a backbone.",
+        lower_bound=0,
+    )
+
+
+def output() -> Path:
+    path = Path(FLAGS.output).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--output must end in .html, not {path.name!r}.")
+    shared_flags.check_outside_datasets(path)
+    files.check(path)
+    return path
+
+
+def dataset_name(record: store.Record | None) -> str:
+    if not (
+        name := FLAGS.dataset or (record and loading.dataset_of(record.content, record.folder))
+    ):
+        raise InputError("This model has no record of its dataset. Pass --dataset.")
+    return name
+
+
+def is_own(record: store.Record | None, name: str) -> bool:
+    """Whether `name` is where the run's dataset was."""
+    places = record and (loading.dataset_of(record.content, record.folder), record.config.dataset)
+    return _resolved(name) in map(_resolved, places or ())
+
+
+def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
+    """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
+    splitting: Splitting = record.content["splitting"] if record else "usual"
+    data = loading.load_dataset_for(model, name, FLAGS.data_dir, splitting)
+    if not record:
+        return data
+    own = data
+    if list(data.class_names) == list(model.class_names) and "corrections" in record.content:
+        own = corrections.apply(data, [Mark(*mark) for mark in record.content["corrections"]])
+    if own.fingerprint() == record.fingerprint:
+        return own
+    if not is_own(record, name):
+        return data
+    warnings.warn(
+        f"{name} has changed since training, so its test split may now hold images that the "
+        "model trained on.",
+        stacklevel=1,
+    )
+    return own
+
+
+def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collection":
+    """The `wanted` splits, with the labels that the model has for their classes' names."""
+    from prob_psenn_tf.review.findings import Collection
+
+    known = list(model.class_names)
+    if set(data.class_names) <= set(known):
+        label_of = np.array([known.index(name) for name in data.class_names])
+    elif known == [str(label) for label in range(len(data.class_names))]:  # It was given no names.
+        label_of, model.class_names = np.arange(len(known)), data.class_names
+    else:
+        unknown = next(name for name in data.class_names if name not in known)
+        raise InputError(
+            f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
+        )
+    parts = [data.splits[name] for name in wanted]
+    every = joined(part.take(np.argsort(part.ids, kind="stable")) for part in parts)
+    splits = np.repeat(wanted, list(map(len, parts)))
+    names = list(map(str, every.ids))
+    if not len(data.train):
+        splits = _given_splits(data, names)
+    return Collection(every.images, names, splits, label_of[every.labels])
+
+
+def write_page(
+    found: "Findings", about: str, record: store.Record | None, marks: tuple[Mark, ...] = ()
+) -> None:
+    from prob_psenn_tf.review import page
+
+    heartbeat.doing("writing the page")
+    title = f"{type(found.model).__name__} on {about}"
+    command = environment.command(record.config, _without_folders) if record else None
+    history = record.content["history"] if record else {}
+    maps = FLAGS.heat_maps
+    if maps is None:
+        maps = _HEAT_MAPS if found.model.kind.is_drawn else _HEAT_MAPS_OF_PHOTOS
+    files.write_text(
+        Path(FLAGS.output).expanduser(),
+        page.render(found, page.About(title, command, history, marks), maps),
+    )
+
+
+def short(name: str) -> str:
+    """A dataset's name without the folders above it, which a mailed page need not show."""
+    return _resolved(name).name
+
+
+def _without_folders(word: str) -> str:
+    return short(word) if os.path.isabs(os.path.expanduser(word)) else word
+
+
+def _resolved(name: str) -> Path:
+    return Path(os.path.expanduser(name)).resolve()
+
+
+def _given_splits(data: Dataset, names: list[str]) -> np.ndarray:
+    """For data that were loaded unsplit: the split folder that each file is in, or else "all"."""
+    listing = layout.listing(data.root) if data.root else {}
+    homes = {p: split for split, own in listing.items() for paths in own.values() for p in paths}
+    if data.root is None or len(listing) < 2:
+        return np.full(len(names), "all")
+    return np.array([homes[data.root / name] for name in names])

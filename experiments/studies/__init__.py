@@ -1,0 +1,1 @@
+"""One folder for each published study, with its measures and its tables side by side."""

@@ -1,0 +1,1 @@
+"""SENN's explanations beside post-hoc attributions."""

@@ -1,0 +1,1 @@
+"""Prob-PSENN beside PSENN, SENN and a black box."""

@@ -1,0 +1,1 @@
+"""The photos preset beside plain classifiers."""

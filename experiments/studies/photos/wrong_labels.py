@@ -1,0 +1,34 @@
+"""How many labels, changed at random, come out on top: by our suspicion, and by cleanlab's."""
+
+import importlib.util
+
+import numpy as np
+from sklearn import model_selection
+
+from experiments.studies.photos.plain_classifiers import logistic
+from prob_psenn_tf.data import Split, duplicates
+from prob_psenn_tf.review import suspects
+
+_SHARE = 0.05
+
+
+def found(vectors: Split, seed: int) -> dict[str, float]:
+    """Changes 5% of the labels. Returns the percentage of those among the 5% most suspect."""
+    rng, labels = np.random.default_rng(seed), vectors.labels.copy()
+    changed = rng.permutation(len(labels))[: max(1, round(_SHARE * len(labels)))]
+    classes = labels.max() + 1
+    labels[changed] = (labels[changed] + rng.integers(1, classes, len(changed))) % classes
+    x = vectors.images
+    scores = {"suspects": suspects.suspicions(x, labels, duplicates.groups(x))[0]}
+    if importlib.util.find_spec("cleanlab"):
+        from cleanlab.rank import get_label_quality_scores
+
+        p = model_selection.cross_val_predict(
+            logistic(), x, labels, cv=suspects.FOLDS, method="predict_proba"
+        )
+        for method in ("self_confidence", "normalized_margin"):
+            scores[f"cleanlab_{method}"] = -get_label_quality_scores(labels, p, method=method)
+    return {
+        name: 100 * float(np.isin(changed, np.argsort(-score)[: len(changed)]).mean())
+        for name, score in scores.items()
+    }

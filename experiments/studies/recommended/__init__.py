@@ -1,0 +1,1 @@
+"""What the recommended preset reaches, and what each of its changes is worth."""

@@ -1,0 +1,1 @@
+"""The benchmark, and the check of a GPU against the CPU."""

@@ -1,0 +1,127 @@
+"""A training step against PyTorch's and the matrix-product rate, and deformation against SciPy."""
+
+import functools
+import importlib.util
+import math
+import time
+import warnings
+from collections.abc import Callable, Iterator
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import ndimage
+
+import prob_psenn_tf as pp
+from baselines.configs import PSENNConfig
+from experiments.studies.speed.timing import line, seconds
+from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.training import fitting, stepping
+from prob_psenn_tf.training.batches import Feed, in_order
+from prob_psenn_tf.training.config import Config, ProbPSENNConfig
+
+_BATCH, _STEPS, _SIDE = Config.batch_size, 50, 1024
+
+_CASES = {
+    "MLP training step": ProbPSENNConfig(autoencoder="mlp"),
+    "CNN training step": ProbPSENNConfig(),
+    "PSENN training step: 250 images, deformed": PSENNConfig(),
+}
+
+
+def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
+    """Steps of `fit`, on the models and the input pipeline that a run uses."""
+    square = tf.random.uniform((_SIDE, _SIDE))
+
+    def products() -> None:
+        for _ in range(10):
+            tf.matmul(square, square).numpy()
+
+    for title, config in _CASES.items():
+        split = data.train.take(np.arange(_STEPS * config.batch_size) % len(data.train))
+        model = fitting.compiled_model(config, data)
+        batches = in_order(split, config.batch_size)
+        fit = functools.partial(keras.Model.fit, model, batches, shuffle=False, verbose=0)
+        fit()
+        ours, multiplying, *peers = seconds(fit, products, *_peers(config, split), rounds=rounds)
+        rate, peak = len(split) * operations_per_image(model) / ours, 20 * _SIDE**3 / multiplying
+        step = f"{1000 * ours / _STEPS:.1f} ms"
+        if peers:
+            baseline = f"{1000 * min(peers) / _STEPS:.1f} ms in PyTorch"
+            yield line(title, step, baseline, f"{min(peers) / ours:.2f}x the steps a second")
+        yield line(
+            "Its arithmetic" if peers else f"{title}, {step}",
+            f"{rate / 1e9:.1f} GFLOP/s",
+            f"{peak / 1e9:.1f} GFLOP/s of matrix products",
+            f"{rate / peak:.0%}",
+        )
+
+
+def _peers(config: Config, split: Split) -> list[Callable[[], None]]:
+    """The same steps in PyTorch, in each memory layout."""
+    if not importlib.util.find_spec("torch"):
+        warnings.warn("PyTorch's steps are left out: pip install '.[peers]'.", stacklevel=1)
+        return []
+    from experiments.studies.speed import torch_peer
+
+    return [torch_peer.epoch(config, split.images, split.labels, x) for x in torch_peer.LAYOUTS]
+
+
+def host_share(data: Dataset, rounds: int) -> dict[str, str]:
+    """Under XLA, as on a GPU, and on batches so small that only the host's work is left."""
+    small = data.with_images(lambda split: split.images[:, ::14, ::14])
+    config = ProbPSENNConfig(batch_size=1, train_samples=1, autoencoder="cnn", latent_dim=2)
+    split = small.train.take(np.arange(10 * _STEPS))
+    ours, single = (
+        min(_epoch_seconds(config, small, split, count, rounds)) * 1000 / len(split)
+        for count in (stepping.STEPS_ON_A_GPU, 1)
+    )
+    return line(
+        f"The host's share of a step, {stepping.STEPS_ON_A_GPU} to a call",
+        f"{ours:.2f} ms",
+        f"{single:.2f} ms, one to a call",
+        f"{single / ours:.1f}x the steps a second",
+    )
+
+
+def _epoch_seconds(
+    config: Config, data: Dataset, split: Split, steps: int, rounds: int
+) -> np.ndarray:
+    """Of each epoch but the first, which compiles."""
+    model, ends = fitting.compiled_model(config, data, steps), []
+    model.jit_compile = True
+    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    stepping.fit(model, Feed(config, split), [clock], epochs=rounds + 1, verbose=0)
+    return np.diff(ends)
+
+
+def operations_per_image(model: keras.Model) -> int:
+    """The autoencoder's multiplications and additions in training, forward and backward."""
+    products = []
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        if layer.weights:
+            transposed = isinstance(layer, keras.layers.Conv2DTranspose)
+            positions = math.prod((layer.input if transposed else layer.output).shape[1:-1])
+            products.append(positions * math.prod(layer.kernel.shape))
+    return 2 * (3 * sum(products) - products[0])  # The images need no gradient.
+
+
+def deformation(data: Dataset, rounds: int) -> dict[str, str]:
+    images = data.train.images[:_BATCH].astype(np.float32) / 255
+    layer, rng = pp.ElasticDeformation(), np.random.default_rng(0)
+    deform = tf.function(lambda x: layer(x, training=True))
+    grid = np.indices(images.shape[1:3])
+
+    def with_scipy() -> None:
+        for image in images[..., 0]:
+            noise = rng.uniform(-1, 1, grid.shape)
+            fields = [ndimage.gaussian_filter(n, layer.sigma, mode="constant") for n in noise]
+            ndimage.map_coordinates(image, grid + layer.alpha * np.stack(fields), order=1)
+
+    ours, baseline = seconds(lambda: deform(images).numpy(), with_scipy, rounds=6 * rounds)
+    return line(
+        f"Elastic deformation of {_BATCH} images",
+        f"{1000 * ours:.1f} ms",
+        f"{1000 * baseline:.1f} ms in a SciPy loop",
+        f"{baseline / ours:.1f}x",
+    )

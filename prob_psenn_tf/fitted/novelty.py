@@ -1,0 +1,99 @@
+"""One novelty score, fitted on familiar images alone. Unlike U_E, it has no ceiling.
+
+It is the sum of two parts, each standardised over the training images:
+
+  strangeness  the log of the squared Mahalanobis distance from the encoder's hidden features to
+               the nearest class's mean, under one covariance for all classes;
+  indecision   how little nearer the nearest class's prototypes are than the next class's.
+
+The first finds inputs of another texture, which an encoder may still map onto a class. The second
+finds unknown shapes in a known texture.
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.method.distances import product
+
+MAX_FEATURES = 256
+
+
+def encode_with_features(encoder: keras.Model, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns [B, l] codes, and the last `MAX_FEATURES` hidden features: [B, F].
+
+    Those are each activation's output, averaged over positions. Only a `Sequential` encoder is
+    looked into; any other's features are its codes.
+    """
+    features = []
+    for layer in encoder.layers if isinstance(encoder, keras.Sequential) else [encoder]:
+        x = layer(x, training=False)
+        activation = getattr(layer, "activation", keras.activations.linear)
+        if activation is not keras.activations.linear or isinstance(layer, keras.layers.ReLU):
+            features.append(tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1))))
+    return x, tf.concat(features or [x], axis=1)[:, -MAX_FEATURES:]
+
+
+class Cues(NamedTuple):
+    """What the score is taken on: [B, F] features, and [B, c] mean distances."""
+
+    features: np.ndarray
+    mean_distances: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Novelty:
+    """What the score remembers of the training images.
+
+    Attributes:
+        whitening: [F, F], which makes the features' covariance within a class the identity.
+        class_means: [c, F], whitened.
+        centre: [2], the mean of each part.
+        spread: [2], its standard deviation.
+        held_out: The scores of images that trained nothing. Every threshold comes from them.
+    """
+
+    whitening: np.ndarray
+    class_means: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    held_out: np.ndarray
+
+    @classmethod
+    def fit(cls, labels: np.ndarray, seen: Cues, held_out: Cues) -> "Novelty":
+        """Fits the score to training images, and records it for the held-out ones."""
+        score = cls(*whitened_means(labels, seen.features), np.zeros(2), np.ones(2), np.empty(0))
+        raw = score.parts(*seen).numpy().astype(np.float64)
+        score = dataclasses.replace(score, centre=raw.mean(axis=0), spread=raw.std(axis=0) + 1e-6)
+        return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
+
+    def parts(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
+        """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""
+        origin = self.class_means.mean(axis=0)  # Subtracted first, so that float32 is enough.
+        means = np.float32(self.class_means - origin)
+        x = product(features, tf.identity(self.whitening)) - origin
+        nearest = tf.reduce_min(
+            np.square(means).sum(axis=1) - 2 * product(x, tf.identity(means.T)), axis=1
+        )
+        mahalanobis = tf.nn.relu(tf.reduce_sum(tf.square(x), axis=1) + nearest)
+        first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
+        raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
+        return (raw - self.centre) / self.spread
+
+
+def whitened_means(labels: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns a `Novelty`'s `whitening` and `class_means`. `labels` must hold every class."""
+    from scipy.linalg import solve_triangular  # Slow to import, and not needed to predict.
+    from sklearn.covariance import ledoit_wolf
+
+    values = features.astype(np.float64)
+    means = np.stack([values[labels == label].mean(axis=0) for label in np.unique(labels)])
+    scale = values.std(axis=0) + 1e-3
+    # Shrinkage keeps the covariance invertible when there are fewer images than features.
+    covariance, _ = ledoit_wolf((values - means[labels]) / scale, assume_centered=True)
+    cholesky = np.linalg.cholesky(covariance + 1e-3 * np.eye(len(scale)))
+    whitening = solve_triangular(cholesky, np.diag(1 / scale), lower=True).T.astype(np.float32)
+    return whitening, means @ whitening

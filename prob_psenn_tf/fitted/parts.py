@@ -1,0 +1,98 @@
+"""All that a model has fitted since its weights last changed."""
+
+import dataclasses
+import typing
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.distances import Distances
+from prob_psenn_tf.fitted.examples import Examples, Grounding
+from prob_psenn_tf.fitted.fidelity import Fidelity
+from prob_psenn_tf.fitted.novelty import Novelty
+
+TRAINING_DATA = ("examples", "grounding")
+"""The parts that hold training examples, which a model's file leaves out unless it is asked."""
+
+ELSEWHERE = (
+    "This model's file holds no training pictures. They are in examples.npz in its run folder: "
+    "open that folder, with --checkpoint=RUN or prob_psenn_tf.load(RUN)."
+)
+
+
+class NotFittedError(RuntimeError, InputError):
+    """A part that is needed has not been fitted since the weights last changed."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Fitted:
+    """Each part is a dataclass of arrays, or `None`.
+
+    Attributes:
+        checksum: Of the weights that the parts are for.
+        outdated: The parts that were fitted for earlier weights, and not again.
+        left_out: The parts that the model had, and its file did not hold.
+    """
+
+    distances: Distances | None = None
+    novelty: Novelty | None = None
+    fidelity: Fidelity | None = None
+    examples: Examples | None = None
+    grounding: Grounding | None = None
+    checksum: int | None = None
+    outdated: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in _PARTS if getattr(self, name)]
+
+    def adding(self, checksum: int, **parts: Any) -> "Fitted":
+        """With `parts`, which are for the weights of `checksum`. Any for others become outdated."""
+        kept = self
+        if checksum != self.checksum:
+            kept = Fitted(outdated=(*self.outdated, *self.names, *self.left_out))
+        outdated, left_out = (
+            tuple(name for name in names if name not in parts)
+            for names in (kept.outdated, kept.left_out)
+        )
+        return dataclasses.replace(
+            kept, checksum=checksum, outdated=outdated, left_out=left_out, **parts
+        )
+
+    def without(self, names: Collection[str]) -> "Fitted":
+        dropped: dict[str, Any] = {name: None for name in self.names if name in names}
+        return dataclasses.replace(self, left_out=(*self.left_out, *dropped), **dropped)
+
+    def arrays(self, names: Collection[str] | None = None) -> dict[str, np.ndarray]:
+        """The parts, or those of them in `names`, as `from_arrays` takes them."""
+        if self.checksum is None:
+            return {}
+        arrays = {
+            f"{name}.{field.name}": np.asarray(getattr(getattr(self, name), field.name))
+            for name in self.names
+            if names is None or name in names
+            for field in dataclasses.fields(_PARTS[name])
+        }
+        notes = {f"{note}.{name}": np.ones(1) for note in _NOTES for name in getattr(self, note)}
+        return {**arrays, **notes, "checksum": np.array([self.checksum])}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Fitted":
+        def under(prefix: str) -> dict[str, Any]:
+            keys = (key for key in arrays if key.startswith(f"{prefix}."))
+            return {key.partition(".")[2]: arrays[key][()] for key in keys}
+
+        fields: dict[str, Any] = {note: tuple(under(note)) for note in _NOTES}
+        fields |= {name: part(**under(name)) for name, part in _PARTS.items() if under(name)}
+        return cls(**fields, checksum=int(arrays["checksum"][0])) if arrays else cls()
+
+
+_NOTES = ("outdated", "left_out")
+_PARTS = {
+    field.name: typing.get_args(field.type)[0]
+    for field in dataclasses.fields(Fitted)
+    if field.name not in ("checksum", *_NOTES)
+}

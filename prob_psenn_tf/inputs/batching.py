@@ -1,0 +1,62 @@
+"""Walks over inputs a batch at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.errors import InputError
+
+NOT_FINITE = "The images hold NaN or infinite values. Replace or remove them."
+
+_VALUES_PER_BATCH = 256 * 28 * 28
+
+
+def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tuple[Any, Any]]:
+    """Yields (images, labels or None). A dataset is batched already, and may hold the labels."""
+    if isinstance(images, tf.data.Dataset):
+        pairs = (batch[:2] if isinstance(batch, tuple) else (batch, None) for batch in images)
+    else:
+        images = images if isinstance(images, LazyImages) else np.asarray(images)
+        pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
+    for x, y in pairs:
+        if not np.isfinite(x := np.asarray(x)).all():
+            raise InputError(NOT_FINITE)
+        yield x, y
+
+
+def in_batches(function: Callable[[Any], Any], images: Any, at_most: int = 256) -> Any:
+    """Returns `function(images)`, an array or a dict of arrays, computed a batch at a time."""
+
+    def compute(batch: np.ndarray) -> Any:
+        if len(batch):
+            return tf.nest.map_structure(copied, function(batch))
+        # oneDNN's convolutions give an empty batch the wrong shape, so a blank image stands in.
+        blank = function(np.zeros((1, *batch.shape[1:]), batch.dtype))
+        return tf.nest.map_structure(lambda result: result[:0], blank)
+
+    return joined([compute(batch) for batch, _ in batches(images, at_most=at_most)])
+
+
+def copied(result: Any) -> np.ndarray:
+    """Kept in its tensor, each small result would pin a gap of megabytes in the heap."""
+    return np.asarray(result).copy()
+
+
+def joined(results: list[Any]) -> Any:
+    """Concatenates arrays, or dicts of arrays name by name."""
+    if isinstance(results[0], dict):
+        return {name: np.concatenate([one[name] for one in results]) for name in results[0]}
+    return np.concatenate(results)
+
+
+def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:
+    if labels is not None and len(labels) != len(images):
+        raise InputError(f"Expected {len(images)} labels, one per image. Received: {len(labels)}.")
+    size = min(at_most, max(8, _VALUES_PER_BATCH // math.prod(images.shape[1:])))
+    for start in range(0, max(len(images), 1), size):
+        part = slice(start, start + size)
+        yield images[part], None if labels is None else labels[part]

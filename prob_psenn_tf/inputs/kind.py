@@ -1,0 +1,151 @@
+"""What every kind of input can do."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+from prob_psenn_tf.data.formats import Source
+from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
+
+_LOOKED_AT = 256
+_FILES = str | os.PathLike | Image.Image
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Kind:
+    """How a model's inputs are read, and how they reach its networks.
+
+    Attributes:
+        shape: Of one example.
+        value_range: Black and white outside the model. `None` passes inputs on as they are.
+        network_range: Black and white as the networks see them.
+        reading: How files become 0-255 pixels.
+    """
+
+    shape: tuple[int, ...]
+    value_range: tuple[float, ...] | None
+    network_range: tuple[float, float]
+    reading: Reading
+
+    has_pictures: ClassVar[bool] = True
+    is_drawn: ClassVar[bool] = False
+    """Whether a decoder's output is a picture. If not, real examples show the prototypes."""
+
+    @property
+    def image_shape(self) -> tuple[int, int, int]:
+        """(height, width, channels), also for an encoder that takes no channel axis."""
+        if len(self.shape) not in (2, 3):
+            raise InputError(f"This model takes inputs of shape {self.shape}, not images.")
+        height, width, channels = (*self.shape, 1)[:3]
+        return height, width, channels
+
+    @property
+    def own_range(self) -> tuple[float, ...]:
+        return self.value_range or self.network_range
+
+    def request(self) -> Request:
+        """How to load a dataset for the model."""
+        raise NotImplementedError
+
+    def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
+        """A file or a PIL image, read as in training and put in `value_range`."""
+        raise NotImplementedError
+
+    def of_files(self, paths: Sequence[Path]) -> Any:
+        """Files as a dataset would hold them, 0 to 255."""
+        return self.to_pixels(np.array(list(map(self.read, paths))))
+
+    def resized(self, pixels: tf.Tensor) -> tf.Tensor:
+        """Brings an [H, W, 3] image to size inside a graph, as `read` does with Pillow."""
+        raise NotImplementedError
+
+    def prepared(self, images: Any) -> np.ndarray:
+        """A dataset's 0-255 images, in the form that the model answers soonest."""
+        return self.from_pixels(images)
+
+    def batch(self, images: Any) -> Any:
+        """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
+        if isinstance(images, _FILES):
+            images = [images]
+        is_list = isinstance(images, list | tuple)
+        if is_list and (not images or any(isinstance(one, _FILES) for one in images)):
+            return LazyImages(images, self.one, self.shape)
+        if isinstance(images, np.ndarray | list | tuple | tf.Tensor):
+            self.check_scale(images)
+        return images
+
+    def one(self, image: Any) -> np.ndarray:
+        """An array, a path or a PIL image, as an array of the shape that the model takes."""
+        pixels = self.read(image) if isinstance(image, _FILES) else np.array(image)
+        if pixels.squeeze().shape != np.empty(self.shape).squeeze().shape:
+            raise InputError(
+                f"Expected one input of shape {self.shape}, or the path of an image. "
+                f"Received shape {pixels.shape}."
+            )
+        return pixels.reshape(self.shape)
+
+    def shaped(self, x: Any) -> Any:
+        """Checks a batch's shape, and adds or drops a lone channel axis."""
+        return with_shape(x, self.shape)
+
+    def to_network(self, x: tf.Tensor) -> tf.Tensor:
+        return rescale(x, self.own_range, self.network_range)
+
+    def from_network(self, x: tf.Tensor) -> tf.Tensor:
+        """Maps a decoder's output back to `value_range`."""
+        if self.value_range is None:
+            return x
+        return tf.clip_by_value(rescale(x, self.network_range, self.value_range), *self.value_range)
+
+    def from_pixels(self, pixels: np.ndarray) -> np.ndarray:
+        """Maps values from 0-255, as `load_dataset` gives them, to `value_range`."""
+        same = self.own_range == (0, 255)
+        return pixels if same else rescale(np.float32(pixels), (0, 255), self.own_range)
+
+    def to_pixels(self, images: np.ndarray) -> np.ndarray:
+        """Undoes `from_pixels`."""
+        same = self.own_range == (0, 255)
+        return images if same else rescale(np.float32(images), self.own_range, (0, 255))
+
+    def check_scale(self, images: Any) -> None:
+        """Warns of an array that seems to be on another scale than `value_range`."""
+        sample = np.asarray(images[:_LOOKED_AT])
+        if self.value_range is None or sample.dtype.kind not in "buif" or not sample.size:
+            return
+        (black, white), low, high = self.value_range, float(sample.min()), float(sample.max())
+        span = white - black
+        faint = low < high <= black + span / (32 if sample.dtype.kind == "f" else 255)
+        if faint or low < black - span / 2 or high > white + span / 2:
+            warnings.warn(
+                f"The inputs run from {low:g} to {high:g}, but this model's `value_range` is "
+                f"{black:g} to {white:g}. Scale them, or build the model with theirs (`None` for "
+                "embeddings).",
+                stacklevel=4,
+            )
+
+    def _reading(self, ink: bool | None) -> Reading:
+        return self.reading if ink is None else dataclasses.replace(self.reading, ink=ink)
+
+
+def with_shape(x: Any, shape: tuple[int, ...]) -> Any:
+    shapes = (shape, (*shape, 1), shape[:-1] if shape[-1] == 1 else shape)
+    if not any(tf.TensorShape(x.shape[1:]).is_compatible_with(one) for one in shapes):
+        raise InputError(
+            f"Expected a batch of inputs of shape {shape}. Received shape {tuple(x.shape)}."
+        )
+    return (np.reshape if isinstance(x, np.ndarray) else tf.reshape)(x, (-1, *shape))
+
+
+def rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:
+    scale = (target[1] - target[0]) / (source[1] - source[0])
+    return x * scale + (target[0] - source[0] * scale)

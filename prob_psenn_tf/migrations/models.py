@@ -1,0 +1,28 @@
+"""Models of format 1."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_PLACES = {
+    "distances": "distances.values",
+    "counts": "distances.counts",
+    **{name: f"novelty.{name}" for name in ("whitening", "class_means", "centre", "spread")},
+    "held_out": "novelty.held_out",
+    **{f"exemplar_{n}": f"examples.{n}" for n in ("codes", "labels", "ids", "files", "bounds")},
+    "grounding": "grounding.images",
+}
+
+
+def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """A model's arguments. One that trained with the cycle loss goes on without it."""
+    return {name: v for name, v in arguments.items() if version > 1 or name != "cycle_weight"}
+
+
+def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """What was fitted after training, which format 1 kept in one flat group."""
+    renamed = {_PLACES.get(name, name): array for name, array in arrays.items()}
+    if "fidelity" in renamed:
+        renamed["fidelity.share"] = renamed.pop("fidelity").reshape(())
+    return renamed

@@ -1,0 +1,74 @@
+"""Frozen, pretrained networks from 0-255 photographs to feature vectors. Ours, not the paper's.
+
+Each architecture is written here, and only its published safetensors are read. So no downloaded
+code runs, and a saved model holds all that it needs.
+"""
+
+import json
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.networks.backbones.dinov2 import DinoV2
+from prob_psenn_tf.networks.backbones.pooled import Pooled
+from prob_psenn_tf.networks.backbones.resnet import ResNet
+
+_FILES = ("config.json", "model.safetensors")
+
+
+def load(source: str | keras.Model, size: tuple[int, int]) -> keras.Layer:
+    """The backbone for `size` of a folder, a name on Hugging Face or a Keras model."""
+    if not isinstance(source, str):
+        if not source.built:
+            source(np.zeros((1, *size, 3), np.float32))
+        return Pooled(source, size)
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    config_file, weights_file = (_file(source, name) for name in _FILES)
+    try:
+        config, tensors = json.loads(config_file.read_bytes()), load_file(weights_file)
+        if config.get("model_type") == "dinov2" and not config.get("use_swiglu_ffn"):
+            return DinoV2.from_published(config, tensors, size)
+        if config.get("architecture") in ("resnet18", "resnet34"):
+            return ResNet.from_published(tensors, size)
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise InputError(f"The files of {source} are damaged ({error}). Get them again.") from None
+    raise InputError(
+        f"{source} is neither DINOv2 (small, base or large) nor timm's ResNet-18 or -34. Choose "
+        "one of those, or give `fit` a Keras model."
+    )
+
+
+def _file(source: str, name: str) -> Path:
+    if (folder := Path(source).expanduser()).is_dir():
+        if not (folder / name).is_file():
+            raise FileNotFoundError(
+                f"{folder} lacks {name}. A backbone needs {' and '.join(_FILES)}."
+            )
+        return folder / name
+    import huggingface_hub as hub
+
+    if isinstance(cached := _cached(source, name), str):
+        return Path(cached)
+    try:
+        return Path(hub.hf_hub_download(source, name))
+    except Exception as error:  # The hub's errors and its HTTP client's share no base.
+        raise ConnectionError(
+            f"Could not get the backbone {source} ({type(error).__name__}). Check its name and "
+            f"connect to huggingface.co once, or put its {' and '.join(_FILES)} in a folder and "
+            "pass that as `backbone`."
+        ) from None
+
+
+def _cached(source: str, name: str) -> object:
+    import huggingface_hub as hub
+
+    try:
+        return hub.try_to_load_from_cache(source, name)
+    except ValueError:
+        raise FileNotFoundError(
+            f"The backbone {source} is neither a folder nor a name on Hugging Face. Check it."
+        ) from None

@@ -1,0 +1,110 @@
+"""Prepares encoded PNG and JPEG files inside a graph, as `data/images.py` does with Pillow."""
+
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.data import formats, scale
+from prob_psenn_tf.inputs import Kind
+from prob_psenn_tf.inputs.kind import rescale
+from prob_psenn_tf.serving import headers
+
+_GREY = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def prepare(kind: Kind, files: tf.Tensor) -> tf.Tensor:
+    """[B] files' contents -> a batch. A file that cannot be read as `predict` would is all NaN."""
+
+    def one(place: tf.Tensor, content: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        pixels = tf.cond(
+            headers.starts_with(content, headers.JPEG),
+            lambda: _jpeg(content, kind.reading),
+            lambda: _png(content, kind.reading),
+        )
+        pixels = tf.round(tf.clip_by_value(kind.resized(pixels), 0, 255))
+        if kind.image_shape[2] == 1:
+            pixels = tf.round(tf.reduce_sum(pixels * _GREY, axis=-1))
+        return place, tf.reshape(pixels, kind.shape)
+
+    # Only a dataset can go on past an op that fails. Its blank makes sure that it has a batch.
+    count = tf.size(files, tf.int64)
+    read = tf.data.Dataset.from_tensor_slices(files).enumerate().map(one).ignore_errors()
+    blank = tf.data.Dataset.from_tensors((count, tf.zeros(kind.shape)))
+    places, pixels = read.concatenate(blank).batch(count + 1).get_single_element()
+    unread = tf.fill((tf.size(files) + 1, *kind.shape), np.nan)
+    batch = tf.tensor_scatter_nd_update(unread, places[:, None], pixels)[:-1]
+    return rescale(batch, (0, 255), kind.own_range)
+
+
+def _jpeg(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
+    segments, size = headers.jpeg_segments(content), tf.image.extract_jpeg_shape(content)[:2]
+    content = _only_if(_fits(size), content)
+    pixels = tf.cast(tf.io.decode_jpeg(content, 3, dct_method="INTEGER_ACCURATE"), tf.float32)
+    xmp = segments.first(b"\xe1", b"http://ns.adobe.com/xap/1.0/\0")
+    turn = headers.orientation(segments.first(b"\xe1", b"Exif\0\0"), xmp)
+    return _upright(_bytes(pixels, reading), turn)
+
+
+def _png(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
+    chunks = headers.png_chunks(
+        content := _only_if(headers.starts_with(content, headers.PNG), content)
+    )
+    depth, colours = tf.unstack(headers.numbers(content, tf.constant([24, 25]), 1), 2)
+    has_key, has_alpha = chunks.first(b"tRNS") != "", colours >= 4
+    xmp = chunks.first(b"iTXt", b"XML:com.adobe.xmp\0")
+    unread = (
+        ~_fits(headers.numbers(content, tf.constant([16, 20]), 4))
+        | (has_key & (colours == 0) & (depth < 8))  # Pillow and libpng disagree on its scale.
+        | headers.starts_with(xmp, b"\1")  # It is compressed.
+        | tf.reduce_any(headers.starts_with(chunks.contents, b"Raw profile type exif"))
+    )
+    values = tf.cast(tf.io.decode_png(_only_if(~unread, content), 4, tf.uint16), tf.float32)
+    # Without transparency, TensorFlow makes the alpha of a file of few bits 1, 3 or 15.
+    is_opaque = ~(has_alpha | (has_key & (depth < 16))) | (tf.reduce_min(values[..., 3]) == 65535)
+
+    def flattened() -> tf.Tensor:
+        paint, opacity = (
+            values[..., :3] // 256,
+            tf.where(is_opaque, 1.0, values[..., 3:] // 256 / 255),
+        )
+        on_white = paint * opacity + 255 * (1 - opacity)
+        all_white = (tf.reduce_min(on_white) >= 239) & (tf.reduce_max(opacity) > 0)
+        return _bytes(tf.round(tf.where(all_white, paint * opacity, on_white)), reading)
+
+    pixels = tf.cond((depth == 16) & is_opaque, lambda: _deep(values[..., :3], reading), flattened)
+    return _upright(pixels, headers.orientation(chunks.first(b"eXIf"), xmp))
+
+
+def _bytes(pixels: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
+    return _scaled(pixels, reading.range_of("8-bit") or (0, 255))
+
+
+def _deep(pixels: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
+    """As `Reading.to_uint8`."""
+    high = tf.reduce_max(pixels)
+    if settled := reading.range_of("integer"):
+        fits = (settled not in scale.NARROW) | (high <= 4 * settled[1])
+        return _scaled(_only_if(fits, pixels), settled)
+    whites = tf.constant(scale.WHITES["integer"], tf.float32)
+    white = whites[whites >= high][0]
+    return _scaled(_only_if((white == 1) | (high >= white / 4), pixels), (0, white))
+
+
+def _scaled(values: tf.Tensor, black_and_white: tuple[float, float]) -> tf.Tensor:
+    return tf.round(tf.clip_by_value(rescale(values, black_and_white, (0, 255)), 0, 255))
+
+
+def _upright(pixels: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
+    def among(*values: int) -> tf.Tensor:
+        return tf.reduce_any(orientation == values)
+
+    turned = tf.cond(among(5, 6, 7, 8), lambda: tf.transpose(pixels, (1, 0, 2)), lambda: pixels)
+    return tf.reverse(turned, tf.where([among(3, 4, 7, 8), among(2, 3, 6, 7)])[:, 0])
+
+
+def _fits(size: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_prod(tf.cast(size, tf.int64)) <= formats.MAX_FILE_PIXELS
+
+
+def _only_if(condition: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
+    with tf.control_dependencies([tf.debugging.Assert(condition, ["The file is set aside."])]):
+        return tf.identity(value)

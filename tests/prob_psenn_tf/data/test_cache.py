@@ -1,0 +1,28 @@
+import sqlite3
+
+import numpy as np
+import pytest
+
+from prob_psenn_tf.data import cache
+
+
+def lengths(paths):
+    return [np.float32([len(path.read_text())]) for path in paths]
+
+
+def test_a_damaged_row_is_computed_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROB_PSENN_CACHE_DIR", str(tmp_path))
+    (path := tmp_path / "file").write_text("abc")
+    cache.computed("length", [path], lengths, "", 1)
+    with sqlite3.connect(next(tmp_path.glob("*.sqlite"))) as database:
+        (npy,) = database.execute("SELECT npy FROM arrays").fetchone()
+        database.execute("UPDATE arrays SET npy = ?", [npy[:-4] + np.float32(7).tobytes()])
+    assert cache.computed("length", [path], lengths, "", 1) == [3]
+    assert cache.computed("length", [path], None, "", 1) == [3]
+
+
+def test_a_cache_that_cannot_be_made_names_the_way_out(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("PROB_PSENN_CACHE_DIR", str(tmp_path / "file/cache"))
+    with pytest.raises(OSError, match="^Cannot make the cache.*PROB_PSENN_CACHE_DIR"):
+        cache.computed("length", [], lengths, "", 1)
