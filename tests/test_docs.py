@@ -28,7 +28,7 @@ def test_python_examples(page, tmp_path, monkeypatch, capsys):
 
 def test_the_readmes_first_explanation_needs_no_dataset(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    (command,) = re.findall(r"bin/prob-psenn (explain .*)", blocks("README.md", "bash"))
+    (command,) = re.findall(r"bin/prob-psenn (explain .*mnist.*)", blocks("README.md", "bash"))
     out, _ = run(*command.split(), cwd=tmp_path)
     assert out.startswith('Predicted "3"') and "Answers." in out
     assert (tmp_path / "explanation.png").exists()
@@ -67,6 +67,12 @@ def test_the_guide_from_a_model_to_a_served_answer(tmp_path):
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
+        text = page.read_text(encoding="utf-8")
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            path = page.parent / (target or page.name)
+            assert path.exists(), f"{page.name}: {target}"
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8").lower())
+                slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in slugs, f"{page.name}: {target}#{anchor}"

@@ -57,7 +57,7 @@ def train(run: store.Run, data: Dataset) -> None:
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
     if isinstance(model, pp.ProbPSENN):
-        if (agreement := model.explainer().agreement(said.outputs["codes"])) is not None:
+        if (agreement := model.inference.explainer().agreement(said.outputs["codes"])) is not None:
             metrics["stand_in_agreement"] = 100 * agreement
         if fidelity := model.reference.parts.fidelity:
             metrics["fidelity"] = fidelity.share

@@ -19,6 +19,7 @@ _KEPT_OUTPUTS = ("correct", "explanation_epistemic")
 """All that Tables 1-4 need."""
 
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
+_HEADLINE_NOTE = "Mean ± standard deviation over n seeds, on a CPU. The paper has ten seeds."
 
 PSENN_LENGTHS = grids.Grid(
     {"model": "psenn", "dataset": "kmnist"}, {"epochs": (50, PSENNConfig.epochs, 300)}
@@ -77,10 +78,14 @@ def build(results: Path) -> dict[str, Table]:
     protocol = paper.Protocol()
 
     built = [tables.build(number, protocol, records) for number in tables.TITLES]
-    built += [margins.build(built[0]), clipping.worth(records), clipping.trial(records)]
+    built += [margins.build(built[0]), clipping.worth(records)]
     built += [agreement.build(records)]
     headline = tables.build(1, dataclasses.replace(protocol, configurations=_HEADLINE), records)
-    built += [dataclasses.replace(headline, name="headline", title="Test accuracy (%)")]
+    built += [
+        dataclasses.replace(
+            headline, name="headline", title="Test accuracy (%)", notes=[_HEADLINE_NOTE]
+        )
+    ]
     built += [grids.build(grid, records, name) for name, grid in _SWEEPS.items()]
     for name in measurements.TABLES:
         if (results / f"{name}.json").exists():
@@ -92,7 +97,13 @@ def build(results: Path) -> dict[str, Table]:
 
 def with_tables(page: str, built: Mapping[str, Table]) -> str:
     """Fills each `<!-- table: NAME -->` ... `<!-- end -->` block of a Markdown page."""
-    return _BLOCK.sub(lambda match: match[1] + built[match[2]].markdown() + match[3], page)
+
+    def filled(match: re.Match[str]) -> str:
+        table = built[match[2]]  # The report states the deviations once, in words of its own.
+        notes = [note for note in table.notes if not note.startswith("Deviations:")]
+        return match[1] + dataclasses.replace(table, notes=notes).markdown() + match[3]
+
+    return _BLOCK.sub(filled, page)
 
 
 def pages(root: Path) -> list[Path]:

@@ -30,7 +30,7 @@ class Example:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Explainer:
-    """`model.explainer()` returns one, which holds until the model's weights change.
+    """`model.inference.explainer()` returns one, which holds until the model's weights change.
 
     Attributes:
         sets: [N, c, l], the prototypes behind every prediction.

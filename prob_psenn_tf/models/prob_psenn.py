@@ -1,6 +1,5 @@
 """Prob-PSENN: encode, measure the distances to sampled prototypes, take a softmax."""
 
-import functools
 import warnings
 from typing import Any, cast
 
@@ -12,15 +11,15 @@ from prob_psenn_tf import checks
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.explain.explanation import Explanation, explain
 from prob_psenn_tf.extensions import own_layers
-from prob_psenn_tf.fitted import fitting, novelty
+from prob_psenn_tf.fitted import fitting
 from prob_psenn_tf.fitted.abstention import Decision
 from prob_psenn_tf.method import distances, head, loss, uncertainty
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.method.uncertainty import Uncertainty
 from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.inference import Inference
 from prob_psenn_tf.models.terms import Terms, f32
 from prob_psenn_tf.serving.exporting import Served
 
@@ -96,7 +95,7 @@ class ProbPSENN(Autoencoding):
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes
         self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
         self.distance, self.rec_reduction, self.int_floor = distance, rec_reduction, int_floor
-        self.phi = distances.BY_NAME[distance]
+        self.phi, self.inference = distances.BY_NAME[distance], Inference(self)
         self.novelty_from_inputs, self.seed = novelty_from_inputs, seed
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.assessed_at_a_time = uncertainty.inputs_at_a_time(inference_samples, num_classes)
@@ -152,19 +151,10 @@ class ProbPSENN(Autoencoding):
     # Its uncertainties and explanations: Secs. 3.2 to 3.4. Novelty and abstention are ours.
 
     def logits(self, images: tf.Tensor) -> tf.Tensor:
-        return head.log_prediction(self._one_pass(images)[2])
+        return head.log_prediction(self.inference.distances(images))
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        z, features, d = self._one_pass(images)
-        mean, fitted = tf.reduce_mean(d, axis=1), self.reference.parts
-        said = {"probabilities": head.prediction(d), "logits": head.log_prediction(d), "codes": z}
-        said["nearest_distance"] = tf.reduce_min(mean, axis=1)
-        if fitted.distances:
-            said |= uncertainty.all_five(d, fitted.distances.by_class)
-        if fitted.novelty:
-            parts = fitted.novelty.parts(features, mean)
-            said |= {"novelty": tf.reduce_sum(parts, 1), "larger_part": tf.argmax(parts, 1)}
-        return said
+        return self.inference.answers(images)
 
     def assess(self, images: Any, abstain_rate: float | None = None) -> Assessment:
         """Answers for arrays, PIL images or paths, encoding each once. Needs `fit_reference`."""
@@ -188,16 +178,7 @@ class ProbPSENN(Autoencoding):
     def explain(self, image: Any, abstain_rate: float | None = None) -> Explanation:
         """Explains one array, PIL image or path; given a rate, also whether to answer."""
         image = self.kind.one(image)
-        return explain(self.explainer(), image, super().assess(image[None], abstain_rate))
-
-    def explainer(self) -> Explainer:
-        def slopes(*arguments: np.ndarray) -> np.ndarray:
-            self.reference.current("distances")
-            return self.graphs.of(self._slopes)(*arguments).numpy()
-
-        fitted, sets = self.reference.current("distances"), self.graphs.once(self.prototype_sets)
-        described = tuple(self.class_names), self.kind, sets.numpy(), self.phi, fitted
-        return Explainer(*described, self.decode, self.assess, slopes)
+        return explain(self.inference.explainer(), image, super().assess(image[None], abstain_rate))
 
     def served(self, abstain_rate: float | None) -> Served:
         if self.reference.parts.names:
@@ -216,7 +197,9 @@ class ProbPSENN(Autoencoding):
         fits all that the model had again, and names what it cannot.
         """
         outdated = self.reference.parts if self.reference.is_stale else None
-        self.reference.add(**fitting.reference(self._probe(), images, labels, held_out, outdated))
+        self.reference.add(
+            **fitting.reference(self.inference.probe(), images, labels, held_out, outdated)
+        )
 
     def fit_novelty(self, images: Any, labels: Any = None, *, held_out: Any) -> None:
         """Fits the novelty score to the training images, and records the scores of `held_out`.
@@ -226,22 +209,24 @@ class ProbPSENN(Autoencoding):
         """
         if self.reference.is_stale:
             return self.fit_reference(images, labels, held_out=held_out)
-        parts = fitting.reference(self._probe(), images, labels, held_out)
+        parts = fitting.reference(self.inference.probe(), images, labels, held_out)
         self.reference.add(novelty=parts["novelty"])
 
     def keep_examples(self, split: Split, at_most: int = 2000, thumbnails: bool = True) -> None:
         """Keeps training examples' codes and ids, and by default their pictures."""
-        self.reference.add(examples=fitting.examples(self._probe(), split, at_most, thumbnails))
+        self.reference.add(
+            examples=fitting.examples(self.inference.probe(), split, at_most, thumbnails)
+        )
 
     def fit_fidelity(self, images: Any) -> None:
         """Measures, on images that it did not train on, whether the decoder is to be believed."""
-        self.reference.add(fidelity=fitting.fidelity(self._probe(), images))
+        self.reference.add(fidelity=fitting.fidelity(self.inference.probe(), images))
 
     # The latent space.
 
     def distances(self, images: Any) -> np.ndarray:
         """Returns the distance from each image to each prototype of each set: [B, N, c]."""
-        return self.run(self._distances, images)
+        return self.run(self.inference.distances, images)
 
     def sample_prototypes(self, count: int, seed: int = 0) -> np.ndarray:
         """Returns `count` new prototype sets, decoded: [count, c, H, W, C]."""
@@ -259,30 +244,6 @@ class ProbPSENN(Autoencoding):
 
     def _noise(self, count: int, seed: Any) -> tf.Tensor:
         return own_layers.of(self.prototypes).noise(count, tf.cast(seed, tf.int32))
-
-    def _one_pass(self, images: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """[B, l] codes, the [B, F] features for novelty, and [B, N, c] distances."""
-        z, features = novelty.encode_with_features(self.encoder, x := self.to_network(images))
-        features = x if self.novelty_from_inputs else features
-        return f32(z), f32(features), self.phi(z, self.prototype_sets())
-
-    def _distances(self, images: tf.Tensor) -> tf.Tensor:
-        return self._one_pass(images)[2]
-
-    def _cues(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        z, features, d = self._one_pass(images)
-        said = {"codes": z, "features": features, "probabilities": head.prediction(d)}
-        return said | {"mean_distances": uncertainty.mean_distances(d)}
-
-    def _slopes(self, images: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            tape.watch(images)
-            margin = self.logits(images) * direction
-        return tape.gradient(margin, images)
-
-    def _probe(self) -> fitting.Probe:
-        cues = functools.partial(self.run, self._cues)
-        return fitting.Probe(tuple(self.class_names), self.kind, cues, self.decode)
 
     def get_config(self) -> dict[str, Any]:
         names = ("train_samples", "inference_samples", "distance", "rec_reduction", "int_floor")

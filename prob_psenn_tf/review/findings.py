@@ -50,7 +50,7 @@ class Findings:
 
     @functools.cached_property
     def explainer(self) -> Explainer | None:
-        return self.model.explainer() if isinstance(self.model, ProbPSENN) else None
+        return self.model.inference.explainer() if isinstance(self.model, ProbPSENN) else None
 
     @property
     def has_copies(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 PNG, JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
 
-_START_OF_SCAN = 0xDA
+_START_OF_SCAN = 0xFFDA
 _XMP = rb'(?s)^\C*?tiff:Orientation(?:="|>)([0-9])\C*$'
 
 
@@ -28,31 +28,21 @@ def starts_with(text: tf.Tensor, prefix: bytes) -> tf.Tensor:
     return tf.strings.substr(text, 0, len(prefix)) == prefix
 
 
-def numbers(
-    text: tf.Tensor, starts: tf.Tensor, size: int, big_endian: tf.Tensor = True
-) -> tf.Tensor:
-    """The unsigned integers of `size` bytes at some places."""
-    digits = tf.io.decode_raw(
-        tf.strings.substr(text, starts, size + 0 * starts), tf.uint8, fixed_length=size
-    )
+def numbers(text: tf.Tensor, starts: tf.Tensor, size: int, big: tf.Tensor = True) -> tf.Tensor:
+    """The unsigned integers of `size` bytes at some places, by default big-endian."""
+    digits = tf.io.decode_raw(_pieces(text, starts, size), tf.uint8, fixed_length=size)
     values = 256 ** tf.range(size)
-    return tf.reduce_sum(tf.cast(digits, tf.int32) * tf.where(big_endian, values[::-1], values), -1)
+    return tf.reduce_sum(tf.cast(digits, tf.int32) * tf.where(big, values[::-1], values), -1)
 
 
 def png_chunks(content: tf.Tensor) -> Chunks:
     starts = _walk(
         8,
-        lambda at: (
-            (at < tf.strings.length(content) - 8)
-            & (
-                tf.strings.substr(content, tf.minimum(at + 4, tf.strings.length(content)), 4)
-                != "IEND"
-            )
-        ),
+        lambda at: _pieces(content, at + 4, 4) != "IEND",
         lambda at: 12 + numbers(content, at, 4),
     )
-    kinds = tf.strings.substr(content, starts + 4, 4 + 0 * starts)
-    return Chunks(kinds, tf.strings.substr(content, starts + 8, numbers(content, starts, 4)))
+    sizes = numbers(content, starts, 4)
+    return Chunks(_pieces(content, starts + 4, 4), _pieces(content, starts + 8, sizes))
 
 
 def jpeg_segments(content: tf.Tensor) -> Chunks:
@@ -62,12 +52,10 @@ def jpeg_segments(content: tf.Tensor) -> Chunks:
         is_segment = (numbers(content, at, 1) == 0xFF) & (numbers(content, at + 1, 1) != 0xFF)
         return tf.where(is_segment, 2 + numbers(content, at + 2, 2), 1)
 
-    starts = _walk(2, lambda at: numbers(content, at, 2) != 0xFF00 + _START_OF_SCAN, step)
-    starts = starts[tf.map_fn(step, starts) > 1]
-    kinds = tf.strings.substr(content, starts + 1, 1 + 0 * starts)
-    return Chunks(
-        kinds, tf.strings.substr(content, starts + 4, numbers(content, starts + 2, 2) - 2)
-    )
+    starts = _walk(2, lambda at: numbers(content, at, 2) != _START_OF_SCAN, step)
+    starts = starts[step(starts) > 1]
+    sizes = numbers(content, starts + 2, 2) - 2
+    return Chunks(_pieces(content, starts + 1, 1), _pieces(content, starts + 4, sizes))
 
 
 def orientation(exif: tf.Tensor, xmp: tf.Tensor) -> tf.Tensor:
@@ -86,6 +74,10 @@ def orientation(exif: tf.Tensor, xmp: tf.Tensor) -> tf.Tensor:
     )
     found = tf.cond(exif != "", in_exif, lambda: tf.zeros(0, tf.int32))
     return tf.concat([found, [tf.strings.to_number(digit, tf.int32)]], axis=0)[0]
+
+
+def _pieces(text: tf.Tensor, starts: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+    return tf.strings.substr(text, starts, sizes + 0 * starts)
 
 
 def _walk(

@@ -83,7 +83,7 @@ def side_by_side(*runs: Trained, label: int | None = None) -> Figure:
 def uncertainty_maps(run: Trained) -> Figure:
     """U_A, U_E and their difference, at each point of a grid over the latent space."""
     _, grid, log_density = _plane(run)
-    explainer = run.model.explainer()
+    explainer = run.model.inference.explainer()
     reference, d = explainer.fitted.distances.by_class, explainer.distances(grid.reshape(-1, 2))
     u = in_batches(lambda batch: all_five(batch, reference), d)
     u_a, u_e = (

@@ -34,7 +34,7 @@ def measure(
             vectors = dataclasses.replace(vectors, test=getattr(vectors, splits[name]))
             said = model.assess(vectors.test.images)
             found = _beside_baselines(model, vectors)
-            found["agreement"] = 100 * model.explainer().agreement(said.outputs["codes"])
+            found["agreement"] = 100 * model.inference.explainer().agreement(said.outputs["codes"])
             for other in (other for other in datasets if other != name):
                 foreign = model.novelty(reported[other].images)
                 found[f"auroc:{other}"] = metrics.auroc(said.outputs["novelty"], foreign)

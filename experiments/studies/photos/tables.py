@@ -11,7 +11,7 @@ _ROWS = {
     "logistic": ("Logistic regression", 1),
     "knn": ("5 nearest neighbours", 1),
     "ece": ("Expected calibration error (%) ↓", 1),
-    "agreement": ("Stand-ins agree with the model (%) ↑", 1),
+    "agreement": ("Same answer from the photos shown (%) ↑", 1),
     "auroc": ("Novelty AUROC against {} ↑", 3),
     "auroc_left_out": ("Novelty AUROC, ten classes left out ↑", 3),
     "heat_map": ("Margin removed: heat map's top quarter (%) ↑", 0),

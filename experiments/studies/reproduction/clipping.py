@@ -1,43 +1,13 @@
-"""The tables on clipping INT: what that is worth, and how a run without it can be kept safe."""
+"""The table of what clipping INT is worth."""
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 from experiments.runs.store import Record
-from experiments.studies.formats import Summary, Table, dataset_title, number, plus_minus
+from experiments.studies.formats import Summary, Table, dataset_title, plus_minus
 from experiments.studies.reproduction import paper
 from experiments.studies.reproduction.tables import model_title
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
-
-_REMEDIES: dict[str, dict[str, Any]] = {
-    "None": {},
-    "--min_scale=0.05": {"min_scale": 0.05},
-    "--scale_start=2": {"scale_start": 2.0},
-}
-_LATE = 10
-"""The epochs, counted from the end, in which runs have been seen to fall apart."""
-
-
-def trial(records: Mapping[Config, Record]) -> Table:
-    """Validation figures alone, since a rule is chosen from them."""
-    start = dataclasses.replace(paper.CONFIGURATIONS["prob_psenn_l10_mlp"], dataset="fashion_mnist")
-    rows, data = [], []
-    for remedy, settings in _REMEDIES.items():
-        if record := records.get(dataclasses.replace(start, **settings)):
-            history = record.content["history"]
-            accuracy = [100 * share for share in history["val_accuracy"]]
-            figures = {
-                "best": max(accuracy),
-                "last": accuracy[-1],
-                "worst_late": min(accuracy[-_LATE:]),
-                "int": history["int"][-1],
-            }
-            rows.append([remedy, *map(number, figures.values())])
-            data.append({"remedy": remedy} | {key: round(v, 6) for key, v in figures.items()})
-    header = ["Change", "Best epoch", "Last epoch", f"Worst of the last {_LATE}", "Last INT"]
-    note = "Validation accuracy (%) of the MLP (l=10) on Fashion-MNIST; seed 0, 30 epochs."
-    return Table("collapse", "Late epochs without clipping", header, rows, data, [note])
 
 
 def worth(records: Mapping[Config, Record]) -> Table:

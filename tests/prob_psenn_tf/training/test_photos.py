@@ -38,7 +38,7 @@ def test_it_predicts_from_the_distances_of_a_cropped_photos_features(model, fold
     path = folder / "pets/dog/0.png"
     square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC, box=(5, 0, 35, 30))
     z = model.encoder(model.backbone(np.float32([square])))
-    d = cdist(z, model.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
+    d = cdist(z, model.inference.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
     said = model.assess(path, abstain_rate=0.1)
     np.testing.assert_allclose(said.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4)
     assert list(said.labels) == [1] and len(said.scores) == 6
@@ -53,18 +53,22 @@ def test_a_prototype_is_shown_as_the_nearest_photo_of_its_class_and_none_twice(m
         assert len({p.source for p in row}) == len(row)
         for p in row:
             own = np.char.startswith(files, model.class_names[p.label])
-            nearest = cdist(model.explainer().sets[[p.index], p.label], codes[own]).argmin()
+            nearest = cdist(
+                model.inference.explainer().sets[[p.index], p.label], codes[own]
+            ).argmin()
             assert p.source == files[own][nearest]
             np.testing.assert_array_equal(p.image, model.read_image(folder / "pets" / p.source))
     assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
 
-    real = np.stack([codes[model.explainer().stand_ins]])[0]
+    real = np.stack([codes[model.inference.explainer().stand_ins]])[0]
     points = np.float32(np.random.default_rng(0).normal(0, 2, (200, 4)))
     theirs, ours = (
         softmax(-np.square(points[:, None, None] - r).sum(-1), axis=2).mean(1).argmax(1)
-        for r in (real, model.explainer().sets)
+        for r in (real, model.inference.explainer().sets)
     )
-    assert model.explainer().agreement(points) == pytest.approx((theirs == ours).mean(), abs=0.006)
+    assert model.inference.explainer().agreement(points) == pytest.approx(
+        (theirs == ours).mean(), abs=0.006
+    )
 
 
 def test_only_new_content_is_embedded_even_after_an_interruption(
