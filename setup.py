@@ -47,6 +47,7 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
+            "pandas",
             "playwright",
             "psutil",
             "pytest",

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments.runs import heartbeat, loading
+from experiments.runs import accuracy, heartbeat, loading
 from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.studies.formats import DASH, number
+from prob_psenn_tf.data.dataset import unsplit
+from prob_psenn_tf.text import printable
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
+    from prob_psenn_tf.review.findings import Collection
 
 FLAGS = flags.FLAGS
 
@@ -36,34 +39,39 @@ def main(_: list[str]) -> None:
     corrected = record is not None and "corrections" in record.content
     with heartbeat.beating():
         if FLAGS.split == "all" and not (corrected and reviewing.is_own(record, name)):
-            data = loading.load_dataset_for(model, name, FLAGS.data_dir, "none")
+            data = reviewing.loaded(model, record, name, "none")
         else:
             data = reviewing.split_as_in_training(model, record, name)
         wanted = [split for split in _SPLITS if FLAGS.split in (split, "all")]
+        if FLAGS.split == "all" and len(data.train):
+            data = unsplit(data.class_names, data.splits.values())
+        data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, 0)
         images = reviewing.collection(model, data, wanted)
         found = examine(model, images, FLAGS.abstain_rate)
         about = f"{reviewing.short(name)} ({FLAGS.split} images)"
         reviewing.write_page(found, about, record, data.corrections)
-    assert images.labels is not None
-    print(*_summary(found.said, images.labels, model.class_names), f"Report in {output}", sep="\n")
+    lines = *accuracy.left_out(seen), *_summary(found.said, images, model.class_names)
+    print(*map(printable, lines), f"Report in {output}", sep="\n")
 
 
-def _summary(said: "Assessment", labels: np.ndarray, names: Sequence[str]) -> Iterator[str]:
+def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> Iterator[str]:
     from tabulate import tabulate
 
     from prob_psenn_tf import metrics
 
+    labels, groups = images.labels, images.groups
+    assert labels is not None and groups is not None
     correct = said.labels == labels
     members = [labels == label for label in range(len(names))]
     balanced = np.nanmean(metrics.recall(metrics.confusion_matrix(labels, said.labels, len(names))))
     yield f"Images: {len(labels):,}"
-    yield f"Accuracy: {correct.mean():.2%}"
+    yield from accuracy.lines("Accuracy", correct, labels, groups, names)
     yield f"Balanced accuracy: {balanced:.2%}"
     yield f"Calibration error: {metrics.calibration_error(said.probabilities, labels):.2%}"
     if said.decision:
         abstain = said.decision.abstain
         yield f"Set aside: {abstain.mean():.2%}"
-        rest = DASH if abstain.all() else f"{correct[~abstain].mean():.2%}"
+        rest = DASH if abstain.all() else accuracy.figure(correct[~abstain], groups[~abstain])
         yield f"Accuracy on the rest: {rest}"
         columns = {
             "Class": names,

@@ -12,8 +12,8 @@ from typing import Any
 
 from absl import flags
 
-from experiments.runs.loading import load_dataset_for
-from experiments.shell import cli
+from experiments.runs.loading import record_of
+from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf import files
@@ -35,9 +35,8 @@ def define_flags() -> None:
         "The picture: .png, .pdf or .svg (default: explanation.png). "
         "For several files, a folder (default: explanations).",
     )
-    flags.DEFINE_string("dataset", None, "Explain a test image of this dataset instead of a file.")
+    shared_flags.define_dataset("Explain a test image of this dataset instead of a file.")
     flags.DEFINE_integer("index", 0, "Which test image.", lower_bound=0)
-    shared_flags.define_data_dir()
 
 
 def main(arguments: list[str]) -> int:
@@ -62,7 +61,9 @@ def main(arguments: list[str]) -> int:
         raise InputError(f"A {type(model).__name__} has no explanations. Train another --model.")
 
     if FLAGS.dataset:
-        test = load_dataset_for(model, FLAGS.dataset, FLAGS.data_dir).test
+        test = reviewing.split_as_in_training(
+            model, record_of(FLAGS.checkpoint), FLAGS.dataset
+        ).test
         if FLAGS.index >= len(test):
             raise InputError(f"--index must be below {len(test)}, the number of test images.")
         _explain(model, model.kind.from_pixels(test.images[FLAGS.index]), output)

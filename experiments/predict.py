@@ -20,6 +20,7 @@ from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.models.loading import model_file
 from prob_psenn_tf.text import byte_order_mark, csv_row
 
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ def define_flags() -> None:
 def main(arguments: list[str]) -> int:
     if not arguments:
         raise InputError("Name the image files or folders to classify.")
-    inputs = Inputs(arguments)
-    model = shared_flags.model()
+    model_file(FLAGS.checkpoint)
+    inputs, model = Inputs(arguments), shared_flags.model()
     from prob_psenn_tf.method.uncertainty import NAMES
 
     columns = ["file", "label", "probability", *NAMES]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments.runs import heartbeat, loading, store
+from experiments.runs import accuracy, heartbeat, loading, store
 from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
@@ -50,6 +50,9 @@ def main(arguments: list[str]) -> int:
         else:
             name = reviewing.dataset_name(record)
             data = _dataset(model, record, name)
+            if len(data.train):
+                data, seen = reviewing.without_seen(model, data)
+                print(*accuracy.left_out(seen), end="\n" * bool(seen))
             images = reviewing.collection(model, data, list(data.splits))
             about, marks = reviewing.short(name), data.corrections
         heartbeat.doing("assessing")
@@ -69,9 +72,10 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
     """Splits are made up only for the images that the model trained on, wherever they now lie."""
 
     if name not in NAMES and not reviewing.is_own(record, name):
-        data = loading.load_dataset_for(model, name, FLAGS.data_dir, "none")
-        kept = model.reference.parts.examples
-        if not (kept and data.root and set(kept.sources) <= set(data.test.ids)):
+        data = reviewing.loaded(model, record, name, "none")
+        kept, seen = model.reference.parts.examples, model.reference.parts.seen
+        has_kept = kept and data.root and set(kept.sources) <= set(data.test.ids)
+        if not (seen.among(data.test).mean() > 0.5 if seen else has_kept):
             return data
     return reviewing.split_as_in_training(model, record, name)
 

@@ -20,9 +20,10 @@ from experiments.shell import advice, cli, splits
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.data.loading import REGISTERED
+from prob_psenn_tf.data.loading import REGISTERED, path_of
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import fidelity
+from prob_psenn_tf.text import printable
 from prob_psenn_tf.training import memory, presets
 
 FLAGS = flags.FLAGS
@@ -49,8 +50,11 @@ def main(_: list[str]) -> None:
     record = store.read_record(run.folder)
     assert record is not None
     metrics = record.metrics
-    print(f"Validation accuracy: {metrics['validation_accuracy']:.2f}%")
-    print(f"Test accuracy: {metrics['test_accuracy']:.2f}%")
+    plain = (
+        f"{s.capitalize()} accuracy: {metrics[f'{s}_accuracy']:.2f}%"
+        for s in ("validation", "test")
+    )
+    print(*map(printable, record.content.get("accuracies", plain)), sep="\n")
     if "stand_in_agreement" in metrics:
         share = metrics["stand_in_agreement"]
         print(f"Predicting from the photos shown agrees with the model on {share:.1f}% of them")
@@ -61,18 +65,24 @@ def main(_: list[str]) -> None:
 
 def _plan(given: dict[str, Any], start: Callable[[], None]) -> tuple[store.Run, Dataset]:
     folder = Path(FLAGS.workdir).expanduser() if FLAGS.workdir else None
-    begun = resuming.unfinished(folder, given) if folder and not FLAGS.overwrite else None
-    config, splitting = begun or (presets.resolve(given), "usual")
+    begun = None
+    if folder and not FLAGS.overwrite:
+        if older := resuming.of_format_1(folder, given, shared_flags.setup()):
+            return older
+        begun = resuming.unfinished(folder, given)
+    preset, why = (given.get("preset"), "") if begun or FLAGS.preset else presets.usual(given)
+    config, splitting = begun or (presets.resolve({**given, "preset": preset}), "stable")
     store.check_apart(folder or Path("workdir"), config)
-    advice.on_preset(config, chosen=bool(begun or FLAGS.preset))
+    if why and (path := path_of(config.dataset)) and path.exists():
+        print(f"Preset: {preset}, as {why}. --preset chooses another.", file=sys.stderr)
+    advice.check_memory(config)
     # Otherwise TensorFlow can wait until the data prove sound.
     if FLAGS.device == "gpu" or config.dataset in REGISTERED:
         start()
     heartbeat.doing("reading the dataset")
     data = config.load(FLAGS.data_dir, splitting)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
-    run = dataclasses.replace(run, folder=folder or run.folder, splitting=splitting)
-    return (None if FLAGS.overwrite else resuming.of_format_1(run, data, given)) or (run, data)
+    return dataclasses.replace(run, folder=folder or run.folder, splitting=splitting), data
 
 
 def _train(run: store.Run, data: Dataset, start: Callable[[], None]) -> None:

@@ -64,3 +64,24 @@ def nearest_prototype_distance(
         x, r = (part.reshape(len(part), -1) / 255 for part in pair)
         result[labels == label] = cdist(x, r).min(axis=1) / np.sqrt(x.shape[1])
     return result
+
+
+def interval(correct: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """Wilson's 95% interval for an accuracy, widened as far as the answers in a group go together.
+
+    The examples count as the number of independent ones that would give the same variance, and at
+    least as their number of groups.
+    """
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    share, count = float(np.mean(correct)), float(len(sizes))
+    errors = np.bincount(members, correct - share)
+    if count > 1 and 0 < share < 1:
+        variance = count / (count - 1) * np.square(errors).sum() / len(correct) ** 2
+        count = float(np.clip(share * (1 - share) / max(variance, 1e-12), count, len(correct)))
+    z = 1.959964
+    centre, half = (
+        share + z**2 / (2 * count),
+        z * np.sqrt((share * (1 - share) + z**2 / (4 * count)) / count),
+    )
+    low, high = np.clip((centre + np.array([-half, half])) / (1 + z**2 / count), 0, 1)
+    return float(low), float(high)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.runs import runtime, store
 from prob_psenn_tf.data import Dataset, loading
-from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.data.request import Columns, Splitting
 from prob_psenn_tf.models.loading import load, model_file
 
 if TYPE_CHECKING:
@@ -21,10 +21,14 @@ def load_model(checkpoint: str | Path) -> "Classifier":
 
 
 def load_dataset_for(
-    model: "Classifier", name: str, data_dir: str | None, splitting: Splitting = "usual"
+    model: "Classifier",
+    name: str,
+    data_dir: str | None,
+    columns: Columns,
+    splitting: Splitting = "stable",
 ) -> Dataset:
     """A dataset, read as a trained model takes it."""
-    request = dataclasses.replace(model.kind.request(), splitting=splitting)
+    request = dataclasses.replace(model.kind.request(), splitting=splitting, columns=columns)
     return loading.load(name, data_dir, request)
 
 

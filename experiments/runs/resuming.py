@@ -5,7 +5,7 @@ from pathlib import Path
 
 from experiments.runs import loading, store
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.data.request import Request, Splitting
 from prob_psenn_tf.migrations import runs as format1
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import DATA_FIELDS, Config, from_dict
@@ -26,19 +26,20 @@ def unfinished(folder: Path, given: format1.Settings) -> tuple[Config, Splitting
 
 
 def of_format_1(
-    run: store.Run, data: Dataset, given: format1.Settings
+    folder: Path, given: format1.Settings, setup: store.Setup
 ) -> tuple[store.Run, Dataset] | None:
     """The folder's run and its data, if the `given` settings began it in an earlier release."""
-    stored = store.held_in(run.folder)
+    stored = store.held_in(folder)
     if stored.get("format_version") != 1:
         return None
-    splits: dict[Splitting, Dataset] = {"usual": data}
-    if run.config.image_size or run.config.channels:
-        splits["by_size"] = run.config.load(run.setup.data_dir, "by_size")
-    for settings in format1.meanings(given, type(run.config)().as_dict()):
-        for splitting, split in splits.items():
-            config = presets.resolve(settings)
-            older = store.Run(config, split.fingerprint(), run.folder, run.setup, splitting)
+    loaded: dict[Request, Dataset] = {}
+    for settings in format1.meanings(given, type(presets.resolve(given))().as_dict()):
+        config = presets.resolve(settings)
+        splittings: list[Splitting] = ["usual", "by_size"]
+        for splitting in splittings[: 2 if config.image_size or config.channels else 1]:
+            if (request := config.request(splitting)) not in loaded:
+                loaded[request] = config.load(setup.data_dir, splitting)
+            older = store.Run(config, loaded[request].fingerprint(), folder, setup, splitting)
             if older.owns(stored):
-                return older, split
+                return older, loaded[request]
     return None

@@ -53,7 +53,7 @@ class Run:
     fingerprint: str
     folder: Path
     setup: Setup = Setup()
-    splitting: Splitting = "usual"
+    splitting: Splitting = "stable"
 
     @property
     def identity(self) -> str:

@@ -7,10 +7,10 @@ import time
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.runs import environment, heartbeat, store
+from experiments.runs import accuracy, environment, heartbeat, store
 from experiments.runs.checkpoint import Checkpoint
 from prob_psenn_tf import files
-from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import MeasuresExplanations
 from prob_psenn_tf.training import fitting
@@ -67,6 +67,7 @@ def train(run: store.Run, data: Dataset) -> None:
         metrics["last_test_accuracy"] = 100 * float(np.mean(answers == labels))
         metrics["reported_epoch"] = epoch + 1
     content = {
+        **({} if data.name in NAMES else {"accuracies": _in_words(model, data, said.labels)}),
         **run.recipe(),
         **({"corrections": data.corrections} if data.corrections else {}),
         "metrics": metrics,
@@ -75,3 +76,16 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     store.write_record(run.folder, content, outputs)
     (run.folder / store.CHECKPOINT).unlink()
+
+
+def _in_words(model: pp.Classifier, data: Dataset, test_answers: np.ndarray) -> list[str]:
+    """The user's own test split may hold copies of training images, which this leaves out."""
+    validation, test, seen = data.validation, data.test, model.reference.parts.seen
+    right = model.assess(validation.images).labels == validation.labels
+    new = ~seen.among(test) if seen else np.ones(len(test), bool)
+    columns = (test_answers == test.labels)[new], test.labels[new], test.groups[new]
+    return [
+        f"Validation accuracy: {accuracy.figure(right, validation.groups)}",
+        *accuracy.left_out(int(np.sum(~new))),
+        *accuracy.lines("Test accuracy", *columns, data.class_names),
+    ]

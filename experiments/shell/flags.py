@@ -11,7 +11,8 @@ from absl import flags
 from experiments.runs import cluster, loading, store, sweeping
 from prob_psenn_tf import files
 from prob_psenn_tf.data import scale
-from prob_psenn_tf.data.loading import path_of
+from prob_psenn_tf.data.loading import fits, path_of
+from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import config, presets
 
@@ -54,9 +55,27 @@ def model() -> "Classifier":
         low, high = scale.parse(FLAGS.pixel_range)
         kinds = ["integer", "float", *(["8-bit"] if low >= 0 and high <= 255 else [])]
         ranges = tuple((kind, low, high) for kind in kinds)
-    model.kind = dataclasses.replace(model.kind, reading=scale.Reading(ranges, ink))
+    model.kind = dataclasses.replace(
+        model.kind, reading=scale.Reading(ranges, ink, model.kind.reading.version)
+    )
     model.threshold(FLAGS.abstain_rate)
     return model
+
+
+def define_dataset(about: str) -> None:
+    """The flags of the binaries that read a dataset for a trained model."""
+    flags.DEFINE_string("dataset", None, about)
+    define_data_dir()
+    for name in config.COLUMNS:
+        flags.DEFINE_string(name, None, fields()[name].metadata["about"])
+
+
+def columns(record: store.Record | None, name: str) -> Columns:
+    """As the flags give them, or else as the run had them if `name` is of the same sort."""
+    if any(given := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
+        return Columns(*given)
+    own = record.config.request().columns
+    return own if fits(name, own) else Columns()
 
 
 def check_outside_datasets(output: Path) -> None:

@@ -1,7 +1,8 @@
 """What `review` and `evaluate` share: the images of a run's dataset, and the page on them."""
 
+import contextlib
+import dataclasses
 import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,7 @@ _HEAT_MAPS, _HEAT_MAPS_OF_PHOTOS = 200, 12
 def define_flags(output: str) -> None:
     shared_flags.define_reading()
     shared_flags.define_abstain_rate()
-    shared_flags.define_data_dir()
-    flags.DEFINE_string("dataset", None, "A name or a path. Default: the one the run trained on.")
+    shared_flags.define_dataset("A name or a path. Default: the one the run trained on.")
     flags.DEFINE_string("output", output, "The page.")
     flags.DEFINE_integer(
         "heat_maps",
@@ -62,10 +62,17 @@ def is_own(record: store.Record | None, name: str) -> bool:
     return _resolved(name) in map(_resolved, places or ())
 
 
+def loaded(
+    model: "Classifier", record: store.Record | None, name: str, splitting: Splitting
+) -> Dataset:
+    columns = shared_flags.columns(record, name)
+    return loading.load_dataset_for(model, name, FLAGS.data_dir, columns, splitting)
+
+
 def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
-    splitting: Splitting = record.content["splitting"] if record else "usual"
-    data = loading.load_dataset_for(model, name, FLAGS.data_dir, splitting)
+    splitting: Splitting = record.content["splitting"] if record else "stable"
+    data = loaded(model, record, name, splitting)
     if not record:
         return data
     own = data
@@ -75,12 +82,24 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
         return own
     if not is_own(record, name):
         return data
-    warnings.warn(
-        f"{name} has changed since training, so its test split may now hold images that the "
-        "model trained on.",
-        stacklevel=1,
-    )
+    if not model.reference.parts.seen or splitting != "stable":
+        raise InputError(
+            f"{name} has changed since training, and this model does not know which images it saw. "
+            "Train again, or pass a folder of new images as `dataset`, with `split=all`."
+        )
     return own
+
+
+def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, int]:
+    """Leaves out of the test split what the model has seen, and says how many those are."""
+    if not (seen := model.reference.parts.seen):
+        return data, 0
+    marks = seen.among(data.test)
+    if marks.all():
+        raise InputError(
+            "The model has seen all of these images, or their groups. Give it new ones."
+        )
+    return dataclasses.replace(data, test=data.test.take(~marks)), int(marks.sum())
 
 
 def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collection":
@@ -103,7 +122,7 @@ def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collec
     names = list(map(str, every.ids))
     if not len(data.train):
         splits = _given_splits(data, names)
-    return Collection(every.images, names, splits, label_of[every.labels])
+    return Collection(every.images, names, splits, label_of[every.labels], every.groups)
 
 
 def write_page(
@@ -139,8 +158,10 @@ def _resolved(name: str) -> Path:
 
 def _given_splits(data: Dataset, names: list[str]) -> np.ndarray:
     """For data that were loaded unsplit: the split folder that each file is in, or else "all"."""
-    listing = layout.listing(data.root) if data.root else {}
+    listing = {}
+    with contextlib.suppress(InputError):  # A table's files may lie in any folders.
+        listing = layout.listing(data.root) if data.root else {}
     homes = {p: split for split, own in listing.items() for paths in own.values() for p in paths}
     if data.root is None or len(listing) < 2:
         return np.full(len(names), "all")
-    return np.array([homes[data.root / name] for name in names])
+    return np.array([homes.get(data.root / name, "all") for name in names])

@@ -19,6 +19,9 @@ def describe(data: Dataset, held_out: Split) -> str:
     splits = named.values()
     counts = [np.bincount(split.labels, minlength=len(data.class_names)) for split in splits]
     rows = [*zip(data.class_names, *counts, strict=True), ("all", *map(len, splits))]
+    groups = [len(np.unique(split.groups)) for split in splits]
+    if groups != list(map(len, splits)):
+        rows.append(("in groups", *groups))
     table = tabulate(rows, ["Class", *named], disable_numparse=[0])
     kind = "Embeddings" if data.holds_vectors else "Images"
     return f"{kind} of {'x'.join(map(str, data.image_shape))}\n{table}"

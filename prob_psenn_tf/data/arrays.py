@@ -1,6 +1,8 @@
-"""Loads an .npz file laid out as by Keras (x_train, ...) or MedMNIST (train_images, ...)."""
+"""Lists an .npz file laid out as by Keras (x_train, ...) or MedMNIST (train_images, ...)."""
 
+import os
 import re
+import unicodedata
 import warnings
 import zipfile
 import zlib
@@ -9,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from prob_psenn_tf.data import images, scale
-from prob_psenn_tf.data.dataset import Dataset, Split, assemble, unsplit
-from prob_psenn_tf.data.request import Request
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data import images
+from prob_psenn_tf.data.listed import Listed, classes_of
 from prob_psenn_tf.errors import InputError
 
 _WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
@@ -22,96 +23,97 @@ _KEYS = {
     split: [(x.format(word), y.format(word)) for word in words for x, y in _SPELLINGS]
     for split, words in _WORDS.items()
 }
-_ID_KEYS = {s: [k for w in words for k in (f"ids_{w}", f"{w}_ids")] for s, words in _WORDS.items()}
+_BESIDE = {
+    kind: {
+        s: [k for w in words for k in (f"{kind}_{w}", f"{w}_{kind}")] for s, words in _WORDS.items()
+    }
+    for kind in ("ids", "groups")
+}
 _WANTED = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
-_WANTED |= {key for keys in _ID_KEYS.values() for key in keys}
+_WANTED |= {key for splits in _BESIDE.values() for keys in splits.values() for key in keys}
+
+MISSING = ("", "nan", "None", "<NA>")
+"""What an empty cell turns into as text."""
 
 
-def load_npz(path: Path, request: Request) -> Dataset:
+def of_npz(path: Path, version: int) -> Listed:
     try:
-        arrays = _read(path)
+        return listed(_read(path), str(path), version)
     except InputError as error:
-        raise InputError(f"Cannot use {path}: {error}.") from None
-    return from_arrays(arrays, request, str(path))
+        raise InputError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
 
 
-def from_arrays(named: Mapping[str, Any], request: Request, origin: str = "the arrays") -> Dataset:
-    """From arrays with an .npz file's keys. [n, F] floats are embeddings, and stay as they are."""
-    arrays = {key.lower(): np.asarray(array) for key, array in named.items()}
+def is_input(key: str) -> bool:
+    return any(key.lower() == x_key for pairs in _KEYS.values() for x_key, _ in pairs)
+
+
+def listed(named: Mapping[str, Any], origin: str = "the arrays", version: int = 2) -> Listed:
+    """From arrays with an .npz file's keys. [n, F] numbers are vectors, and stay as they are."""
+    arrays = {
+        key.lower(): _items(x) if is_input(key) else np.asarray(x) for key, x in named.items()
+    }
+    pairs = _pairs(arrays)
+    if unknown := sorted(arrays.keys() - _WANTED):
+        _refuse_or_skip(unknown, origin, has_all=len(pairs) == len(_WORDS))
+    inputs, counts = [x for x, _ in pairs.values()], {s: len(x) for s, (x, _) in pairs.items()}
+    splits = np.repeat(list(counts), list(counts.values()))
+    labels = np.concatenate([flatten(y) for _, y in pairs.values()])
+    names, labels = _classes(labels, splits, arrays.get("class_names"), version)
+    items = (
+        _vectors(inputs) if any(map(_are_vectors, inputs)) else [one for x in inputs for one in x]
+    )
+    ids, groups = (_beside(arrays, kind, counts) for kind in _BESIDE)
+    if any(own is None for own in groups) != all(own is None for own in groups):
+        raise InputError("only some splits have groups. Save them for all")
+    root = None
+    if all(isinstance(item, Path) for item in items) and all(own is None for own in ids):
+        ids, root = [np.array(list(map(str, items)))], Path.cwd()
+        items = [root / item for item in items]
+    ids = [
+        np.arange(n) if own is None else own for own, n in zip(ids, counts.values(), strict=False)
+    ]
+    named_groups = None if groups[0] is None else np.concatenate(groups)
+    return Listed(items, labels, names, np.concatenate(ids), splits, named_groups, root)
+
+
+def example_shape(path: Path) -> tuple[int, ...]:
+    """Of an .npz file's training examples, from its header. Empty if that cannot be read."""
     try:
-        pairs = _pairs(arrays)
-        if unknown := sorted(arrays.keys() - _WANTED):
-            _refuse_or_skip(unknown, origin, has_all=len(pairs) == len(_WORDS))
-        names, labels = _classes({s: y for s, (_, y) in pairs.items()}, arrays.get("class_names"))
-        splits = {s: Split(x, labels[s], _ids(arrays, s, len(x))) for s, (x, _) in pairs.items()}
-        if splits["train"].images.ndim == 2:
-            vectors = _vectors({name: split.images for name, split in splits.items()})
-            return _split(names, splits, vectors, request)
-        return _images(names, splits, request)
-    except InputError as error:
-        raise InputError(f"Cannot use {origin}: {str(error).rstrip('.')}.") from None
-
-
-def holds_vectors(path: str) -> bool:
-    """Whether `path` is an .npz file of embeddings, from its header."""
-    try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(path) as archive:
             keys = {f"{x_key}.npy" for x_key, _ in _KEYS["train"]}
             with archive.open(next(n for n in archive.namelist() if n.lower() in keys)) as file:
                 np.lib.format.read_magic(file)
-                return len(np.lib.format.read_array_header_1_0(file)[0]) == 2
+                return np.lib.format.read_array_header_1_0(file)[0][1:]
     except (OSError, ValueError, StopIteration, zipfile.BadZipFile, zlib.error):
-        return False  # Loading it says what is wrong.
+        return ()  # Loading it says what is wrong.
 
 
-def _vectors(inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    if len({x.shape[1:] for x in inputs.values()}) > 1:
+def _items(x: Any) -> Any:
+    """An array of numbers, or else a list of paths, PIL images and arrays of unlike sizes."""
+    if not isinstance(x, list | tuple):
+        return np.asarray(x)
+    if (
+        any(isinstance(one, str | os.PathLike | Image.Image) for one in x)
+        or len(set(map(np.shape, x))) > 1
+    ):
+        for one in x:
+            if not isinstance(one, str | os.PathLike | Image.Image) and np.ndim(one) not in (2, 3):
+                raise InputError(f"{one!r:.40} is neither a path nor an image. Remove it")
+        return [Path(one).expanduser() if isinstance(one, str | os.PathLike) else one for one in x]
+    return np.asarray(x)
+
+
+def _are_vectors(x: Any) -> bool:
+    return isinstance(x, np.ndarray) and x.ndim == 2
+
+
+def _vectors(inputs: list[np.ndarray]) -> np.ndarray:
+    if len({np.shape(x)[1:] for x in inputs}) > 1:
         raise InputError("the splits' embeddings differ in length. Make them all alike")
-    if not all(np.isfinite(x).all() for x in inputs.values()):
+    vectors = (np.concatenate(inputs) if inputs[1:] else inputs[0]).astype(np.float32, copy=False)
+    if not np.isfinite([vectors.min(), vectors.max()]).all():
         raise InputError("some embeddings are NaN or infinite. Remove them")
-    return {split: x.astype(np.float32) for split, x in inputs.items()}
-
-
-def _images(names: list[str], splits: dict[str, Split], request: Request) -> Dataset:
-    raw = [split.images for split in splits.values()]
-    kinds = ((scale.kind_of(x), scale.extremes_of(x)) for x in raw)
-    reading = scale.decide(kinds, request.pixel_range, request.reading)
-    depth = 1 if all((x[..., :3] == x[..., :1]).all() for x in raw) else 3
-    usual = images.working_size(None, [raw[0].shape[1:3]]), depth
-    if request.crop:  # As large as allowed, with the aspect ratio kept.
-        wanted = images.working_size(None, [raw[0].shape[1:3]], images.MAX_SIDE), depth
-    else:
-        wanted = images.working_size(request.image_size or usual[0], []), request.channels or depth
-    images.check_dataset_size(sum(map(len, raw)), *wanted)
-
-    def at(size: images.Size, channels: int) -> dict[str, np.ndarray]:
-        return {name: resize(s.images, size, channels, reading) for name, s in splits.items()}
-
-    first = usual if request.splitting == "usual" else wanted
-    # Until the splits are made, an image's id is its place among all of them.
-    starts = np.cumsum([0, *map(len, raw)])
-    numbered = {
-        name: Split(s.images, s.labels, start + np.arange(len(s)))
-        for (name, s), start in zip(splits.items(), starts, strict=False)
-    }
-    data = _split(names, numbered, at(*first), request)
-    if first != wanted:
-        pixels = np.concatenate(list(at(*wanted).values()))
-        data = data.with_images(lambda split: pixels[split.ids])
-    ids = np.concatenate([split.ids for split in splits.values()])
-    three = (
-        Split(s.images, s.labels, ids[s.ids]) for s in (data.train, data.validation, data.test)
-    )
-    return Dataset(next(three), next(three), next(three), data.class_names, reading=reading)
-
-
-def _split(
-    names: list[str], splits: dict[str, Split], inputs: dict[str, np.ndarray], request: Request
-) -> Dataset:
-    given = {name: Split(inputs[name], split.labels, split.ids) for name, split in splits.items()}
-    return (
-        unsplit(names, given.values()) if request.splitting == "none" else assemble(names, **given)
-    )
+    return vectors
 
 
 def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
@@ -124,22 +126,26 @@ def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
     warnings.warn(f"Skipped {', '.join(keys)} in {origin}.", stacklevel=1)
 
 
-def _ids(arrays: dict[str, np.ndarray], split: str, count: int) -> np.ndarray:
-    key = next((key for key in _ID_KEYS[split] if key in arrays), None)
-    if key and arrays[key].shape != (count,):
-        raise InputError(f"{key} has shape {arrays[key].shape}. Give it one id for each of {count}")
-    return arrays[key].astype(str) if key else np.arange(count)
+def _beside(arrays: dict[str, Any], kind: str, counts: dict[str, int]) -> list[Any]:
+    """Each split's ids, or its groups, where it has any."""
+    found = []
+    for split, count in counts.items():
+        key = next((key for key in _BESIDE[kind][split] if key in arrays), None)
+        if key and arrays[key].shape != (count,):
+            raise InputError(
+                f"{key} has shape {arrays[key].shape}. Give it one for each of {count}"
+            )
+        found.append(arrays[key].astype(str) if key else None)
+    return found
 
 
-def resize(
-    x: np.ndarray, size: images.Size, channels: int, reading: Reading = Reading()
-) -> np.ndarray:
+def resize(x: np.ndarray, size: images.Size, channels: int) -> np.ndarray:
     """Treats each of [n, H, W, C] images as a file of it would be treated."""
-    if x.shape[1:] == (*size, channels) and x.dtype == np.uint8 and reading == Reading():
+    if x.shape[1:] == (*size, channels) and x.dtype == np.uint8:
         return x
     result = np.empty((len(x), *size, channels), np.uint8)
     for index, pixels in enumerate(x):
-        result[index] = images.conform(pixels, size, channels, reading)
+        result[index] = images.read(pixels, size, channels)
     return result
 
 
@@ -160,8 +166,8 @@ def _read(path: Path) -> dict[str, np.ndarray]:
     )
 
 
-def _pairs(arrays: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """The [n, H, W, C] images and the labels of each split that the file has."""
+def _pairs(arrays: dict[str, Any]) -> dict[str, tuple[Any, np.ndarray]]:
+    """The inputs and the labels of each split that the file has."""
     pairs = {}
     for split, spellings in _KEYS.items():
         for x_key, y_key in spellings:
@@ -170,15 +176,9 @@ def _pairs(arrays: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndar
             if x_key not in arrays:
                 continue
             x, y = arrays[x_key], arrays[y_key]
-            x = x[..., None] if x.ndim == 3 else x
-            is_vectors = x.ndim == 2 and x.dtype.kind == "f"
-            if not (is_vectors or (x.ndim == 4 and x.shape[-1] in (1, 3, 4))) or not x.size:
-                raise InputError(
-                    f"{x_key} has shape {arrays[x_key].shape}. Save it as (images, height, width) "
-                    "or (images, height, width, channels), with 1, 3 or 4 channels; embeddings "
-                    "as (examples, features) floats"
-                )
-            if y.shape[:1] != x.shape[:1]:
+            if isinstance(x, np.ndarray):
+                _check_inputs(x_key, x)
+            if y.shape[:1] != (len(x),):
                 raise InputError(f"{x_key} has {len(x)} images, but {y_key} has shape {y.shape}")
             pairs[split] = x, y
     if "train" not in pairs:
@@ -186,28 +186,50 @@ def _pairs(arrays: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndar
     return pairs
 
 
+def _check_inputs(key: str, x: np.ndarray) -> None:
+    is_images = x.ndim == 3 or (x.ndim == 4 and x.shape[-1] in (1, 3, 4))
+    if not (is_images or x.ndim == 2) or not x.size or x.dtype.kind not in "buif":
+        raise InputError(
+            f"{key} has shape {x.shape}. Save it as numbers, (images, height, width) or (images, "
+            "height, width, channels) with 1, 3 or 4 channels; vectors as (examples, features)"
+        )
+    if x.shape[3:] == (4,) and np.isin(x[..., 3], (0, x[..., 3].max())).mean() < 0.5:
+        raise InputError(
+            f"the fourth channel of {key} does not look like transparency, and a model takes at "
+            "most three. Save the one or three that you mean"
+        )
+
+
 def _classes(
-    labels: dict[str, np.ndarray], given_names: np.ndarray | None
-) -> tuple[list[str], dict[str, np.ndarray]]:
-    """The class names, and each split's labels as indices into them."""
-    flat = {split: _flatten(y) for split, y in labels.items()}
-    values = np.unique(flat["train"])
+    labels: np.ndarray, splits: np.ndarray, given_names: np.ndarray | None, version: int
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """The class names, and the labels as indices into them."""
+    values = np.unique(labels[splits == "train"])
     if len(values) < 2:
         raise InputError(f"all training images are of class {values[0]}. Add another class")
-    for split, y in flat.items():
-        for unknown in y[~np.isin(y, values)]:
-            raise InputError(f"class {unknown} has {split} images but no training images")
-    names: np.ndarray = values if given_names is None else given_names.ravel()
-    if set(names.astype(str)) == set(values.astype(str)) and values.dtype.kind == "U":
-        names = values  # The labels are the names, in whatever order those are listed.
-    if len(names) != len(values):
-        raise InputError(f"it has {len(values)} classes but {len(names)} class_names")
-    if values.dtype.kind == "U" and names is not values and not all(map(str.isdigit, values)):
+    for place in np.flatnonzero(~np.isin(labels, values)):
+        raise InputError(f"class {labels[place]} has {splits[place]} images but no training images")
+    words, indices = tuple(values.astype(str).tolist()), np.searchsorted(values, labels)
+    if version > 1 and (values.dtype.kind == "U" or values[0] == -1):
+        words, indices = classes_of(labels)
+    names = words if given_names is None else tuple(given_names.ravel().astype(str).tolist())
+    if values.dtype.kind == "U" and {unicodedata.normalize("NFC", name) for name in names} == set(
+        words
+    ):
+        names = words  # The labels are the names, in whatever order those are listed.
+    if len(names) != len(words):
+        raise InputError(f"it has {len(words)} classes but {len(names)} class_names")
+    if values.dtype.kind == "U" and names != words and not all(map(str.isdigit, words)):
         raise InputError("its labels are words, and class_names has others. Leave class_names out")
-    return list(names.astype(str)), {s: np.searchsorted(values, y) for s, y in flat.items()}
+    return names, indices
 
 
-def _flatten(y: np.ndarray) -> np.ndarray:
+def flatten(y: np.ndarray) -> np.ndarray:
+    """Labels as [n] whole numbers or words."""
+    if y.dtype.kind in "OT":
+        if np.isin(y.astype(object).astype(str), MISSING).any():
+            raise InputError("some labels are missing. Leave those examples out")
+        y = np.array(y.tolist())
     if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         return y.argmax(axis=1)
     if y.size != len(y):

@@ -6,12 +6,10 @@ import hashlib
 import io
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-
-from prob_psenn_tf import progress
 
 _VERSION = 2
 """Raise this when a file would be read as other pixels."""
@@ -42,29 +40,19 @@ def _digest(path: Path, *signs_of_change: int) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-def computed(
-    kind: str,
-    paths: Sequence[Path],
-    compute: Callable[[Sequence[Path]], Sequence[np.ndarray]],
-    what: str,
-    batch_size: int,
-) -> list[np.ndarray]:
-    """Returns an array for each file. Each batch is saved at once, so an interruption loses one.
+@contextlib.contextmanager
+def opened(kind: str) -> Iterator[Callable[..., list[np.ndarray]]]:
+    """Yields `kept(paths, compute, batch_size, advance)`, which returns an array for each file.
 
-    Args:
-        kind: Names `compute`, with all that its results depend on.
-        paths: The files.
-        compute: Is given only files whose row the cache lacks, or has damaged.
-        what: For the progress bar.
-        batch_size: The most files that `compute` is given.
+    `kind` names `compute`, with all that its results depend on. That is given only files whose row
+    the cache lacks, or has damaged. Each batch is saved at once, so an interruption loses one.
     """
     location = folder() / f"v{_VERSION}.sqlite"
     try:
         with contextlib.closing(sqlite3.connect(location, timeout=120)) as database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("CREATE TABLE IF NOT EXISTS arrays (key BLOB PRIMARY KEY, npy, seal)")
-            with progress.bar(len(paths), what) as bar:
-                return _fill(database, kind, paths, compute, batch_size, bar.update)
+            yield functools.partial(_fill, database, kind)
     except sqlite3.Error as error:
         raise OSError(
             f"Cannot use the cache {location}: {error}. Delete it if it is damaged. {_MOVE_IT}"
@@ -77,7 +65,7 @@ def _fill(
     paths: Sequence[Path],
     compute: Callable[[Sequence[Path]], Sequence[np.ndarray]],
     batch_size: int,
-    advance: Callable[[int], object],
+    advance: Callable[[int], object] = lambda count: None,
 ) -> list[np.ndarray]:
     keys: list[bytes] = []
     found: dict[bytes, np.ndarray] = {}

@@ -1,9 +1,7 @@
 """Applies the marks that the review page downloads: images to relabel, and images to drop."""
 
 import collections
-import csv
 import dataclasses
-import io
 import os
 import unicodedata
 import warnings
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from prob_psenn_tf.data import sheets
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
@@ -50,7 +49,7 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
                 labels[place] = indices[wanted[file, name]]
         if len(split) and labels.max() < 0:
             raise InputError(f"The corrections drop the whole {name} split. Keep some of it.")
-        return Split(split.images, labels, split.ids).take(labels >= 0)
+        return dataclasses.replace(split, labels=labels).take(labels >= 0)
 
     train, validation, test = (changed(name, split) for name, split in data.splits.items())
     for label in np.setdiff1d(data.train.labels, train.labels):
@@ -81,22 +80,12 @@ def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows below the header, by line number, with whichever separator that header has."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        for separator in ",;\t":
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            lines = ([cell.strip() for cell in cells] for cells in reader)
-            headers = ([cell.lower() for cell in cells] for cells in lines)
-            header = next((h for h in headers if {"file", "action"} <= set(h)), None)
-            if header:
-                for cells in filter(any, lines):
-                    row = dict(zip(header, cells, strict=False))
-                    yield reader.line_num, {column: row.get(column, "") for column in _COLUMNS}
-                return
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(f'Cannot read {path}. Save it as "CSV UTF-8".') from None
-    raise InputError(f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page.")
+    if not (found := sheets.read(path, lambda header: {"file", "action"} <= set(header))):
+        raise InputError(
+            f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page."
+        )
+    for line, cells in found[1]:
+        yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(found[0], cells, strict=True))
 
 
 def _match(

@@ -1,22 +1,20 @@
-"""A dataset in memory, and the splitting that does not depend on how it was loaded."""
+"""A dataset in memory, and how the benchmarks are split."""
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from prob_psenn_tf.data import splitting
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.splitting import TEST_SHARE, VALIDATION_SHARE
 from prob_psenn_tf.errors import InputError
 
-VALIDATION_SHARE = 0.1
-"""Of the images that are not for testing: 6,000 of MNIST's 60,000, as in the paper."""
-
-TEST_SHARE = 0.2
-"""Of all images, when the source has no test split."""
+SPLITS = ("train", "validation", "test")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -24,22 +22,33 @@ class Split:
     """[n, H, W, C] uint8 images and their [n] class indices.
 
     Each image has an id: its path within the dataset's folder, or else its index in the source.
-    `images` may instead be `LazyImages`, or [n, F] float32 embeddings.
+    `images` may instead be `LazyImages`, or [n, F] float32 embeddings. Examples with equal `groups`
+    show the same thing, and stay in one split. `keys` are digests of the examples' content.
     """
 
     images: Any
     labels: np.ndarray
     ids: Any = None
+    groups: Any = None
+    keys: Any = None
 
     def __post_init__(self) -> None:
-        if self.ids is None:
-            object.__setattr__(self, "ids", np.arange(len(self)))
+        for name in ("ids", "groups"):
+            given = getattr(self, name)
+            object.__setattr__(
+                self, name, np.arange(len(self)) if given is None else np.asarray(given)
+            )
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def is_grouped(self) -> bool:
+        return self.keys is not None or len(np.unique(self.groups)) < len(self)
+
     def take(self, selection: np.ndarray | slice) -> "Split":
-        return Split(self.images[selection], self.labels[selection], self.ids[selection])
+        columns: list[Any] = [None if x is None else x[selection] for x in vars(self).values()]
+        return Split(*columns)
 
 
 class Mark(NamedTuple):
@@ -55,7 +64,8 @@ class Dataset:
     """Three splits, and the name of each class index.
 
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
-    `corrections` are those that have been applied.
+    `corrections` are those that have been applied. `side` is the longer side that its images
+    usually have at the source, unless they were asked for small.
     """
 
     train: Split
@@ -66,6 +76,7 @@ class Dataset:
     root: Path | None = None
     reading: Reading = Reading()
     corrections: tuple[Mark, ...] = ()
+    side: int | None = None
 
     @property
     def splits(self) -> dict[str, Split]:
@@ -78,7 +89,7 @@ class Dataset:
     def with_images(self, images: Callable[[Split], Any]) -> "Dataset":
         """The same splits, each with `images(split)` for its images."""
         train, validation, test = (
-            Split(images(split), split.labels, split.ids)
+            dataclasses.replace(split, images=images(split))
             for split in (self.train, self.validation, self.test)
         )
         return dataclasses.replace(self, train=train, validation=validation, test=test)
@@ -97,6 +108,8 @@ class Dataset:
             else:
                 digest.update(np.ascontiguousarray(split.images).data)
             digest.update(split.labels.astype("<i4").data)
+            if split.is_grouped:
+                digest.update(np.unique(split.groups, return_inverse=True)[1].astype("<i4").data)
         return digest.hexdigest()[:16]
 
 
@@ -107,14 +120,15 @@ def assemble(
     test: Split | None = None,
 ) -> Dataset:
     """Puts each split in canonical order, and takes the missing ones out of `train`."""
-    needed = 1 + (validation is None) + (test is None)
-    counts = np.bincount(train.labels, minlength=len(class_names))
-    if counts.min() < needed:
-        smallest = class_names[int(counts.argmin())]
-        raise InputError(
-            f"Class {smallest!r} has too few training images: {counts.min()}, "
-            f"and splitting needs {needed}. Add images, or remove the class."
-        )
+    given = {
+        name: s for name, s in zip(SPLITS, (train, validation, test), strict=True) if s is not None
+    }
+    check_counts(class_names, train.labels, given)
+    if train.is_grouped:
+        homes = splitting.of_training(train.labels, train.groups, given)
+        made = {name: train.take(homes == name) for name in SPLITS if name in homes}
+        three = given | made
+        return Dataset(three["train"], three["validation"], three["test"], tuple(class_names))
     train = _canonical(train)
     train, test = _hold_out(train, TEST_SHARE) if test is None else (train, _canonical(test))
     if validation is None:
@@ -124,21 +138,36 @@ def assemble(
     return Dataset(train, validation, test, tuple(class_names))
 
 
+def check_counts(class_names: Sequence[str], labels: np.ndarray, given: Collection[str]) -> None:
+    """Refuses training `labels` that are too few to make the splits which are not `given`."""
+    needed, counts = (
+        1 + len({"validation", "test"} - set(given)),
+        np.bincount(labels, minlength=len(class_names)),
+    )
+    if counts.min() < needed:
+        raise InputError(
+            f"Class {class_names[int(counts.argmin())]!r} has too few training images: "
+            f"{counts.min()}, and splitting needs {needed}. Add images, or remove the class."
+        )
+
+
 def unsplit(class_names: Sequence[str], splits: Iterable[Split]) -> Dataset:
     """All the images as the test split."""
     every = joined(splits)
+    every = every if every.keys is not None else dataclasses.replace(every, groups=None)
     return Dataset(every.take(slice(0)), every.take(slice(0)), every, tuple(class_names))
 
 
 def joined(splits: Iterable[Split]) -> Split:
     """One after the other. Lazy images stay unread."""
-    images, labels, ids = zip(*((s.images, s.labels, s.ids) for s in splits), strict=True)
+    images, *columns = zip(*(vars(split).values() for split in splits), strict=True)
     every: Any
     if isinstance(images[0], LazyImages):
         every = dataclasses.replace(images[0], sources=[x for one in images for x in one.sources])
     else:
         every = np.concatenate(images)
-    return Split(every, np.concatenate(labels), np.concatenate(ids))
+    others: list[Any] = [None if c[0] is None else np.concatenate(c) for c in columns]
+    return Split(every, *others)
 
 
 def _contents(images: np.ndarray) -> np.ndarray:
@@ -153,7 +182,7 @@ def _canonical(split: Split) -> Split:
     order = order[np.argsort(split.labels[order], kind="stable")]
     # NumPy promises never to change RandomState's stream, unlike Generator's.
     order = order[np.random.RandomState(0).permutation(len(order))]
-    return Split(split.images[order], split.labels[order].astype(np.int32), split.ids[order])
+    return dataclasses.replace(split, labels=split.labels.astype(np.int32)).take(order)
 
 
 def _hold_out(split: Split, share: float) -> tuple[Split, Split]:

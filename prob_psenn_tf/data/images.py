@@ -1,12 +1,14 @@
 """Turns an image, however it was saved, into uint8 pixels of the size that a model works at."""
 
 import collections
+import functools
+import io
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from prob_psenn_tf.data import formats, ink, scale
 from prob_psenn_tf.data.formats import Source
@@ -15,6 +17,11 @@ from prob_psenn_tf.errors import InputError
 
 MAX_DATASET_BYTES = 4 * 2**30
 MAX_SIDE, DEFAULT_MAX_SIDE = 512, 64
+SKETCH = (32, 32)
+"""The size at which images are told apart, and copies found."""
+
+_DECODED_SIDE = 448
+"""A large JPEG is decoded at a half, a quarter or an eighth, if its sides keep this many pixels."""
 
 _STRAY_COLOUR = 2  # What lossy compression leaves in a grey image.
 
@@ -23,76 +30,100 @@ Size = tuple[int, int]
 
 
 class Header(NamedTuple):
-    """A file's upright size, the most channels that it can need, and its kind of number."""
+    """An image's upright size, the most channels that it can need, and its kind of number."""
 
     size: Size
     channels: int
     kind: str = "8-bit"
-    extremes: tuple[float, float] = (0, 255)
+    extremes: tuple[float, float] | None = None
+
+
+def peek(source: Source | np.ndarray) -> Header:
+    with formats.opened(source) as picture:
+        if not isinstance(image := picture.image, np.ndarray):
+            return Header(picture.size, 1 if image.mode in ("1", "L", "LA") else 3)
+        (low, high), *_ = scale.extremes_of(image[None])
+        return Header(
+            picture.size, min(3, np.atleast_3d(image).shape[2]), scale.kind_of(image), (low, high)
+        )
 
 
 def read(
-    source: Source, size: Size, channels: int | None, reading: Reading = Reading()
+    source: Source | np.ndarray, size: Size, channels: int | None, reading: Reading = Reading()
 ) -> np.ndarray:
-    """Returns a file or a PIL image as a viewer shows it, at `size`: [H, W, C]. See `conform`."""
-    with formats.opened(source) as image:
-        return conform(formats.upright(image), size, channels, reading)
-
-
-def read_cropped(
-    source: Source | np.ndarray, size: Size, reading: Reading = Reading()
-) -> np.ndarray:
-    """As `read`, but scaled to cover `size` with its aspect ratio kept, and cut to the centre."""
-    if not isinstance(source, np.ndarray):
-        with formats.opened(source) as image:
-            source = _flat(formats.upright(image), size, reading)
-    else:
-        source = _flat(source, size, reading)
-    return np.array(ImageOps.fit(source, size[::-1], Image.Resampling.BICUBIC))
-
-
-def peek(path: Source) -> Header:
-    """Decodes the pixels only if they are deeper than 8 bits."""
-    with formats.opened(path) as image:
-        if isinstance(image, np.ndarray) or formats.is_deep(image):
-            pixels = np.atleast_3d(np.asarray(formats.upright(image)))
-            (low, high), *_ = scale.extremes_of(pixels[None])
-            return Header(pixels.shape[:2], pixels.shape[2], scale.kind_of(pixels), (low, high))
-        # PNG's own getexif decodes the pixels; TIFF's size is upright already.
-        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-        turned = orientation in (5, 6, 7, 8) and image.format != "TIFF"
-        size = (image.width, image.height) if turned else (image.height, image.width)
-        return Header(size, 1 if Image.getmodebase(image.mode) == "L" else 3)
-
-
-def conform(
-    image: Image.Image | np.ndarray, size: Size, channels: int | None, reading: Reading = Reading()
-) -> np.ndarray:
-    """Flattens transparency and stretches the image to `size`: [H, W, C] uint8.
+    """Returns an image as a viewer shows it, stretched to `size`: [H, W, C] uint8.
 
     With `channels=None`, C is 1 if no pixel has colour, whatever the image's mode, and else 3.
     """
-    image = _flat(image, size, reading).resize(size[::-1], Image.Resampling.BILINEAR)
-    if channels != 1 and np.ptp(np.array(image), axis=-1).max() > _STRAY_COLOUR:
-        return np.array(image)
-    return np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
+    return read_at(source, [(size, channels)], reading)[0]
 
 
-def _flat(image: Image.Image | np.ndarray, size: Size, reading: Reading) -> Image.Image:
-    """Eight-bit RGB. Transparency is flattened onto white, or onto black if all paint is white."""
-    scaled = isinstance(image, np.ndarray)
-    if isinstance(image, np.ndarray):
-        pixels = reading.to_uint8(image)
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-    if image.has_transparency_data:
-        paint = image.convert("RGBA")
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), paint)
-        if np.asarray(image).min() >= 255 - 8 * _STRAY_COLOUR and paint.getbbox():
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), paint)
-    image = image.convert("RGB")
-    if reading.ranges and not scaled:
-        image = Image.fromarray(reading.to_uint8(np.asarray(image)))
-    return ink.prepare(image, size) if reading.ink else image
+def read_at(
+    source: Source | np.ndarray, shapes: Sequence[tuple[Size, int | None]], reading: Reading
+) -> list[np.ndarray]:
+    """As `read`, at several sizes from one decoding."""
+    flat, results = _flat(source, reading), []
+    for size, channels in shapes:
+        image = ink.prepare(flat, size) if reading.ink else flat
+        pixels = np.array(image := image.resize(size[::-1], Image.Resampling.BILINEAR))
+        if (
+            channels == 1
+            or np.abs(pixels - np.int16(pixels[..., [1, 2, 0]])).max() <= _STRAY_COLOUR
+        ):
+            pixels = np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
+        results.append(pixels)
+    return results
+
+
+def read_photo(source: Source | np.ndarray, size: Size, reading: Reading) -> np.ndarray:
+    """As `read`, but resampled as the backbones' training images were."""
+    image = _flat(source, reading)
+    image = ink.prepare(image, size) if reading.ink else image
+    fit = ImageOps.fit if reading.version == 1 else Image.Image.resize
+    return np.array(fit(image, size[::-1], Image.Resampling.BICUBIC))
+
+
+def _flat(source: Source | np.ndarray, reading: Reading) -> Image.Image:
+    """Upright, 8-bit sRGB. Transparency is flattened onto white, or black if all paint is white."""
+    with formats.opened(source) as picture:
+        image, is_scaled = picture.image, isinstance(picture.image, np.ndarray)
+        if isinstance(image, np.ndarray):
+            pixels = reading.to_uint8(image)
+            image = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
+        elif reading.version > 1 and image is not source:
+            image.draft(None, (_DECODED_SIDE, _DECODED_SIDE))
+        if picture.profile and reading.version > 1:
+            image = _in_srgb(image, picture.profile)
+        if image.has_transparency_data:
+            paint = image.convert("RGBA")
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), paint)
+            if np.asarray(image).min() >= 255 - 8 * _STRAY_COLOUR and paint.getbbox():
+                image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), paint)
+        image = image.convert("RGB")
+        if reading.range_of("8-bit") and not is_scaled:
+            image = Image.fromarray(reading.to_uint8(np.asarray(image)))
+        return picture.upright(image)
+
+
+def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    mode = {"CMYK": "CMYK", "1": "L", "L": "L", "LA": "L"}.get(image.mode, "RGB")
+    if (transform := _transform(profile, mode)) is None:
+        return image
+    paint = image.convert("RGBA") if image.has_transparency_data else None
+    result = transform.apply((paint or image).convert(mode))
+    if paint:
+        result.putalpha(paint.getchannel("A"))
+    return result
+
+
+@functools.lru_cache(16)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """`None` for a profile that is damaged or for other colours, which viewers ignore too."""
+    try:
+        own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        return ImageCms.buildTransform(own, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        return None
 
 
 def as_pil(pixels: np.ndarray) -> Image.Image:
@@ -110,14 +141,12 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return gaussian_filter(np.float32(image), sigma, axes=(-3, -2))
 
 
-def working_size(
-    requested: int | Size | None, sizes: Iterable[Size], longest: int = DEFAULT_MAX_SIDE
-) -> Size:
-    """The requested size, or else the commonest one, shrunk to fit `longest`."""
+def working_size(requested: int | Size | None, sizes: Iterable[Size]) -> Size:
+    """The requested size, or else the commonest one, shrunk to at most 64 a side."""
     if requested is None:
         counts = collections.Counter(sizes)
         height, width = max(counts, key=lambda size: (counts[size], size))
-        factor = min(1, longest / max(height, width))
+        factor = min(1, DEFAULT_MAX_SIDE / max(height, width))
         return max(1, round(height * factor)), max(1, round(width * factor))
     height, width = (int(side) for side in np.broadcast_to(requested, 2))
     if min(height, width) < 1 or max(height, width) > MAX_SIDE:

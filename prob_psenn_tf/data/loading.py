@@ -1,24 +1,29 @@
 """Finds out what a dataset's name or path is, and loads it."""
 
+import contextlib
 import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import arrays, duplicates, folders, images, photos
+from prob_psenn_tf.data import arrays, building, folders, images, layout, photos, sheets, tables
 from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
-from prob_psenn_tf.data.dataset import Dataset, joined, unsplit
-from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.dataset import Dataset, unsplit
+from prob_psenn_tf.data.listed import Listed
+from prob_psenn_tf.data.request import Columns, Request
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.errors import InputError
 
 NAMES = (*BENCHMARKS, "digits")
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
+
+_LOOKED_AT = 21
 
 REGISTERED: dict[str, Callable[[], Dataset]] = {}
 
@@ -41,15 +46,16 @@ def load_dataset(
     pixel_range: Sequence[float] | None = None,
     ink: bool = False,
     crop: bool = False,
+    **columns: str | None,
 ) -> Dataset:
-    """Returns `.train`, `.validation` and `.test`, each with `.images`, `.labels` and `.ids`.
+    """Returns `.train`, `.validation` and `.test`: each has images, labels, ids and groups.
 
     Images are uint8, [n, H, W, C]; labels index `.class_names`. Splits that the source lacks are
-    stratified, and depend only on the images' content.
+    stratified, keep each group whole, and do not depend on the files' names or order.
 
     Args:
-        source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits", or the path of a folder of
-            class folders or of an .npz file (docs/guide/own-images.md).
+        source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits", or the path of a folder, of
+            a table of files and labels or of an .npz file (docs/guide/inputs.md).
         data_dir: A folder of `NAME/` folders of IDX files; by default `$PROB_PSENN_DATA_DIR`. A
             benchmark that is not there is downloaded.
         image_size: A side or (height, width) to stretch the images to. By default their commonest
@@ -57,26 +63,82 @@ def load_dataset(
         channels: 1 or 3. By default 3 if any image has colour.
         pixel_range: The stored values of black and white, where the files leave them open.
         ink: Prepare each image as MNIST's digits were: light on black, cropped and centred.
-        crop: As the photos preset needs: keep aspect ratios, cut to `image_size` (by default 224)
-            in the centre, and read each image only when it is indexed.
+        crop: As the photos preset needs: read each image only when it is indexed, at `image_size`,
+            which is then 224 by default.
+        **columns: `file_column`, `label_column`, `group_column` and `split_column`, for a table;
+            `group_pattern`, a regular expression for the part of a file's name that is its group.
     """
-    return load(
-        source, data_dir, Request(image_size, channels, pixel_range, Reading(ink=ink), crop)
-    )
+    request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop)
+    return load(source, data_dir, dataclasses.replace(request, columns=Columns(**columns)))
 
 
 def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
     checks.one_of((None, 1, 3), channels=request.channels)
-    name = name_of(source)
-    if name in (*NAMES, *REGISTERED):
+    if (path := path_of(name := name_of(source))) is None:
+        if request.columns != Columns():
+            raise InputError(f"{name} has no columns and no file names. Leave those settings out.")
         data = _resized(_named(name, data_dir), request)
     else:
-        data = _from_path(Path(name).expanduser() if name else None, request)
-        if request.splitting != "none":
-            check(data)
-    if request.crop:
-        data = photos.cropped(data, request.image_size)
+        data = building.build(listed(path, name, request), request)
     return dataclasses.replace(data, name=name)
+
+
+def listed(path: Path, name: str, request: Request) -> Listed:
+    if not name or not path.exists():
+        raise FileNotFoundError(
+            f"There is no dataset {name!r}. Give the path of a folder, a CSV or an .npz file, "
+            f"or one of {', '.join([*NAMES, *REGISTERED])}."
+        )
+    suffix, columns = path.suffix.lower(), request.columns
+    if path.is_dir():
+        found = tables.within(path, columns) if request.splitting in ("stable", "none") else []
+    else:
+        found = [path] if suffix in (*sheets.SUFFIXES, ".txt") else []
+    if found:
+        return tables.listed(found, columns)
+    if dataclasses.replace(columns, group_pattern=None) != Columns():
+        raise InputError(f"{path} has no table with those columns. Name the CSV as the `dataset`.")
+    if path.is_dir():
+        return folders.listed(path, request.splitting != "none")
+    if suffix in _ARCHIVES:
+        raise InputError(f"{path} is an archive. Unpack it, and give the path of the folder.")
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f'{path} is a workbook. Save it as "CSV UTF-8".')
+    return arrays.of_npz(path, request.reading.version)
+
+
+def fits(name: str, columns: Columns) -> bool:
+    """Whether a dataset has the columns, or the file names, that another was read by."""
+    if (path := path_of(name)) is None or columns == Columns():
+        return False
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError, OSError):
+        found = listed(path, name, Request(splitting="none", columns=columns))
+        return (
+            building.named_groups(found, columns.group_pattern) is not None
+            or found.root is not None
+        )
+    return False
+
+
+def example_shape(name: str, columns: Columns) -> tuple[int, ...]:
+    """(height, width) or (features,), from the headers of a few examples. Empty if none tells."""
+    if (path := path_of(name)) is None or not path.exists():
+        return ()
+    if path.is_file() and path.suffix.lower() not in (*sheets.SUFFIXES, ".txt"):
+        return arrays.example_shape(path)[:2]
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError, OSError):
+        files = list(layout.image_files(path)) if path.is_dir() else []
+        return usual_size(files or listed(path, name, Request(columns=columns)).items)
+    return ()  # Loading it says what is wrong.
+
+
+def usual_size(items: Sequence[Any]) -> tuple[int, ...]:
+    """The median (height, width) of some images, spread over all."""
+    sizes = []
+    for place in np.unique(np.linspace(0, len(items) - 1, _LOOKED_AT).astype(int)):
+        with contextlib.suppress(InputError, OSError):
+            sizes.append(images.peek(items[place]).size)
+    return sorted(sizes, key=max)[len(sizes) // 2] if sizes else ()
 
 
 def name_of(source: Place) -> str:
@@ -88,27 +150,6 @@ def name_of(source: Place) -> str:
 def path_of(name: str) -> Path | None:
     """Where a dataset of one's own lies."""
     return None if name in (*NAMES, *REGISTERED) else Path(name).expanduser()
-
-
-def check(data: Dataset) -> None:
-    """Refuses blank images, and warns of images that are in two splits."""
-    if not data.holds_vectors and np.ptp(data.train.images) <= 2:
-        raise InputError(
-            "All the training images came out blank. If their values fill only a part of their "
-            "type's range, pass `pixel_range=(LOW, HIGH)`."
-        )
-    every = joined(data.splits.values())
-    splits = np.repeat(list(data.splits), list(map(len, data.splits.values())))
-    firsts = duplicates.groups(every.images)
-    for later, earlier in (("test", "train"), ("test", "validation"), ("validation", "train")):
-        if len(leaked := np.flatnonzero((splits == later) & (splits[firsts] == earlier))):
-            warnings.warn(
-                f"{len(leaked)} of the {len(data.splits[later])} {later} images also occur in "
-                f"{earlier.replace('train', 'training')}, perhaps saved again or resized, which "
-                f"flatters the accuracy: {every.ids[leaked[0]]} is {every.ids[firsts[leaked[0]]]}. "
-                "Remove the duplicates; a review lists them.",
-                stacklevel=1,
-            )
 
 
 def _named(name: str, data_dir: Place | None) -> Dataset:
@@ -124,24 +165,11 @@ def _named(name: str, data_dir: Place | None) -> Dataset:
     return load_digits() if name == "digits" else load_benchmark(name, folder)
 
 
-def _from_path(path: Path | None, request: Request) -> Dataset:
-    if path is None or not path.exists():
-        raise FileNotFoundError(
-            f"There is no dataset {str(path or '')!r}. Give the path of a folder or an .npz file, "
-            f"or one of {', '.join([*NAMES, *REGISTERED])}."
-        )
-    if path.is_dir():
-        return folders.load_folder(path, request)
-    if path.suffix.lower() in _ARCHIVES:
-        raise InputError(f"{path} is an archive. Unpack it, and give the path of the folder.")
-    return arrays.load_npz(path, request)
-
-
 def _resized(data: Dataset, request: Request) -> Dataset:
     if request.splitting == "none":
         data = unsplit(data.class_names, data.splits.values())
     if data.holds_vectors or request.crop:
-        return data
+        return photos.framed(data, request.image_size)
     size = images.working_size(request.image_size, [(data.image_shape[0], data.image_shape[1])])
     channels = request.channels or data.image_shape[-1]
     images.check_dataset_size(

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,45 +12,50 @@ from prob_psenn_tf.data.dataset import Dataset
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.migrations import runs as format1
 
 SIDE = 224
 
+LARGE = 128
+"""Images of this side or more are photographs, which the small autoencoders cannot draw."""
+
 
 @dataclasses.dataclass(frozen=True)
-class Crop:
-    """Reads a file for a backbone. Its repr is part of the features' key in the cache."""
+class Frame:
+    """Reads an image for a backbone. Its repr is part of the features' key in the cache."""
 
     size: images.Size
-    reading: Reading = Reading()
+    reading: Reading
 
     def __call__(self, source: Source | np.ndarray) -> np.ndarray:
-        return images.read_cropped(source, self.size, self.reading)
-
-    def __repr__(self) -> str:
-        return f"Crop(size={self.size}{'' if self.reading == Reading() else f', {self.reading}'})"
+        return images.read_photo(source, self.size, self.reading)
 
 
 class PhotoFiles(LazyImages):
     """Images whose `sources` are paths, so that what is computed from them can be cached."""
 
-    @classmethod
-    def of(cls, paths: Sequence[Path], crop: Crop) -> "PhotoFiles":
-        return cls(paths, crop, (*crop.size, 3))
+    read: Frame
 
     def digest(self) -> bytes:
-        return repr(self.read).encode() + b"".join(map(cache.digest, self.sources))
+        key, reading = repr(self.read), self.read.reading
+        if reading.version == 1:
+            key = format1.photos_key(self.read.size, reading.ranges, reading.ink)
+        return key.encode() + b"".join(map(cache.digest, self.sources))
 
 
-def cropped(data: Dataset, size: int | images.Size | None) -> Dataset:
-    """`data` with the same splits, cropped on demand. A folder's images are read from its files."""
-    crop = Crop(images.working_size(size or SIDE, []))
+def of(items: Sequence[Any], size: int | images.Size | None, reading: Reading) -> LazyImages:
+    frame = Frame(images.working_size(size or SIDE, []), reading)
+    are_files = all(isinstance(item, Path) for item in items)
+    return (PhotoFiles if are_files else LazyImages)(items, frame, (*frame.size, 3))
+
+
+def framed(data: Dataset, size: int | images.Size | None) -> Dataset:
+    """`data` with the same splits, for a backbone. Files are read again, at its size."""
     if data.holds_vectors or (size is None and isinstance(data.train.images, LazyImages)):
         return data
-    if data.root is None and data.image_shape == (*crop.size, 3):
-        return data
     if root := data.root:
-        crop = Crop(crop.size, data.reading)
-        return data.with_images(
-            lambda split: PhotoFiles.of([root / name for name in split.ids], crop)
-        )
-    return data.with_images(lambda split: LazyImages(split.images, crop, (*crop.size, 3)))
+        return data.with_images(lambda s: of([root / name for name in s.ids], size, data.reading))
+    if data.image_shape == (*images.working_size(size or SIDE, []), 3):
+        return data
+    scaled = Reading(version=data.reading.version)
+    return data.with_images(lambda split: of(split.images, size, scaled))

@@ -23,17 +23,18 @@ class Reading:
     Attributes:
         ranges: For each kind of number that is settled: the kind, black and white.
         ink: Whether to prepare each image as MNIST's digits were.
+        version: Models of version 1 see a photograph's centre only, and ignore colour profiles.
     """
 
     ranges: tuple[tuple[str, float, float], ...] = ()
     ink: bool = False
+    version: int = 2
 
-    @classmethod
-    def fixed(cls, pixel_range: Sequence[float], kinds: Iterable[str], ink: bool) -> "Reading":
-        """Beside deeper pixels, 8-bit ones keep their own range."""
+    def fixed(self, pixel_range: Sequence[float], kinds: Iterable[str]) -> "Reading":
+        """8-bit pixels keep their own range beside deeper ones, and under one that bytes exceed."""
         low, high = parse(pixel_range)
-        deep = sorted(set(kinds) - {"8-bit"})
-        return cls(tuple((kind, low, high) for kind in deep or ["8-bit"]), ink)
+        meant = sorted(set(kinds) - {"8-bit"}) or ["8-bit"] * (low >= 0 and high <= 255)
+        return dataclasses.replace(self, ranges=tuple((kind, low, high) for kind in meant))
 
     def range_of(self, kind: str) -> Range | None:
         return next(((low, high) for name, low, high in self.ranges if name == kind), None)
@@ -97,10 +98,11 @@ def decide(
     for kind, extremes in splits:
         by_kind.setdefault(kind, []).append(extremes)
     if pixel_range is not None:
-        return Reading.fixed(pixel_range, by_kind, known.ink)
+        return known.fixed(pixel_range, by_kind)
     open_kinds = sorted(by_kind.keys() - {kind for kind, *_ in known.ranges})
     new = ((kind, *usual_range(kind, by_kind[kind])) for kind in open_kinds)
-    return Reading((*known.ranges, *(r for r in new if r != ("8-bit", 0, 255))), known.ink)
+    ranges = (*known.ranges, *(r for r in new if r != ("8-bit", 0, 255)))
+    return dataclasses.replace(known, ranges=ranges)
 
 
 def parse(pixel_range: str | Sequence[float]) -> Range:

@@ -18,7 +18,10 @@ from prob_psenn_tf.fitted.novelty import Cues, Novelty
 from prob_psenn_tf.fitted.parts import Fitted
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import batches, joined
-from prob_psenn_tf.inputs.checking import class_indices, labels_from
+from prob_psenn_tf.inputs.checking import class_indices, in_our_order, labels_from
+
+_FEATURE_VALUES = 2**24
+"""The most that novelty is fitted on, shared evenly by the classes. MNIST stays within it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,19 +42,22 @@ def reference(
     if split is not None:
         images, labels = split.images, split.labels
     held_out = held_out.images if isinstance(held_out, Split) else held_out
-    seen = _survey(probe, probe.kind.batch(images), labels)
+    seen = _survey(probe, in_our_order(probe.class_names, probe.kind.batch(images)), labels)
     labels = seen["labels"]
     parts: dict[str, Any] = {"distances": Distances.fit(labels, seen["mean_distances"])}
     if held_out is not None:
-        cues = (Cues(*(of[name] for name in Cues._fields)) for of in (seen, probe.cues(held_out)))
-        parts["novelty"] = Novelty.fit(labels, *cues)
+        own = Cues(seen["features"], seen["mean_distances"][seen["is_sampled"]])
+        unseen = Cues(*map(probe.cues(held_out).__getitem__, Cues._fields))
+        parts["novelty"] = Novelty.fit(
+            labels[seen["is_sampled"]], own, unseen, not probe.kind.is_drawn
+        )
     if outdated and not isinstance(images, tf.data.Dataset):
         if kept := outdated.examples:
             split = _as_split(probe.kind, images, labels) if split is None else split
             parts["examples"] = examples(probe, split, len(kept.labels), bool(len(kept.files)))
         if outdated.fidelity:
-            unseen = held_out is not None and not isinstance(held_out, tf.data.Dataset)
-            parts["fidelity"] = fidelity(probe, held_out if unseen else images)
+            has_others = held_out is not None and not isinstance(held_out, tf.data.Dataset)
+            parts["fidelity"] = fidelity(probe, held_out if has_others else images)
     return parts
 
 
@@ -70,7 +76,7 @@ def fidelity(probe: Probe, images: Any) -> Fidelity:
 
 def _as_split(kind: Kind, images: Any, labels: np.ndarray) -> Split:
     """Files are known by their paths, and arrays by their places."""
-    images = kind.batch(images) if isinstance(images, list | tuple) else images
+    images = images if isinstance(images, LazyImages) else kind.batch(images)
     if not isinstance(images, LazyImages):
         return Split(np.asarray(images), labels)
     are_paths = all(isinstance(source, str | os.PathLike) for source in images.sources)
@@ -78,15 +84,17 @@ def _as_split(kind: Kind, images: Any, labels: np.ndarray) -> Split:
 
 
 def _survey(probe: Probe, images: Any, labels: Any) -> dict[str, np.ndarray]:
-    """The cues of images of all the classes, and their class indices as "labels"."""
-    results = []
+    """The labels and distances of images of all the classes, and the features of a sample."""
+    results, counts = [], np.zeros(len(probe.class_names), int)
     for x, y in batches(images, labels):
         if y is None:
             raise InputError("A reference needs the images' labels.")
-        label = class_indices(labels_from(probe.class_names, y)).numpy()
-        results.append({"labels": label, **probe.cues(x)})
+        label, cues = class_indices(labels_from(probe.class_names, y)).numpy(), probe.cues(x)
+        sampled = counts[label] * len(counts) * cues["features"].shape[1] < _FEATURE_VALUES
+        counts += np.bincount(label, minlength=len(counts))
+        own = {"mean_distances": cues["mean_distances"], "features": cues["features"][sampled]}
+        results.append({"labels": label, "is_sampled": sampled, **own})
     seen = joined(results)
-    counts = np.bincount(seen["labels"], minlength=len(probe.class_names))
     if not counts.all():
         missing = probe.class_names[int(counts.argmin())]
         raise InputError(f"A reference needs images of every class; {missing!r} has none.")

@@ -53,6 +53,8 @@ class Novelty:
         class_means: [c, F], whitened.
         centre: [2], the mean of each part.
         spread: [2], its standard deviation.
+        least: [2], below which neither part goes, or a far-off input that points at one class
+            would pass for the most familiar of all.
         held_out: The scores of images that trained nothing. Every threshold comes from them.
     """
 
@@ -60,14 +62,23 @@ class Novelty:
     class_means: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
+    least: np.ndarray
     held_out: np.ndarray
 
     @classmethod
-    def fit(cls, labels: np.ndarray, seen: Cues, held_out: Cues) -> "Novelty":
-        """Fits the score to training images, and records it for the held-out ones."""
-        score = cls(*whitened_means(labels, seen.features), np.zeros(2), np.ones(2), np.empty(0))
+    def fit(
+        cls, labels: np.ndarray, seen: Cues, held_out: Cues, of_inputs: bool = False
+    ) -> "Novelty":
+        """Fits the score to training images, and records it for the held-out ones.
+
+        Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
+        """
+        whitened = whitened_means(labels, seen.features, 0 if of_inputs else 1e-3)
+        score = cls(*whitened, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0))
         raw = score.parts(*seen).numpy().astype(np.float64)
-        score = dataclasses.replace(score, centre=raw.mean(axis=0), spread=raw.std(axis=0) + 1e-6)
+        centre, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-6
+        least = (raw.min(axis=0) - centre) / spread
+        score = dataclasses.replace(score, centre=centre, spread=spread, least=least)
         return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
 
     def parts(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
@@ -81,17 +92,20 @@ class Novelty:
         mahalanobis = tf.nn.relu(tf.reduce_sum(tf.square(x), axis=1) + nearest)
         first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
         raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
-        return (raw - self.centre) / self.spread
+        return tf.maximum((raw - self.centre) / self.spread, self.least)
 
 
-def whitened_means(labels: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def whitened_means(
+    labels: np.ndarray, features: np.ndarray, negligible: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """Returns a `Novelty`'s `whitening` and `class_means`. `labels` must hold every class."""
     from scipy.linalg import solve_triangular  # Slow to import, and not needed to predict.
     from sklearn.covariance import ledoit_wolf
 
     values = features.astype(np.float64)
     means = np.stack([values[labels == label].mean(axis=0) for label in np.unique(labels)])
-    scale = values.std(axis=0) + 1e-3
+    scale = values.std(axis=0) + negligible
+    scale[scale == 0] = 1
     # Shrinkage keeps the covariance invertible when there are fewer images than features.
     covariance, _ = ledoit_wolf((values - means[labels]) / scale, assume_centered=True)
     cholesky = np.linalg.cholesky(covariance + 1e-3 * np.eye(len(scale)))

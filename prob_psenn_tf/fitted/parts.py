@@ -12,6 +12,7 @@ from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import Examples, Grounding
 from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.seen import Seen
 
 TRAINING_DATA = ("examples", "grounding")
 """The parts that hold training examples, which a model's file leaves out unless it is asked."""
@@ -41,19 +42,21 @@ class Fitted:
     fidelity: Fidelity | None = None
     examples: Examples | None = None
     grounding: Grounding | None = None
+    seen: Seen | None = None
     checksum: int | None = None
     outdated: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return [name for name in _PARTS if getattr(self, name)]
+        """Of the parts that depend on the weights."""
+        return [name for name in _PARTS if getattr(self, name) and name != "seen"]
 
     def adding(self, checksum: int, **parts: Any) -> "Fitted":
         """With `parts`, which are for the weights of `checksum`. Any for others become outdated."""
         kept = self
         if checksum != self.checksum:
-            kept = Fitted(outdated=(*self.outdated, *self.names, *self.left_out))
+            kept = Fitted(seen=self.seen, outdated=(*self.outdated, *self.names, *self.left_out))
         outdated, left_out = (
             tuple(name for name in names if name not in parts)
             for names in (kept.outdated, kept.left_out)
@@ -68,16 +71,18 @@ class Fitted:
 
     def arrays(self, names: Collection[str] | None = None) -> dict[str, np.ndarray]:
         """The parts, or those of them in `names`, as `from_arrays` takes them."""
-        if self.checksum is None:
-            return {}
         arrays = {
             f"{name}.{field.name}": np.asarray(getattr(getattr(self, name), field.name))
-            for name in self.names
-            if names is None or name in names
+            for name in (_PARTS if names is None else names)
+            if getattr(self, name)
             for field in dataclasses.fields(_PARTS[name])
         }
         notes = {f"{note}.{name}": np.ones(1) for note in _NOTES for name in getattr(self, note)}
-        return {**arrays, **notes, "checksum": np.array([self.checksum])}
+        return (
+            arrays
+            | notes
+            | ({} if self.checksum is None else {"checksum": np.array([self.checksum])})
+        )
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Fitted":
@@ -87,7 +92,7 @@ class Fitted:
 
         fields: dict[str, Any] = {note: tuple(under(note)) for note in _NOTES}
         fields |= {name: part(**under(name)) for name, part in _PARTS.items() if under(name)}
-        return cls(**fields, checksum=int(arrays["checksum"][0])) if arrays else cls()
+        return cls(**fields, checksum=int(arrays["checksum"][0]) if "checksum" in arrays else None)
 
 
 _NOTES = ("outdated", "left_out")

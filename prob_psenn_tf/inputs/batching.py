@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.data.given import INPUTS
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.errors import InputError
 
@@ -20,7 +21,10 @@ def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tup
     if isinstance(images, tf.data.Dataset):
         pairs = (batch[:2] if isinstance(batch, tuple) else (batch, None) for batch in images)
     else:
+        kind = type(images).__name__
         images = images if isinstance(images, LazyImages) else np.asarray(images)
+        if isinstance(images, np.ndarray) and (images.dtype.kind not in "buif" or not images.ndim):
+            raise InputError(f"Cannot use a {kind} as inputs. Give {INPUTS}, or a DataFrame.")
         pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
     for x, y in pairs:
         if not np.isfinite(x := np.asarray(x)).all():

@@ -15,13 +15,32 @@ from prob_psenn_tf.inputs.kind import Kind
 def checked(kind: Kind, names: Sequence[str], x: Any, y: Any = None) -> tuple[Any, Any]:
     """Also reads files, and turns class names into indices."""
     if isinstance(x, tf.data.Dataset):
-        return _checked_dataset(kind, len(names), x), y
+        return _checked_dataset(kind, len(names), in_our_order(names, x)), y
     x = kind.batch(x)
     if isinstance(x, np.ndarray | tf.Tensor | LazyImages | list):
         x = np.asarray(x)
-        if x.dtype.kind == "f" and not np.isfinite(x).all():
+        if x.dtype.kind == "f" and x.size and not np.isfinite([x.min(), x.max()]).all():
             raise InputError(NOT_FINITE)
     return x, None if y is None else labels_from(names, y)
+
+
+def in_our_order(names: Sequence[str], data: Any) -> Any:
+    """Renumbers a dataset from `image_dataset_from_directory`, which sorts names as text."""
+    theirs = list(getattr(data, "class_names", None) or names)
+    if (
+        not isinstance(data, tf.data.Dataset)
+        or theirs == list(names)
+        or not set(theirs) <= set(names)
+    ):
+        return data
+    places = [list(names).index(name) for name in theirs]
+
+    def renumbered(x: tf.Tensor, y: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        is_one_hot = y.shape.rank == 2 and y.shape[1] != 1
+        own = tf.gather(places, class_indices(y))
+        return x, tf.one_hot(own, len(names)) if is_one_hot else own
+
+    return data.map(renumbered)
 
 
 def class_indices(labels: Any) -> tf.Tensor:
@@ -35,6 +54,7 @@ def class_indices(labels: Any) -> tf.Tensor:
 def labels_from(names: Sequence[str], labels: Any) -> np.ndarray:
     """Class names become indices. Indices and one-hot rows are checked, and pass unchanged."""
     labels, count = np.asarray(labels), len(names)
+    labels = np.array(labels.tolist()) if labels.dtype.kind in "OT" else labels
     if labels.dtype.kind in "OSU":
         words, indices = np.unique(labels.astype(str), return_inverse=True)
         for word in (word for word in words.tolist() if word not in names):

@@ -35,10 +35,9 @@ class Embedder:
             def of_files(paths: Sequence[Path]) -> Any:
                 return self._batch([images.read(path) for path in paths])
 
-            kind = f"{self.identity()} {images.read}"
-            return np.stack(
-                cache.computed(kind, list(images.sources), of_files, "Embedding", _BATCH_SIZE)
-            )
+            kind, paths = f"{self.identity()} {images.read}", list(images.sources)
+            with cache.opened(kind) as kept, progress.bar(len(paths), "Embedding") as bar:
+                return np.stack(kept(paths, of_files, _BATCH_SIZE, bar.update))
         features = []
         with progress.bar(len(images), "Embedding") as bar:
             for start in range(0, len(images), _BATCH_SIZE):

@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
+from prob_psenn_tf.data import given
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.request import Request
@@ -75,12 +76,15 @@ class Kind:
 
     def batch(self, images: Any) -> Any:
         """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
-        if isinstance(images, _FILES):
-            images = [images]
+        images = [images] if isinstance(images, _FILES) else given.examples(images)
         is_list = isinstance(images, list | tuple)
         if is_list and (not images or any(isinstance(one, _FILES) for one in images)):
             return LazyImages(images, self.one, self.shape)
         if isinstance(images, np.ndarray | list | tuple | tf.Tensor):
+            if is_list and len({np.shape(one) for one in images}) > 1:
+                raise InputError(
+                    "These arrays differ in shape. Give them as PIL images, which are resized."
+                )
             self.check_scale(images)
         return images
 

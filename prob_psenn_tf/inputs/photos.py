@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.data import photos
 from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.photos import Crop, PhotoFiles
+from prob_psenn_tf.data.photos import PhotoFiles
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.inputs.kind import Kind, with_shape
@@ -26,18 +27,18 @@ class Photos(Kind):
         return Request(self.image_shape[:2], 3, reading=self.reading, crop=True)
 
     def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
-        return Crop(self.image_shape[:2], self._reading(ink))(source)
+        return photos.Frame(self.image_shape[:2], self._reading(ink))(source)
 
-    def of_files(self, paths: Sequence[Path]) -> PhotoFiles:
-        return PhotoFiles.of(paths, Crop(self.image_shape[:2], self.reading))
+    def of_files(self, paths: Sequence[Path]) -> Any:
+        return photos.of(paths, self.image_shape[:2], self.reading)
 
     def resized(self, pixels: tf.Tensor) -> tf.Tensor:
         size, own = self.image_shape[:2], tf.cast(tf.shape(pixels)[:2], tf.float32)
-        scale = tf.reduce_max(size / own)
+        scale = size / own if self.reading.version > 1 else tf.fill([2], tf.reduce_max(size / own))
         return tf.raw_ops.ScaleAndTranslate(
             images=pixels[None],
             size=size,
-            scale=[scale, scale],
+            scale=scale,
             translation=(size - scale * own) / 2,
             kernel_type="keyscubic",
         )[0]

@@ -17,7 +17,11 @@ _PLACES = {
 
 def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
     """A model's arguments. One that trained with the cycle loss goes on without it."""
-    return {name: v for name, v in arguments.items() if version > 1 or name != "cycle_weight"}
+    if version > 1:
+        return dict(arguments)
+    return {name: v for name, v in arguments.items() if name != "cycle_weight"} | {
+        "reading_version": 1
+    }
 
 
 def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -25,4 +29,6 @@ def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     renamed = {_PLACES.get(name, name): array for name, array in arrays.items()}
     if "fidelity" in renamed:
         renamed["fidelity.share"] = renamed.pop("fidelity").reshape(())
+    if "held_out" in arrays:
+        renamed["novelty.least"] = np.full(2, -np.inf)
     return renamed

@@ -42,6 +42,8 @@ def meanings(given: Settings, defaults: Settings) -> Iterator[Settings]:
     yield _changed(defaults) | given
     if "components" in defaults and given.get("preset", "recommended") == "recommended":
         yield _FIRST_RECOMMENDED | given
+    if "autoencoder" in defaults:  # Photographs got this preset too.
+        yield {"preset": "recommended", **given}
 
 
 def identity(
@@ -55,6 +57,12 @@ def identity(
         changes["cycle_weight"] = float(f"{(logged['loss'][0] - others) / logged['cycle'][0]:.3g}")
     text = json.dumps([settings["model"], 1, fingerprint, changes], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def photos_key(size: tuple[int, int], ranges: tuple[Any, ...], ink: bool) -> str:
+    """What the fingerprint of a folder of photographs began with."""
+    reading = f", Reading(ranges={ranges}, ink={ink})" if ranges or ink else ""
+    return f"Crop(size={size}{reading})"
 
 
 def _changed(defaults: Settings) -> Settings:

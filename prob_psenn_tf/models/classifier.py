@@ -43,7 +43,7 @@ class Classifier(TermModel):
         augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
         backbone: A frozen layer from 0-255 images of its `size` to the features that the networks
             take. Such a model accepts those features in place of images too.
-        pixel_ranges: With `ink`, how files are read: the fields of the dataset's `Reading`.
+        pixel_ranges: With `ink` and `reading_version`, the fields of the dataset's `Reading`.
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -65,6 +65,7 @@ class Classifier(TermModel):
         backbone: keras.Layer | None = None,
         pixel_ranges: Sequence[Sequence[Any]] = (),
         ink: bool = False,
+        reading_version: int = Reading.version,
         **kwargs: Any,
     ) -> None:
         super().__init__(term_weights, **kwargs)
@@ -81,7 +82,9 @@ class Classifier(TermModel):
             (),
             None if value_range is None else tuple(map(float, value_range)),
             self.network_range,
-            Reading(tuple((kind, low, high) for kind, low, high in pixel_ranges), ink),
+            Reading(
+                tuple((kind, low, high) for kind, low, high in pixel_ranges), ink, reading_version
+            ),
             lambda: self.graphs.once(self._background),
         )
 
@@ -266,6 +269,7 @@ class Classifier(TermModel):
             "class_names": list(self.class_names),
             "pixel_ranges": [list(one) for one in self.kind.reading.ranges],
             "ink": self.kind.reading.ink,
+            "reading_version": self.kind.reading.version,
             "value_range": self.value_range and list(self.value_range),
             **{
                 name: keras.saving.serialize_keras_object(getattr(self, name))

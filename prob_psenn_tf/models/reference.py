@@ -1,5 +1,6 @@
 """Keeps a model's fitted parts with its weights, and notices when those change."""
 
+import dataclasses
 import warnings
 import zlib
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ import tensorflow as tf
 from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.parts import TRAINING_DATA, Fitted, NotFittedError
+from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.migrations import models as migrations
 
 FORMAT_VERSION = 2
@@ -60,6 +62,9 @@ class Reference(keras.layers.Layer):
                 f"again: {', '.join(lost)}. {_FIT_THEM_ALL}",
                 stacklevel=3,
             )
+
+    def remember(self, seen: Seen) -> None:
+        self.parts = dataclasses.replace(self.parts, seen=seen)
 
     def save_examples(self, path: Path) -> None:
         """Writes the parts that hold training data, if there are any."""

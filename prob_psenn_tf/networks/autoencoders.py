@@ -13,7 +13,7 @@ from prob_psenn_tf.networks.upsampling import ToPixels
 
 _HIDDEN_UNITS = (1000, 1000)
 _FILTERS = (32, 32, 32, 10)
-_SPREAD_OF_CODES, _DROPOUT = 0.4, 0.35
+_SPREAD_OF_CODES, _DROPOUT, _VECTORS_LOOKED_AT = 0.4, 0.35, 8000
 
 
 def mlp(image_shape: Sequence[int], latent_dim: int = 10) -> tuple[keras.Model, keras.Model]:
@@ -109,21 +109,29 @@ def pooling_cnn(
 def linear(vectors: np.ndarray, latent_dim: int = 128) -> tuple[keras.Model, keras.Model]:
     """Returns one linear map each way, for features or embeddings. They start as PCA.
 
+    Each feature is standardised by itself, so its unit does not matter.
+
     Args:
         vectors: The training split's, [n, F].
         latent_dim: The size of the latent space, l. At most F are used.
     """
     checks.at_least(1, latent_dim=latent_dim)
     size, latent_dim = vectors.shape[1], min(latent_dim, vectors.shape[1])
-    scale = {"mean": vectors.mean(axis=0).tolist(), "variance": [variance(vectors)] * size}
-    values, axes = np.linalg.eigh(np.atleast_2d(np.cov(vectors.T) / variance(vectors)))
+    sample = np.float64(vectors[:: max(1, len(vectors) // _VECTORS_LOOKED_AT)])
+    deviations = np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0), 1)
+    values, axes = np.linalg.eigh(np.atleast_2d(np.cov((sample / deviations).T)))
+    mean = sample.mean(axis=0)
     spread = math.sqrt(values[-latent_dim:].mean()) / _SPREAD_OF_CODES
     axes = axes[:, -latent_dim:]
 
-    encoder = [keras.Input((size,)), layers.Normalization(**scale), layers.Dropout(_DROPOUT)]
+    encoder = [
+        keras.Input((size,)),
+        layers.Rescaling((1 / deviations).tolist(), (-mean / deviations).tolist()),
+        layers.Dropout(_DROPOUT),
+    ]
     encoder += [inward := layers.Dense(int(latent_dim))]
     decoder = [keras.Input((int(latent_dim),)), outward := layers.Dense(size)]
-    decoder += [layers.Normalization(**scale, invert=True)]
+    decoder += [layers.Rescaling(deviations.tolist(), mean.tolist())]
     pair = keras.Sequential(encoder, name="encoder"), keras.Sequential(decoder, name="decoder")
     inward.kernel.assign(axes / spread)
     outward.kernel.assign(axes.T * spread)
@@ -132,7 +140,9 @@ def linear(vectors: np.ndarray, latent_dim: int = 128) -> tuple[keras.Model, ker
 
 def variance(vectors: np.ndarray) -> float:
     """The mean over the F features of [n, F] vectors."""
-    return max(float(vectors.var(axis=0).mean()), 1e-12)
+    return max(
+        float(vectors[:: max(1, len(vectors) // _VECTORS_LOOKED_AT)].var(axis=0).mean()), 1e-12
+    )
 
 
 def _upsample_to(

@@ -25,6 +25,7 @@ class Collection:
     names: list[str]
     splits: np.ndarray
     labels: np.ndarray | None = None
+    groups: np.ndarray | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -112,5 +113,9 @@ def examine(model: Classifier, collection: Collection, abstain_rate: float | Non
     groups = duplicates.groups(images)
     doubts = np.full(len(groups), np.nan), said.labels
     if labels is not None:
-        doubts = suspects.suspicions(inputs if inputs.ndim == 2 else codes, labels, groups)
+        together = groups
+        if collection.groups is not None:
+            pairs = np.column_stack([np.arange(len(groups)), duplicates.firsts(collection.groups)])
+            together = duplicates.linked(groups, pairs)
+        doubts = suspects.suspicions(inputs if inputs.ndim == 2 else codes, labels, together)
     return Findings(model, collection, inputs, said, codes, groups, *doubts)

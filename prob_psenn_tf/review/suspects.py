@@ -4,6 +4,7 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
+from prob_psenn_tf.data import splitting
 from prob_psenn_tf.fitted.novelty import whitened_means
 
 FOLDS = 5
@@ -22,7 +23,7 @@ def suspicions(
     Args:
         features: [n, F].
         labels: [n] class indices.
-        groups: [n], equal for duplicates. They share a fold, or one would vouch for the other.
+        groups: [n], equal within a group. They share a fold, or one would vouch for the other.
     """
     distances = _held_out_distances(features, labels, groups)
     is_own = np.arange(distances.shape[1]) == labels[:, None]
@@ -37,9 +38,7 @@ def suspicions(
 
 def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """[n, c]. The head is fitted in closed form: a linear map, and a prototype for each class."""
-    firsts, members = np.unique(groups, return_index=True, return_inverse=True)[1:]
-    shuffled = np.random.RandomState(0).permutation(len(firsts))
-    folds = (np.argsort(np.lexsort((shuffled, labels[firsts]))) % FOLDS)[members]
+    folds = splitting.folds(labels, groups, FOLDS)
     distances = np.full((len(labels), labels.max() + 1), np.inf)
     for held in (folds == fold for fold in np.unique(folds)):
         known, indices = np.unique(labels[~held], return_inverse=True)

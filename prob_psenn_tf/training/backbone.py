@@ -4,7 +4,7 @@ import dataclasses
 
 import keras
 
-from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.inputs import Photos
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
@@ -13,7 +13,7 @@ from prob_psenn_tf.models.classifier import Classifier
 def embedded(data: Dataset, embed: Embedder) -> Dataset:
     """`data` with features for its training and validation images. The test images go unread."""
     train, validation = (
-        Split(embed(split.images), split.labels, split.ids)
+        dataclasses.replace(split, images=embed(split.images))
         for split in (data.train, data.validation)
     )
     return dataclasses.replace(data, train=train, validation=validation)

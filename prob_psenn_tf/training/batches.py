@@ -8,23 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.data import splitting
 from prob_psenn_tf.data.dataset import Dataset, Split
 from prob_psenn_tf.training.config import Config, EncoderConfig
 
-_FOR_FIVE_PERCENT = 19
-"""The fewest held-out scores that give a threshold for a rate of 0.05."""
-
 
 def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
-    """Returns the images to train on, and a random tenth to set the abstention threshold with.
-
-    A small split gives up as much as a quarter, to reach 19 images. No class loses its last one.
-    """
-    count = min(at_most, max(len(split) // 10, min(_FOR_FIVE_PERCENT, len(split) // 4)))
-    order = np.random.RandomState(0).permutation(len(split))
-    _, firsts = np.unique(split.labels[order], return_index=True)
-    held = np.isin(np.arange(len(split)), np.delete(order, firsts)[::-1][:count])
-    return split.take(~held), split.take(held)
+    """Returns the images to train on, and those to set the abstention threshold with."""
+    held = splitting.held_out(split.labels, split.groups if split.is_grouped else None, at_most)
+    return split.take(~held) if held.any() else split, split.take(held)
 
 
 def without_held_out(config: Config, data: Dataset) -> tuple[Dataset, Split]:

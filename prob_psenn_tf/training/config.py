@@ -14,7 +14,7 @@ import numpy as np
 
 from prob_psenn_tf import checks
 from prob_psenn_tf.data import Dataset, cache, corrections, loading, scale
-from prob_psenn_tf.data.request import Request, Splitting
+from prob_psenn_tf.data.request import Columns, Request, Splitting
 from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,8 +56,13 @@ class Config:
     revision: ClassVar[int] = 1
 
     dataset: str = setting(
-        "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder of images or an .npz."
+        "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder, a CSV or an .npz."
     )
+    file_column: str | None = setting(None, "A table's column of files, if its name is unusual.")
+    label_column: str | None = setting(None, "The same for its labels.")
+    split_column: str | None = setting(None, "The same for its splits: train, val and test.")
+    group_column: str | None = setting(None, "The same for its groups, which stay in one split.")
+    group_pattern: str | None = setting(None, "A regular expression: the group in a file's name.")
     image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
     channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
     pixel_range: str | None = setting(None, "LOW,HIGH: the stored values of black and white.")
@@ -97,7 +102,7 @@ class Config:
                 raise InputError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
 
     def load(
-        self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "usual"
+        self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "stable"
     ) -> Dataset:
         return self.corrected(loading.load(self.dataset, data_dir, self.request(splitting)))
 
@@ -106,12 +111,12 @@ class Config:
             return data
         return corrections.corrected(data, self.corrections)
 
-    def request(self, splitting: Splitting = "usual") -> Request:
+    def request(self, splitting: Splitting = "stable") -> Request:
         values = None if self.pixel_range is None else scale.parse(self.pixel_range)
         crop = isinstance(self, EncoderConfig) and self.backbone is not None
-        return Request(
-            self.size(), self.channels, values, scale.Reading(ink=self.ink), crop, splitting
-        )
+        reading = scale.Reading(ink=self.ink, version=1 if splitting in ("usual", "by_size") else 2)
+        columns = Columns(**{name: getattr(self, name) for name in COLUMNS})
+        return Request(self.size(), self.channels, values, reading, crop, splitting, columns)
 
     def size(self) -> tuple[int, int] | None:
         """`image_size`, which in Python may also be a number or a pair."""
@@ -145,6 +150,7 @@ class Config:
             "augmentation": augmentation,
             "pixel_ranges": data.reading.ranges,
             "ink": data.reading.ink,
+            "reading_version": data.reading.version,
             **({"value_range": None} if data.holds_vectors else {}),
         }
 
@@ -167,7 +173,8 @@ class Config:
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-DATA_FIELDS = ("dataset", "image_size", "channels", "pixel_range", "ink", "corrections")
+COLUMNS = tuple(Columns.__dataclass_fields__)
+DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
 
 
 def inherited(base: type[Config], name: str, default: Any) -> Any:

@@ -1,15 +1,17 @@
 """The one way to train: `fit`, for Python and for the binaries."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data import Dataset, Split, loading, photos
-from prob_psenn_tf.data.arrays import from_arrays
+from prob_psenn_tf.data import NAMES, Dataset, Split, building, given, loading, photos
+from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.checking import checked
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
@@ -19,16 +21,17 @@ from prob_psenn_tf.networks import backbones
 from prob_psenn_tf.training import batches, memory, optimizers, presets, refining, stepping
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
-from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig
+from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig, from_dict
 
 _OWN_IMAGES = "<Dataset>"
 """The name of a dataset that is given as an object."""
 
 
 def fit(
-    data: Dataset | str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any],
+    data: Any,
     preset: str | None = None,
     *,
+    groups: Any = None,
     data_dir: str | os.PathLike[str] | None = None,
     verbose: int | str = "auto",
     callbacks: Sequence[keras.callbacks.Callback] = (),
@@ -41,10 +44,13 @@ def fit(
     """Trains a model as `prob-psenn train` does, and returns it ready to assess and explain.
 
     Args:
-        data: A `Dataset`, or a name or a path for `load_dataset`; or images or embeddings, as
-            (inputs, labels), (inputs, labels, ids), or a dict with the keys of an .npz file.
-        preset: "paper", the default for a built-in dataset; "recommended", for other images;
-            "embeddings", for vectors; or "photos".
+        data: A `Dataset`, or a name or a path for `load_dataset`; (inputs, labels) or (inputs,
+            labels, ids), as lists, arrays or pandas columns of paths, PIL images, RGB pixels or
+            vectors; a DataFrame of files and labels; a batched `tf.data.Dataset`; or a dict with
+            the keys of an .npz file.
+        preset: By default "paper" for a built-in dataset, "photos" for images of 128 pixels or
+            more, "recommended" for smaller ones, and "embeddings" for vectors.
+        groups: For data given in Python, one for each example. A group stays in one split.
         data_dir: As for `load_dataset`.
         verbose: As for `keras.Model.fit`.
         callbacks: As for `keras.Model.fit`.
@@ -64,7 +70,7 @@ def fit(
     if isinstance(backbone, keras.Model):
         settings["backbone"] = backbone.name
     with progress.shown(bool(verbose)):
-        config, data = _resolve(data, data_dir, {"preset": preset, **settings})
+        config, data = _resolve(data, groups, data_dir, preset, settings, bool(verbose))
         callbacks = [*([ToTensorBoard(tensorboard)] if tensorboard else []), *callbacks]
         arguments = {"verbose": verbose, "callbacks": callbacks, **(fit_arguments or {})}
         return train(config, data, backbone, steps_per_execution, resume, **arguments)
@@ -116,20 +122,41 @@ def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) 
     return model
 
 
-def _resolve(data: Any, data_dir: Any, settings: dict[str, Any]) -> tuple[Config, Dataset]:
+def _resolve(
+    data: Any,
+    groups: Any,
+    data_dir: Any,
+    preset: str | None,
+    settings: dict[str, Any],
+    verbose: bool,
+) -> tuple[Config, Dataset]:
+    def recipe(name: str, shape: Sequence[int] | None = None) -> Config:
+        chosen, why = (
+            (preset, "") if preset else presets.usual({**settings, "dataset": name}, shape)
+        )
+        if why and verbose:
+            print(f"Preset: {chosen}, as {why}.", file=sys.stderr)
+        return presets.resolve({**settings, "dataset": name, "preset": chosen})
+
+    if groups is not None and isinstance(data, str | os.PathLike | Dataset):
+        raise InputError(
+            "`groups` is for data given in Python. Use `group_column` or `group_pattern`."
+        )
     if isinstance(data, str | os.PathLike):
-        config = presets.resolve({**settings, "dataset": loading.name_of(data)})
+        config = recipe(loading.name_of(data))
         return config, config.load(data_dir)
     if not isinstance(data, Dataset):
-        keys = ("x_train", "y_train", "ids_train")
-        named = data if isinstance(data, Mapping) else dict(zip(keys, data, strict=False))
-        data = from_arrays(named, presets.resolve({"dataset": _OWN_IMAGES, **settings}).request())
-        loading.check(data)
-    if data.holds_vectors:
-        settings["preset"] = settings["preset"] or "embeddings"
-    config = presets.resolve({"dataset": data.name or _OWN_IMAGES, **settings})
-    if isinstance(config, EncoderConfig) and config.backbone:
-        data = photos.cropped(data, config.size())
+        listed = given.listed(data, groups, from_dict(settings).request().columns)
+        shape = listed.items.shape[1:] if listed.holds_vectors else loading.usual_size(listed.items)
+        config = recipe(_OWN_IMAGES, shape)
+        return config, config.corrected(building.build(listed, config.request()))
+    # Only files can be read again, at the size that they had.
+    shape = (data.side, data.side) if data.root and data.side else data.image_shape[:2]
+    config = recipe(data.name or _OWN_IMAGES, shape)
+    if config.request().columns != Columns():
+        raise InputError("This dataset is split already. Give its columns to `load_dataset`.")
+    if config.request().crop:
+        data = photos.framed(data, config.size())
     elif config.size() not in (None, data.image_shape[:2]):
         raise InputError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
@@ -142,7 +169,7 @@ def _run_epochs(
     config: Config,
     data: Dataset,
     resume: Callable[[Classifier, KeepBest], int] | None,
-    given: dict[str, Any],
+    extra: dict[str, Any],
 ) -> None:
     checked(model.kind, model.class_names, data.train.images, data.train.labels)
     if isinstance(model, ProbPSENN):
@@ -154,7 +181,7 @@ def _run_epochs(
     arguments = {
         "validation_data": batches.in_order(data.validation, config.batch_size),
         "initial_epoch": resume(model, best) if resume else 0,
-        **given,
+        **extra,
     }
     keeper = [best] if config.reported_epoch == "best" else []
     arguments["callbacks"] = [*keeper, *(arguments.get("callbacks") or [])]
@@ -163,6 +190,8 @@ def _run_epochs(
 
 def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:
     """Fits what the model needs to assess and to explain."""
+    if data.name not in NAMES:
+        model.reference.remember(Seen.of(data.train, held_out, data.validation))
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
         unseen = held_out.images if len(held_out) else None
         model.fit_reference(data.train.images, data.train.labels, held_out=unseen)

@@ -1,13 +1,12 @@
 """Named recipes: what a preset sets before the other settings do."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from prob_psenn_tf.data import NAMES
-from prob_psenn_tf.data.arrays import holds_vectors
+from prob_psenn_tf.data import NAMES, loading, photos
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
+from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, from_dict
 
 _STEADY = {"int_floor": -1.0, "reported_epoch": "last"}
 """A schedule that ends at zero makes the last epoch the one to keep, so it must not collapse."""
@@ -63,7 +62,7 @@ _MIN_STEPS_OF_A_TRIAL = 50
 def resolve(settings: Mapping[str, Any]) -> Config:
     """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
     given = dict(settings)
-    name = given.pop("preset", None) or _usual(given)
+    name = given.pop("preset", None) or usual(given)[0]
     if name not in PRESETS:
         raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
     plain = from_dict(given)
@@ -89,7 +88,10 @@ def shortest(config: Config) -> dict[str, Any]:
         length = {} if config.epochs == usual else {"epochs": config.epochs}
         base = resolve({**model, "preset": name, **length}).as_dict()
         settings = {field: value for field, value in wanted.items() if value != base[field]}
-        preset = {} if name == _usual(wanted) == "paper" else {"preset": name}
+        is_usual = len(_presets_of(config.model)) == 1 or (
+            config.dataset in NAMES and not wanted["backbone"]
+        )
+        preset = {} if name == "paper" and is_usual else {"preset": name}
         candidates.append(model | preset | settings | length)
     return min(candidates, key=len)
 
@@ -98,12 +100,24 @@ def _presets_of(model: str) -> list[str]:
     return list(PRESETS) if issubclass(MODELS.get(model, Config), EncoderConfig) else ["paper"]
 
 
-def _usual(settings: Mapping[str, Any]) -> str:
-    dataset = settings.get("dataset", Config.dataset)
-    if len(_presets_of(settings.get("model", ProbPSENNConfig.model))) == 1:
-        return "paper"
-    if settings.get("backbone"):
-        return "photos"
-    if dataset in NAMES:
-        return "paper"
-    return "embeddings" if holds_vectors(dataset) else "recommended"
+def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> tuple[str, str]:
+    """The preset for settings that name none, and why.
+
+    `shape` is an example's (height, width) or (features,). By default the dataset's files say.
+    """
+    config = from_dict({name: value for name, value in settings.items() if name != "preset"})
+    if not isinstance(config, EncoderConfig):
+        return "paper", "it is this model's only one"
+    if config.backbone:
+        return "photos", "a backbone is named"
+    if config.dataset in NAMES:
+        return "paper", "this is a built-in dataset"
+    request = config.request()
+    shape = loading.example_shape(config.dataset, request.columns) if shape is None else shape
+    if len(shape) == 1:
+        return "embeddings", "the examples are vectors"
+    if max(shape, default=0) < photos.LARGE:
+        return "recommended", "the images are small"
+    if request.fixes_pixels or "autoencoder" in settings:
+        return "recommended", "the other settings are for small images"
+    return "photos", f"the images are about {max(shape)} pixels long, too large to be drawn"

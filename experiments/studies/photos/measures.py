@@ -89,7 +89,7 @@ def _left_out(vectors: Dataset, head: dict[str, Any]) -> float:
 
     def familiar(split: Split) -> Split:
         kept = split.take(np.isin(split.labels, known))
-        return Split(kept.images, np.searchsorted(known, kept.labels), kept.ids)
+        return dataclasses.replace(kept, labels=np.searchsorted(known, kept.labels))
 
     train, validation, test = map(familiar, (vectors.train, vectors.validation, vectors.test))
     model = pp.fit(Dataset(train, validation, test, tuple(map(str, known))), **head)

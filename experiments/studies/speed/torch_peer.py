@@ -40,7 +40,7 @@ class ProbPSENN(nn.Module):
         nll = F.cross_entropy(-d.view(-1, _CLASSES), y.repeat_interleave(len(noise)))
         rec = F.mse_loss(torch.tanh(self.decoder(z)), x)
         surprise = ((z - self.loc[y]) / scale[y]).square() / 2 + scale[y].log()
-        interpretability = (surprise + math.log(2 * math.pi) / 2).sum(1).clamp(min=c.int_floor)
+        interpretability = (surprise + math.log(2 * math.pi) / 2).sum(1)
         return c.nll_weight * nll + c.rec_weight * rec + c.int_weight * interpretability.mean()
 
 

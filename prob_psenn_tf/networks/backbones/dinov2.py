@@ -13,20 +13,32 @@ from prob_psenn_tf.networks.backbones.published import Published, channels_last
 
 _PATCHES = "embeddings.patch_embeddings.projection"
 _POSITIONS = "embeddings.position_embeddings"
+_FIXED = {"hidden_act": "gelu", "qkv_bias": True, "use_swiglu_ffn": False, "num_channels": 3}
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
 class DinoV2(Published):
     """Its features are the class token beside the mean of the patch tokens."""
 
-    def __init__(self, *args: Any, heads: int, depth: int, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, heads: int, depth: int, epsilon: float = 1e-6, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self.heads, self.depth = heads, depth
+        self.heads, self.depth, self.epsilon = heads, depth, epsilon
 
     @classmethod
     def from_published(
-        cls, config: Mapping[str, Any], tensors: Mapping[str, np.ndarray], size: tuple[int, int]
+        cls,
+        config: Mapping[str, Any],
+        tensors: Mapping[str, np.ndarray],
+        size: tuple[int, int],
+        colours: Any,
     ) -> Self:
+        for name, ours in _FIXED.items():
+            if config.get(name, ours) != ours:
+                raise InputError(
+                    f"This backbone's {name} is {config[name]}, not {ours}. Choose another."
+                )
         patch = config["patch_size"]
         if size[0] % patch or size[1] % patch:
             raise InputError(f"For this backbone, `image_size` must be a multiple of {patch}.")
@@ -34,7 +46,14 @@ class DinoV2(Published):
         ours[f"{_PATCHES}.weight"] = channels_last(tensors[f"{_PATCHES}.weight"])
         ours[_POSITIONS] = _positions(tensors[_POSITIONS][0], size[0] // patch, size[1] // patch)
         heads, depth = config["num_attention_heads"], config["num_hidden_layers"]
-        return cls.holding(ours, size, heads=heads, depth=depth)
+        return cls.holding(
+            ours,
+            size,
+            heads=heads,
+            depth=depth,
+            epsilon=config.get("layer_norm_eps", 1e-6),
+            colours=colours,
+        )
 
     def features(self, x: tf.Tensor) -> tf.Tensor:
         kernel, positions = self.weight(f"{_PATCHES}.weight"), self.weight(_POSITIONS)
@@ -73,10 +92,15 @@ class DinoV2(Published):
     def _norm(self, x: tf.Tensor, name: str) -> tf.Tensor:
         mean, variance = tf.nn.moments(x, [1], keepdims=True)
         scale, offset = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
-        return (x - mean) * tf.math.rsqrt(variance + 1e-6) * scale + offset
+        return (x - mean) * tf.math.rsqrt(variance + self.epsilon) * scale + offset
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "heads": self.heads, "depth": self.depth}
+        return {
+            **super().get_config(),
+            "heads": self.heads,
+            "depth": self.depth,
+            "epsilon": self.epsilon,
+        }
 
 
 def _positions(published: np.ndarray, rows: int, columns: int) -> np.ndarray:

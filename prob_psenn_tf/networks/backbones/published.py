@@ -1,4 +1,4 @@
-"""What the published backbones share: ImageNet's colour scale, and weights kept by name."""
+"""What the published backbones share: a scale of colours, and weights kept by name."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
-_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
+IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+"""The mean and the deviation of each colour, from 0 to 1."""
 
 
 class Published(keras.layers.Layer):
@@ -17,11 +17,18 @@ class Published(keras.layers.Layer):
     Args:
         size: (height, width).
         shapes: Pairs of a weight's name and its shape.
+        colours: The mean and the deviation that its training images were standardised by.
     """
 
-    def __init__(self, size: Sequence[int], shapes: Sequence[Any], **kwargs: Any) -> None:
+    def __init__(
+        self,
+        size: Sequence[int],
+        shapes: Sequence[Any],
+        colours: Sequence[Any] = IMAGENET,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**{**kwargs, "trainable": False, "dtype": "float32"})
-        self.size = tuple(size)
+        self.size, self.colours = tuple(size), tuple(map(tuple, colours))
         self.shapes = tuple((name, tuple(shape)) for name, shape in shapes)
         self.places = {name: index for index, (name, _) in enumerate(self.shapes)}
         self.values = [self.add_weight(shape, "zeros", trainable=False) for _, shape in self.shapes]
@@ -37,14 +44,20 @@ class Published(keras.layers.Layer):
         return tf.convert_to_tensor(self.values[self.places[name]])
 
     def call(self, images: tf.Tensor) -> tf.Tensor:
-        return self.features((images - _MEAN) / _DEVIATION)
+        mean, deviation = 255 * np.array(self.colours, np.float32)
+        return self.features((images - mean) / deviation)
 
     def features(self, x: tf.Tensor) -> tf.Tensor:
         raise NotImplementedError
 
     def get_config(self) -> dict[str, Any]:
         shapes = [[name, list(shape)] for name, shape in self.shapes]
-        return {**super().get_config(), "size": list(self.size), "shapes": shapes}
+        return {
+            **super().get_config(),
+            "size": list(self.size),
+            "shapes": shapes,
+            "colours": list(map(list, self.colours)),
+        }
 
 
 def channels_last(kernel: np.ndarray) -> np.ndarray:

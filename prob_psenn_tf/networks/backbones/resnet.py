@@ -1,12 +1,13 @@
 """ResNet-18 and -34 (He et al., 2016), with timm's names for their weights."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.networks.backbones.published import Published, channels_last
 
 
@@ -15,7 +16,17 @@ class ResNet(Published):
     """Its features are the last map's means. Each normalisation is folded into its convolution."""
 
     @classmethod
-    def from_published(cls, tensors: Mapping[str, np.ndarray], size: tuple[int, int]) -> Self:
+    def from_published(
+        cls,
+        config: Mapping[str, Any],
+        tensors: Mapping[str, np.ndarray],
+        size: tuple[int, int],
+        colours: Any,
+    ) -> Self:
+        if changed := config.get("model_args"):
+            raise InputError(
+                f"This backbone changes timm's {', '.join(changed)}. Choose a plain one."
+            )
         ours = {}
         for name in sorted(
             key.removesuffix(".weight") for key, t in tensors.items() if t.ndim == 4
@@ -24,7 +35,7 @@ class ResNet(Published):
             scale = tensors[f"{norm}.weight"] / np.sqrt(tensors[f"{norm}.running_var"] + 1e-5)
             ours[name] = channels_last(tensors[f"{name}.weight"]) * scale
             ours[f"{name}.bias"] = tensors[f"{norm}.bias"] - tensors[f"{norm}.running_mean"] * scale
-        return cls.holding(ours, size)
+        return cls.holding(ours, size, colours=colours)
 
     def features(self, x: tf.Tensor) -> tf.Tensor:
         x = tf.nn.relu(self._convolve(x, "conv1", 2))

@@ -1,0 +1,101 @@
+"""Lists what is given in Python: lists, arrays, pandas columns and frames, and batched datasets."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Mapping, Sized
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prob_psenn_tf.data import arrays, sheets, tables
+from prob_psenn_tf.data.listed import Listed
+from prob_psenn_tf.data.request import Columns
+from prob_psenn_tf.errors import InputError
+
+INPUTS = "a list, an array or a pandas column of paths, PIL images, pixels or vectors"
+
+
+def listed(data: Any, groups: Any, columns: Columns) -> Listed:
+    if _is_frame(data):
+        text = data.astype(object).where(data.notna(), "")
+        cells = tables.chosen([(name, list(map(_word, text[name]))) for name in text], columns)
+        return tables.from_cells(
+            cells | ({} if groups is None else {"group": _groups(groups, len(data)).tolist()}),
+            Path.cwd(),
+        )
+    if is_batched(data):
+        named = _of_batches(data)
+    elif isinstance(data, Mapping):
+        named = dict(data)
+    elif isinstance(data, tuple | list) and len(data) in (2, 3) and all(map(_is_column, data)):
+        named = dict(zip(("x_train", "y_train", "ids_train"), data, strict=False))
+    else:
+        raise InputError(
+            f"Cannot train on a {type(data).__name__}. Give a dataset's name or path, a `Dataset`, "
+            "a DataFrame of files and labels, a batched `tf.data.Dataset`, a dict with an .npz "
+            f"file's keys, or (inputs, labels), where the inputs are {INPUTS}."
+        )
+    result = arrays.listed(
+        {key: examples(v, columns) if arrays.is_input(key) else v for key, v in named.items()}
+    )
+    return (
+        result
+        if groups is None
+        else dataclasses.replace(result, groups=_groups(groups, len(result.labels)))
+    )
+
+
+def examples(x: Any, columns: Columns = Columns()) -> Any:
+    """A pandas column or frame, or an array of paths, as a list or an array of numbers."""
+    if _is_frame(x):
+        if all(dtype.kind in "biuf" for dtype in x.dtypes):
+            return x.to_numpy(np.float32)
+        x = x.iloc[:, tables.places(list(map(sheets.column_name, x)), columns, ["file"])["file"]]
+    x = x.to_numpy() if hasattr(x, "to_numpy") else x
+    if isinstance(x, np.ndarray) and x.dtype.kind in "OSUT" and x.ndim == 1:
+        return [os.fsdecode(one) if isinstance(one, bytes) else one for one in x.tolist()]
+    return x
+
+
+def is_batched(x: Any) -> bool:
+    return "tensorflow" in sys.modules and isinstance(x, sys.modules["tensorflow"].data.Dataset)
+
+
+def _is_frame(x: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(x, sys.modules["pandas"].DataFrame)
+
+
+def _is_column(x: Any) -> bool:
+    return isinstance(x, Sized) and not isinstance(x, str | bytes | Mapping | set)
+
+
+def _word(value: Any) -> str:
+    """A column of whole numbers with a gap in it has become floats."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _groups(groups: Any, count: int) -> np.ndarray:
+    values = np.asarray(groups, object)
+    if values.shape != (count,):
+        raise InputError(
+            f"Expected {count} `groups`, one for each example. Received: {values.shape}."
+        )
+    words = np.array(list(map(_word, values)))
+    if np.isin(words, arrays.MISSING).any():
+        raise InputError("Some `groups` are missing. Give each example one.")
+    return words
+
+
+def _of_batches(dataset: Any) -> dict[str, Any]:
+    spec = dataset.element_spec
+    if not isinstance(spec, tuple) or len(spec) != 2 or not getattr(spec[1], "shape", ()):
+        raise InputError(
+            "Expected a `tf.data.Dataset` of (inputs, labels), in batches. Call `batch`."
+        )
+    if dataset.cardinality() == -1:
+        raise InputError("This `tf.data.Dataset` never ends. Leave out `repeat`.")
+    x, y = map(np.concatenate, zip(*dataset.as_numpy_iterator(), strict=True))
+    names = getattr(dataset, "class_names", None)
+    return {"x_train": x, "y_train": y if names is None else np.take(names, arrays.flatten(y))}

@@ -1,0 +1,101 @@
+"""Reads all of a source's images at one size and on one scale, and names every bad file at once."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from prob_psenn_tf import progress
+from prob_psenn_tf.data import cache, images, photos, scale
+from prob_psenn_tf.data.images import SKETCH
+from prob_psenn_tf.data.listed import Listed, some_of
+from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.errors import InputError
+
+T = TypeVar("T")
+
+
+class Read(NamedTuple):
+    """`sketches` are the images at 32x32, whatever the size asked for. Vectors have none."""
+
+    images: Any
+    sketches: np.ndarray | None = None
+    reading: Reading = Reading()
+    side: int | None = None
+
+
+def read(listed: Listed, request: Request) -> Read:
+    items = listed.items
+    if listed.holds_vectors:
+        return Read(items)
+    problems: dict[int, str] = {}
+    headers = _each(images.peek, items, problems)
+    if len(problems) == len(items):
+        raise _unreadable(problems)
+    known = [header for header in headers if header]
+    size = images.working_size(request.image_size, (header.size for header in known))
+    if not request.crop:
+        depth = request.channels or max(header.channels for header in known)
+        images.check_dataset_size(len(items), size, depth)
+    reading = _reading(listed, headers, request)
+
+    def small(item: Any) -> list[np.ndarray]:
+        if not request.crop:
+            return images.read_at(item, [(SKETCH, 3), (size, request.channels)], reading)
+        if not (kept and isinstance(item, Path)):
+            return [images.read(item, SKETCH, 3, reading)]
+        return kept([item], lambda _: [images.read(item, SKETCH, 3, reading)], 1)
+
+    with cache.opened(f"sketch {reading}") if request.crop else contextlib.nullcontext() as kept:
+        results = _each(small, items, problems)
+    if problems:
+        raise _unreadable(problems)
+    small_ones, *pixels = zip(*results, strict=True)
+    if np.ptp(sketches := np.stack(small_ones)) <= 2 and request.splitting != "none":
+        raise InputError(
+            "All the training images came out blank. If their values fill only a part of their "
+            "type's range, pass `pixel_range=(LOW, HIGH)`."
+        )
+    if request.crop:
+        return Read(photos.of(items, request.image_size, reading), sketches, reading)
+    shape = (*size, max(image.shape[-1] for image in pixels[0]))
+    side = None if request.fixes_pixels else int(np.median([max(header.size) for header in known]))
+    return Read(np.stack([np.broadcast_to(x, shape) for x in pixels[0]]), sketches, reading, side)
+
+
+def _each(
+    function: Callable[[Any], T], items: Sequence[Any], problems: dict[int, str]
+) -> list[Any]:
+    results: list[T | None] = []
+    with progress.bar(len(items), "Reading") as bar:
+        for index, item in enumerate(items):
+            results.append(None)
+            try:
+                results[-1] = None if index in problems else function(item)
+            except InputError as error:
+                problems[index] = str(error)
+            except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+                problems[index] = f"Cannot use {item}: {error.strerror}."
+            bar.update()
+    return results
+
+
+def _unreadable(problems: dict[int, str]) -> InputError:
+    lines = list(dict.fromkeys(problems[index] for index in sorted(problems)))
+    count = [f"{len(lines)} files cannot be read."] if len(lines) > 1 else []
+    return InputError(some_of([*count, *lines], "\n  ", 200))
+
+
+def _reading(listed: Listed, headers: list[images.Header | None], request: Request) -> Reading:
+    extremes: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    for split, header in zip(listed.splits, headers, strict=True):
+        if header and header.extremes:
+            extremes.setdefault((header.kind, split), []).append(header.extremes)
+    kinds = [(kind, np.array(own)) for (kind, _), own in extremes.items()]
+    try:
+        return scale.decide(kinds, request.pixel_range, request.reading)
+    except InputError as error:
+        raise InputError(f"Cannot use {listed.root}: {error}." if listed.root else error) from None
