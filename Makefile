@@ -98,7 +98,7 @@ test: $(INSTALLED)
 test-fast: $(INSTALLED)
 	$(PYTEST) -m "not (slow or long or slurm or network or browser)" $(FLAGS)
 
-## make test-long     the few tests that take over a minute each
+## make test-long     the few tests that take half a minute or more each
 test-long: $(INSTALLED)
 	$(PYTEST) -m long $(FLAGS)
 

@@ -1,4 +1,4 @@
-"""Measures a trained model on one split, and writes the review page for it.
+"""Measures a trained model on one split, and with --output writes the review page for it.
 
 prob-psenn evaluate --checkpoint=my_run --dataset=my_images --output=report.html
 """
@@ -26,12 +26,12 @@ _SPLITS = ["train", "validation", "test"]
 
 
 def define_flags() -> None:
-    reviewing.define_flags("report.html")
+    reviewing.define_flags(None)
     flags.DEFINE_enum("split", "test", [*_SPLITS, "all"], "Use all for a folder of new images.")
 
 
 def main(_: list[str]) -> None:
-    output, model = reviewing.output(), shared_flags.model()
+    output, model = FLAGS.output and reviewing.output(), shared_flags.model()
     from prob_psenn_tf.review.findings import examine
 
     record = loading.record_of(FLAGS.checkpoint)
@@ -47,11 +47,14 @@ def main(_: list[str]) -> None:
             data = unsplit(data.class_names, data.splits.values())
         data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, 0)
         images = reviewing.collection(model, data, wanted)
-        found = examine(model, images, FLAGS.abstain_rate)
-        about = f"{reviewing.short(name)} ({FLAGS.split} images)"
-        reviewing.write_page(found, about, record, data.corrections)
-    lines = *accuracy.left_out(seen), *_summary(found.said, images, model.class_names)
-    print(*map(printable, lines), f"Report in {output}", sep="\n")
+        said = model.assess(model.kind.prepared(images.images), FLAGS.abstain_rate)
+        lines = *accuracy.left_out(seen), *_summary(said, images, model.class_names)
+        print(*map(printable, lines), sep="\n", flush=True)
+        if output:
+            about = f"{reviewing.short(name)} ({FLAGS.split} images)"
+            found = examine(model, images, FLAGS.abstain_rate)
+            reviewing.write_page(found, about, record, data.corrections)
+            print(f"Report in {output}")
 
 
 def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> Iterator[str]:

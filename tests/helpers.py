@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import struct
 import subprocess
 import sys
 import time
@@ -82,6 +83,27 @@ def write_backbone(folder, width=8):
     config = {"model_type": "dinov2", "patch_size": 4, "num_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
     return folder
+
+
+def wide_profile(curve=b"curv\0\0\0\0\0\0\0\1\2\x33\0\0"):
+    """An ICC profile with Adobe RGB's colours, and by default its gamma of 2.2."""
+
+    def xyz(*values):
+        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(65536 * v) for v in values))
+
+    white = xyz(0.9642, 1, 0.8249)
+    tags = {b"rXYZ": xyz(0.6097, 0.3111, 0.0195), b"gXYZ": xyz(0.2053, 0.6257, 0.0609)}
+    tags |= {b"bXYZ": xyz(0.1492, 0.0632, 0.7446), b"wtpt": white}
+    tags |= dict.fromkeys((b"rTRC", b"gTRC", b"bTRC"), curve)
+    starts = 132 + 12 * len(tags) + np.cumsum([0, *map(len, tags.values())])
+    table = (
+        struct.pack(">4sII", name, at, len(tags[name]))
+        for name, at in zip(tags, starts, strict=False)
+    )
+    header = struct.pack(
+        ">I4xI12s12x4s28x12s48x", starts[-1], 0x02100000, b"mntrRGB XYZ ", b"acsp", white[8:]
+    )
+    return b"".join([header, struct.pack(">I", len(tags)), *table, *tags.values()])
 
 
 def write_program(path, script, monkeypatch):

@@ -11,10 +11,9 @@ import tensorflow as tf  # noqa: E402
 (cpu,) = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
-from experiments.studies.speed import two_devices  # noqa: E402
-
 import baselines  # noqa: E402
 import prob_psenn_tf as pp  # noqa: E402
+from experiments.studies.speed import two_devices  # noqa: E402
 from tests.helpers import SHAPE, autoencoder, batch  # noqa: E402
 
 

@@ -53,6 +53,7 @@ def test_tensorboard_gets_each_term_and_a_sheet_for_each_epoch(tmp_path, monkeyp
     assert sheets[0].tensor_proto.string_val[:2] == [b"96", b"80"]  # 12 prototypes of 10 classes
 
 
+@pytest.mark.long
 def test_rows_of_ones_own_reach_the_table_the_workers_and_predict(tmp_path):
     imported = f"--import={ROOT / 'examples/own_rows.py'}"
     flags = "--datasets=low_digits", "--configurations=narrow,linear", "--seeds=1", "--epochs=2"

@@ -93,7 +93,12 @@ def _warn_of_leaks(
     for later, earlier in (("test", "train"), ("test", "validation"), ("validation", "train")):
         is_later, is_earlier = splits == later, splits == earlier
         where = earlier.replace("train", "training")
-        if named is not None and len(shared := np.intersect1d(named[is_later], named[is_earlier])):
+        own = (
+            [named[listed.splits == name] for name in (later, earlier)]
+            if named is not None
+            else [[], []]
+        )
+        if len(shared := np.intersect1d(*own)):
             warnings.warn(
                 f"{len(shared)} group(s) are in both your {where} and your {later} split, which "
                 f"flatters the accuracy: {some_of(shared.tolist())}. Move each into one split.",

@@ -6,6 +6,7 @@ import hashlib
 import io
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -41,18 +42,19 @@ def _digest(path: Path, *signs_of_change: int) -> bytes:
 
 
 @contextlib.contextmanager
-def opened(kind: str) -> Iterator[Callable[..., list[np.ndarray]]]:
-    """Yields `kept(paths, compute, batch_size, advance)`, which returns an array for each file.
+def opened(*kinds: str) -> Iterator[Callable[..., list[np.ndarray]]]:
+    """Yields `kept(paths, compute, batch_size, advance, taken)`, to get an array for each file.
 
-    `kind` names `compute`, with all that its results depend on. That is given only files whose row
-    the cache lacks, or has damaged. Each batch is saved at once, so an interruption loses one.
+    The first of `kinds` names `compute`, with all that its results depend on, and a row of any
+    other will do as well. `compute` is given only files whose row the cache lacks, or has damaged.
+    Each batch is saved at once, so an interruption loses one. Only what is `taken` stays in memory.
     """
     location = folder() / f"v{_VERSION}.sqlite"
     try:
         with contextlib.closing(sqlite3.connect(location, timeout=120)) as database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("CREATE TABLE IF NOT EXISTS arrays (key BLOB PRIMARY KEY, npy, seal)")
-            yield functools.partial(_fill, database, kind)
+            yield functools.partial(_fill, database, kinds)
     except sqlite3.Error as error:
         raise OSError(
             f"Cannot use the cache {location}: {error}. Delete it if it is damaged. {_MOVE_IT}"
@@ -61,36 +63,47 @@ def opened(kind: str) -> Iterator[Callable[..., list[np.ndarray]]]:
 
 def _fill(
     database: sqlite3.Connection,
-    kind: str,
+    kinds: Sequence[str],
     paths: Sequence[Path],
     compute: Callable[[Sequence[Path]], Sequence[np.ndarray]],
     batch_size: int,
     advance: Callable[[int], object] = lambda count: None,
+    taken: Callable[[np.ndarray], np.ndarray] = lambda array: array,
 ) -> list[np.ndarray]:
     keys: list[bytes] = []
     found: dict[bytes, np.ndarray] = {}
     waiting: dict[bytes, Path] = {}
     for count, path in enumerate(paths, 1):
-        keys.append(key := hashlib.sha256(kind.encode() + digest(path)).digest())
-        row = database.execute("SELECT npy, seal FROM arrays WHERE key = ?", [key]).fetchone()
-        if row and isinstance(row[0], bytes) and _seal(key, row[0]) == row[1]:
-            found[key] = np.load(io.BytesIO(row[0]))
+        own = [hashlib.sha256(kind.encode() + digest(path)).digest() for kind in kinds]
+        keys.append(key := own[0])
+        if (array := _read(database, own)) is not None:
+            found[key] = taken(array)
         else:
             waiting[key] = path
         if waiting and (len(waiting) == batch_size or count == len(paths)):
             new = dict(zip(waiting, compute(list(waiting.values())), strict=True))
             with database:
                 database.executemany("REPLACE INTO arrays VALUES (?, ?, ?)", map(_row, new.items()))
-            found |= new
+            found |= {key: taken(array) for key, array in new.items()}
             waiting.clear()
         advance(1)
     return [found[key] for key in keys]
 
 
+def _read(database: sqlite3.Connection, keys: Sequence[bytes]) -> np.ndarray | None:
+    for key in keys:
+        row = database.execute("SELECT npy, seal FROM arrays WHERE key = ?", [key]).fetchone()
+        if row and isinstance(row[0], bytes) and _seal(key, row[0]) == row[1]:
+            return np.load(io.BytesIO(zlib.decompress(row[0])))
+    return None
+
+
 def _row(item: tuple[bytes, np.ndarray]) -> tuple[bytes, bytes, bytes]:
     key, array = item
     np.save(buffer := io.BytesIO(), array)
-    return key, buffer.getvalue(), _seal(key, buffer.getvalue())
+    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features repeat no strings.
+    npy = packer.compress(buffer.getvalue()) + packer.flush()
+    return key, npy, _seal(key, npy)
 
 
 def _seal(key: bytes, npy: bytes) -> bytes:

@@ -41,8 +41,11 @@ def of_sketches(sketches: np.ndarray) -> np.ndarray:
     distinct = np.unique(same)
     grey = sketches[distinct].sum(axis=-1, dtype=np.uint16)
     pairs = _candidates(np.concatenate([_descriptors(part) for part in _parts(grey)]))
-    are_copies = np.concatenate([_are_copies(*grey[part.T]) for part in _parts(pairs)])
-    return linked(same, distinct[pairs[are_copies]])
+    for turn in range(_TREES):  # In turns, so that pairs which are linked already can be skipped.
+        unlinked = pairs[turn::_TREES][np.not_equal(*same[distinct[pairs[turn::_TREES].T]])]
+        are_copies = np.concatenate([_are_copies(*grey[part.T]) for part in _parts(unlinked)])
+        same = linked(same, distinct[unlinked[are_copies]])
+    return same
 
 
 def digests(rows: Any) -> np.ndarray:

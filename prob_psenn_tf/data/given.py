@@ -90,7 +90,7 @@ def _groups(groups: Any, count: int) -> np.ndarray:
 
 def _of_batches(dataset: Any) -> dict[str, Any]:
     spec = dataset.element_spec
-    if not isinstance(spec, tuple) or len(spec) != 2 or not getattr(spec[1], "shape", ()):
+    if not isinstance(spec, tuple) or len(spec) != 2 or getattr(spec[1], "shape", ()) == ():
         raise InputError(
             "Expected a `tf.data.Dataset` of (inputs, labels), in batches. Call `batch`."
         )

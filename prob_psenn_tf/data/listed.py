@@ -44,6 +44,8 @@ def classes_of(labels: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
     words, places = np.unique(labels.astype(str), return_inverse=True)
     forms = [unicodedata.normalize("NFC", word) for word in words.tolist()]
     names = sorted(set(forms), key=lambda name: (natural_order(name), name))
+    if all(re.fullmatch(r"-?[0-9]+", name) for name in names):
+        names.sort(key=int)
     if "-1" in names and len(names) > 2:
         raise InputError(
             "some labels are -1, which often means that there is none. Leave those examples out, "

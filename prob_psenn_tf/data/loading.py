@@ -79,7 +79,13 @@ def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
             raise InputError(f"{name} has no columns and no file names. Leave those settings out.")
         data = _resized(_named(name, data_dir), request)
     else:
-        data = building.build(listed(path, name, request), request)
+        found = listed(path, name, request)
+        try:
+            data = building.build(found, request)
+        except InputError as error:  # A file's own error has its name.
+            if "Cannot use" in str(error):
+                raise
+            raise InputError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
     return dataclasses.replace(data, name=name)
 
 

@@ -95,7 +95,4 @@ def _reading(listed: Listed, headers: list[images.Header | None], request: Reque
         if header and header.extremes:
             extremes.setdefault((header.kind, split), []).append(header.extremes)
     kinds = [(kind, np.array(own)) for (kind, _), own in extremes.items()]
-    try:
-        return scale.decide(kinds, request.pixel_range, request.reading)
-    except InputError as error:
-        raise InputError(f"Cannot use {listed.root}: {error}." if listed.root else error) from None
+    return scale.decide(kinds, request.pixel_range, request.reading)

@@ -169,6 +169,8 @@ def _is_header(header: list[str], columns: Columns) -> bool:
 def _read(path: Path, columns: Columns) -> Cells:
     found = sheets.read(path, lambda header: _is_header(header, columns))
     header, rows = found or sheets.read(path, lambda header: sum(map(bool, header)) > 1) or ([], [])
+    if not header:
+        raise InputError(f"{path} has no header. Give it the columns file and label.")
     try:
         return chosen(
             [(name, [row[i] for _, row in rows]) for i, name in enumerate(header)], columns

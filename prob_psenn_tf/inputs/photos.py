@@ -44,11 +44,11 @@ class Photos(Kind):
         )[0]
 
     def prepared(self, images: Any) -> np.ndarray:
-        return self.embed(images)
+        return self.embed.features(images)
 
     def batch(self, images: Any) -> Any:
         is_cached = isinstance(images, PhotoFiles) and images.image_shape == self.shape
-        return self.embed(images) if is_cached else super().batch(images)
+        return self.embed.features(images) if is_cached else super().batch(images)
 
     def shaped(self, x: Any) -> Any:
         return with_shape(x, self.features_shape if self._are_features(x) else self.shape)

@@ -6,9 +6,11 @@ import tensorflow as tf
 from prob_psenn_tf.data import formats, scale
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.kind import rescale
-from prob_psenn_tf.serving import headers
+from prob_psenn_tf.serving import headers, profiles
+from prob_psenn_tf.serving.headers import only_if
 
 _GREY = np.array([0.299, 0.587, 0.114], np.float32)
+_ICC = b"ICC_PROFILE\0"
 
 
 def prepare(kind: Kind, files: tf.Tensor) -> tf.Tensor:
@@ -37,16 +39,20 @@ def prepare(kind: Kind, files: tf.Tensor) -> tf.Tensor:
 
 def _jpeg(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
     segments, size = headers.jpeg_segments(content), tf.image.extract_jpeg_shape(content)[:2]
-    content = _only_if(_fits(size), content)
+    content = only_if(_fits(size), content)
     pixels = tf.cast(tf.io.decode_jpeg(content, 3, dct_method="INTEGER_ACCURATE"), tf.float32)
     xmp = segments.first(b"\xe1", b"http://ns.adobe.com/xap/1.0/\0")
     turn = headers.orientation(segments.first(b"\xe1", b"Exif\0\0"), xmp)
+    if reading.version > 1:
+        parts = segments.contents[headers.starts_with(segments.contents, _ICC)]
+        profile = tf.strings.reduce_join(tf.strings.substr(parts, len(_ICC) + 2, -1))
+        pixels = profiles.in_srgb(pixels, profile)
     return _upright(_bytes(pixels, reading), turn)
 
 
 def _png(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
     chunks = headers.png_chunks(
-        content := _only_if(headers.starts_with(content, headers.PNG), content)
+        content := only_if(headers.starts_with(content, headers.PNG), content)
     )
     depth, colours = tf.unstack(headers.numbers(content, tf.constant([24, 25]), 1), 2)
     has_key, has_alpha = chunks.first(b"tRNS") != "", colours >= 4
@@ -57,20 +63,29 @@ def _png(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
         | headers.starts_with(xmp, b"\1")  # It is compressed.
         | tf.reduce_any(headers.starts_with(chunks.contents, b"Raw profile type exif"))
     )
-    values = tf.cast(tf.io.decode_png(_only_if(~unread, content), 4, tf.uint16), tf.float32)
+    values = tf.cast(tf.io.decode_png(only_if(~unread, content), 4, tf.uint16), tf.float32)
     # Without transparency, TensorFlow makes the alpha of a file of few bits 1, 3 or 15.
     is_opaque = ~(has_alpha | (has_key & (depth < 16))) | (tf.reduce_min(values[..., 3]) == 65535)
 
+    def in_srgb(pixels: tf.Tensor) -> tf.Tensor:
+        packed = tf.strings.regex_replace(chunks.first(b"iCCP"), r"^\C*?\x00\x00", "")
+        profile = tf.cond(
+            packed == "", lambda: packed, lambda: tf.io.decode_compressed(packed, "ZLIB")
+        )
+        return profiles.in_srgb(pixels, profile) if reading.version > 1 else pixels
+
     def flattened() -> tf.Tensor:
         paint, opacity = (
-            values[..., :3] // 256,
+            in_srgb(values[..., :3] // 256),
             tf.where(is_opaque, 1.0, values[..., 3:] // 256 / 255),
         )
         on_white = paint * opacity + 255 * (1 - opacity)
         all_white = (tf.reduce_min(on_white) >= 239) & (tf.reduce_max(opacity) > 0)
         return _bytes(tf.round(tf.where(all_white, paint * opacity, on_white)), reading)
 
-    pixels = tf.cond((depth == 16) & is_opaque, lambda: _deep(values[..., :3], reading), flattened)
+    pixels = tf.cond(
+        (depth == 16) & is_opaque, lambda: in_srgb(_deep(values[..., :3], reading)), flattened
+    )
     return _upright(pixels, headers.orientation(chunks.first(b"eXIf"), xmp))
 
 
@@ -83,10 +98,10 @@ def _deep(pixels: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
     high = tf.reduce_max(pixels)
     if settled := reading.range_of("integer"):
         fits = (settled not in scale.NARROW) | (high <= 4 * settled[1])
-        return _scaled(_only_if(fits, pixels), settled)
+        return _scaled(only_if(fits, pixels), settled)
     whites = tf.constant(scale.WHITES["integer"], tf.float32)
     white = whites[whites >= high][0]
-    return _scaled(_only_if((white == 1) | (high >= white / 4), pixels), (0, white))
+    return _scaled(only_if((white == 1) | (high >= white / 4), pixels), (0, white))
 
 
 def _scaled(values: tf.Tensor, black_and_white: tuple[float, float]) -> tf.Tensor:
@@ -103,8 +118,3 @@ def _upright(pixels: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
 
 def _fits(size: tf.Tensor) -> tf.Tensor:
     return tf.reduce_prod(tf.cast(size, tf.int64)) <= formats.MAX_FILE_PIXELS
-
-
-def _only_if(condition: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
-    with tf.control_dependencies([tf.debugging.Assert(condition, ["The file is set aside."])]):
-        return tf.identity(value)

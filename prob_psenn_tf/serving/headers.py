@@ -89,3 +89,8 @@ def _walk(
         lambda at, seen: (at + tf.maximum(step(at), 1), seen.write(seen.size(), at)),
         (tf.constant(start), tf.TensorArray(tf.int32, 0, dynamic_size=True, element_shape=())),
     )[1].stack()
+
+
+def only_if(condition: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
+    with tf.control_dependencies([tf.debugging.Assert(condition, ["The file is set aside."])]):
+        return tf.identity(value)

@@ -13,7 +13,7 @@ from prob_psenn_tf.models.classifier import Classifier
 def embedded(data: Dataset, embed: Embedder) -> Dataset:
     """`data` with features for its training and validation images. The test images go unread."""
     train, validation = (
-        dataclasses.replace(split, images=embed(split.images))
+        dataclasses.replace(split, images=embed.features(split.images))
         for split in (data.train, data.validation)
     )
     return dataclasses.replace(data, train=train, validation=validation)

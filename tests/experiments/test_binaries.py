@@ -107,6 +107,7 @@ def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
     assert path.stat().st_size < 3e6
 
     out, _ = call("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
+    assert not os.listdir(tmp_path)
     test = load_dataset("digits").test
     abstain = load_model(path).decide(test.images, 0.05).abstain
     assert f"Set aside: {abstain.mean():.2%}" in out and "rejections, not errors" in out

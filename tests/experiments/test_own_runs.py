@@ -32,7 +32,8 @@ def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
     call(*TRAIN, "--epochs=1", cwd=folder)
     (folder / "elsewhere/new/dog").mkdir(parents=True)
     assert "Images: 8" in call("evaluate", "--checkpoint=../run", cwd=folder / "elsewhere")[0]
-    shutil.copy(folder / "pets/dog/0.png", folder / "elsewhere/new/dog")
+    write_folder(folder / "more", count=1, seed=1)
+    shutil.copy(folder / "more/dog/0.png", folder / "elsewhere/new/dog")
     flags = "--checkpoint=../run", "--dataset=new", "--split=all"
     assert "Images: 1" in call("evaluate", *flags, cwd=folder / "elsewhere")[0]
 
@@ -42,18 +43,30 @@ def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
     assert "pets/dog/bare," in out and "notes.txt" in err
 
 
+def test_images_that_the_model_has_seen_count_in_no_figure(folder):
+    out, _ = call(*TRAIN, "--epochs=1", cwd=folder)
+    assert (
+        "95% interval" in out and "Too few examples to tell how good these classes are: cat" in out
+    )
+    for path in write_folder(folder / "more", count=3, seed=1).glob("*/*"):
+        path.rename(folder / "pets" / path.parent.name / f"new{path.name}")
+    shutil.copytree(folder / "pets", folder / "copy")
+    out, _ = call("evaluate", "--checkpoint=run", "--dataset=copy", "--split=all", cwd=folder)
+    assert "Left out: 32 example" in out and "Images: 14" in out
+
+
 def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder, monkeypatch):
     config = BlackBoxConfig(str(folder / "pets"), image_size="5", epochs=1)
     data = config.load(splitting="by_size")
     assert set(data.test.ids) != set(config.load().test.ids)
-    training.train(store.Run(config, data.fingerprint(), folder / "run"), data)
+    training.train(store.Run(config, data.fingerprint(), folder / "run", splitting="by_size"), data)
     record = store.read_record(folder / "run")
     del record.content["splitting"]
     record.content["identity"] = store._in_format_1(config, data.fingerprint(), {})
     with monkeypatch.context() as patch:
         patch.setattr(store, "FORMAT_VERSION", 1)
         store.write_record(record.folder, record.content, record.outputs)
-    call("evaluate", "--checkpoint=run", cwd=folder)
+    call("evaluate", "--checkpoint=run", "--output=report.html", cwd=folder)
     assert {item["name"] for item in content(folder / "report.html")["items"]} == set(data.test.ids)
     assert "already trained" in call(*TRAIN, "--image_size=5", "--epochs=1", cwd=folder)[1]
 
@@ -83,8 +96,8 @@ def test_an_interrupted_overwrite_carries_on_and_a_missing_model_is_made_again(f
 
 def test_a_size_that_would_not_fit_is_refused(folder, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 16 * 2**30)
-    with pytest.raises(AssertionError, match=r"512x512x3.*--preset=photos"):
-        call("train", "--dataset=pets", "--image_size=512", cwd=folder)
+    with pytest.raises(AssertionError, match=r"512x512.*--preset=photos"):
+        call("train", "--dataset=pets", "--image_size=512", "--preset=recommended", cwd=folder)
 
 
 def test_corrections_reach_training_and_the_next_review(folder):

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics as sk
 
 from prob_psenn_tf import metrics
@@ -56,3 +57,21 @@ def test_coverage_looks_only_at_an_images_own_class():
         images, np.arange(3), prototypes, np.array([0, 0, 1])
     )
     np.testing.assert_allclose(distance, [0.2, 0, np.nan])
+
+
+def test_the_interval_is_wilsons_and_widens_to_that_of_the_groups():
+    correct = np.arange(50) < 40
+    wilson = stats.binomtest(40, 50).proportion_ci(method="wilson")
+    assert metrics.interval(correct, np.arange(50)) == pytest.approx(wilson, abs=1e-6)
+    assert metrics.interval(correct.repeat(6), np.arange(300) // 6) == pytest.approx(
+        wilson, abs=1e-6
+    )
+
+
+def test_the_interval_covers_the_truth_when_answers_in_a_group_go_together():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        correct = rng.random((40, 6)) < rng.beta(0.8, 0.2, (40, 1))
+        low, high = metrics.interval(correct.ravel(), np.arange(240) // 6)
+        covered.append(low <= 0.8 <= high)
+    assert 0.92 <= np.mean(covered) <= 0.99

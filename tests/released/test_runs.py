@@ -1,6 +1,7 @@
 """Run folders that a release wrote open whole: their records, their models and their examples."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import keras
 import numpy as np
 import pytest
 
-from experiments.runs import store
+from experiments.runs import store, sweeping
+from prob_psenn_tf.training.config import ProbPSENNConfig
 from tests.helpers import call, write_backbone, write_folder
 
 FORMAT1 = Path(__file__).with_name("format1")
@@ -51,6 +53,12 @@ def test_the_command_that_made_a_run_finds_it_finished(then):
     assert "already trained" in err and f"Test accuracy: {accuracy:.2f}%" in out
 
 
+def test_a_run_is_evaluated_on_the_splits_that_it_had(then):
+    call("evaluate", "--checkpoint=run", "--heat_maps=0", "--output=page.html")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert set(re.findall(r'"name":"(.*?)"', page)) == set(then["test_ids"])
+
+
 def test_a_model_keeps_its_optimizer():
     optimizer = keras.models.load_model(FORMAT1 / "embeddings/compiled.keras").optimizer
     assert optimizer.iterations.numpy() == 50
@@ -67,10 +75,13 @@ def test_an_unfinished_run_carries_on_with_the_defaults_that_it_began_with(tmp_p
         assert record.content["history"][name] == pytest.approx(values, rel=0.01)
 
 
-def test_a_sweep_finds_a_finished_run_under_its_old_name(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(FORMAT1 / "embeddings/vectors.npz", ".")
-    identity = json.loads((FORMAT1 / "embeddings/result.json").read_bytes())["identity"]
-    shutil.copytree(FORMAT1 / "embeddings", f"workdir/runs/vectors-prob_psenn-seed0-{identity}")
-    flags = json.loads((FORMAT1 / "embeddings/answers.json").read_bytes())["flags"]
-    assert "1 finished, 0 to train" in call("sweep", *flags, "--seeds=1")[1]
+def test_a_sweep_finds_a_run_under_its_old_name(tmp_path):
+    then = json.loads((FORMAT1 / "floored/finished.json").read_bytes())
+    identity = store.read_checkpoint(FORMAT1 / "floored")["identity"]
+    shutil.copytree(
+        FORMAT1 / "floored", old := tmp_path / f"runs/digits-prob_psenn-seed0-{identity}"
+    )
+    settings = {"image_size": "4", "latent_dim": 3, "epochs": len(then["history"]["loss"])}
+    config = ProbPSENNConfig(**settings, int_floor=-1.0, reported_epoch="last")
+    (run,) = sweeping.plan([config], sweeping.Options(tmp_path))
+    assert run.folder == old and run.is_unfinished()

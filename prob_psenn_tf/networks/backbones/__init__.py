@@ -12,6 +12,7 @@ import keras
 import numpy as np
 
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.inputs.sight import Backbone
 from prob_psenn_tf.networks.backbones.dinov2 import DinoV2
 from prob_psenn_tf.networks.backbones.pooled import Pooled
 from prob_psenn_tf.networks.backbones.published import IMAGENET
@@ -23,7 +24,7 @@ _PINNED = {"facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
 """So that a change on the hub changes no result. These revisions have ImageNet's colours."""
 
 
-def load(source: str | keras.Model, size: tuple[int, int]) -> keras.Layer:
+def load(source: str | keras.Model, size: tuple[int, int]) -> Backbone:
     """The backbone for `size` of a folder, a name on Hugging Face or a Keras model."""
     if not isinstance(source, str):
         if not source.built:

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.inputs.sight import Sight
 from prob_psenn_tf.networks.backbones.published import Published, channels_last
 
 _PATCHES = "embeddings.patch_embeddings.projection"
@@ -55,7 +56,7 @@ class DinoV2(Published):
             colours=colours,
         )
 
-    def features(self, x: tf.Tensor) -> tf.Tensor:
+    def of_standardised(self, x: tf.Tensor) -> Sight:
         kernel, positions = self.weight(f"{_PATCHES}.weight"), self.weight(_POSITIONS)
         tokens, width = positions.shape
         patches = tf.nn.conv2d(x, kernel, kernel.shape[0], "VALID") + self.weight(
@@ -65,16 +66,23 @@ class DinoV2(Published):
         x = tf.concat([first, tf.reshape(patches, (-1, tokens - 1, width))], axis=1) + positions
         x = tf.reshape(x, (-1, width))  # [B * tokens, width]
         for block in (f"encoder.layer.{index}" for index in range(self.depth)):
-            attended = self._attend(self._norm(x, f"{block}.norm1"), f"{block}.attention", tokens)
+            attended, shares = self._attend(
+                self._norm(x, f"{block}.norm1"), f"{block}.attention", tokens
+            )
             x += self.weight(f"{block}.layer_scale1.lambda1") * attended
             hidden = tf.nn.gelu(self._dense(self._norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
             x += self.weight(f"{block}.layer_scale2.lambda1") * self._dense(
                 hidden, f"{block}.mlp.fc2"
             )
         x = tf.reshape(self._norm(x, "layernorm"), (-1, tokens, width))
-        return tf.concat([x[:, 0], tf.reduce_mean(x[:, 1:], axis=1)], axis=1)
+        grid = (-1, *patches.shape[1:3])
+        return Sight(
+            tf.concat([x[:, 0], tf.reduce_mean(x[:, 1:], axis=1)], axis=1),
+            tf.reshape(x[:, 1:], (*grid, width)),
+            tf.reshape(tf.reduce_mean(shares[:, :, 0, 1:], axis=1), grid),  # Of the class token.
+        )
 
-    def _attend(self, x: tf.Tensor, name: str, tokens: int) -> tf.Tensor:
+    def _attend(self, x: tf.Tensor, name: str, tokens: int) -> tuple[tf.Tensor, tf.Tensor]:
         size = x.shape[1] // self.heads
 
         def by_head(role: str) -> tf.Tensor:
@@ -82,8 +90,8 @@ class DinoV2(Published):
             return tf.transpose(tf.reshape(flat, (-1, tokens, self.heads, size)), (0, 2, 1, 3))
 
         scores = tf.matmul(by_head("query") / math.sqrt(size), by_head("key"), transpose_b=True)
-        mixed = tf.transpose(tf.nn.softmax(scores) @ by_head("value"), (0, 2, 1, 3))
-        return self._dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense")
+        mixed = tf.transpose((shares := tf.nn.softmax(scores)) @ by_head("value"), (0, 2, 1, 3))
+        return self._dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense"), shares
 
     def _dense(self, x: tf.Tensor, name: str) -> tf.Tensor:
         product = tf.matmul(x, self.weight(f"{name}.weight"), transpose_b=True)

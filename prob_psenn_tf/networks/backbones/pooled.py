@@ -6,9 +6,11 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
+from prob_psenn_tf.inputs.sight import Backbone, Sight
+
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class Pooled(keras.layers.Layer):
+class Pooled(Backbone):
     """Freezes a network that takes 0-255 images, and averages its output over any positions."""
 
     def __init__(self, network: keras.Model, size: Sequence[int], **kwargs: Any) -> None:
@@ -16,9 +18,10 @@ class Pooled(keras.layers.Layer):
         self.network, self.size, self.trainable = network, tuple(size), False
         self.built = True
 
-    def call(self, images: tf.Tensor) -> tf.Tensor:
+    def sight(self, images: tf.Tensor) -> Sight:
         x = self.network(images, training=False)
-        return tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1)))
+        features = tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1)))
+        return Sight(features, x if x.shape.rank == 4 else features[:, None, None])
 
     def get_config(self) -> dict[str, Any]:
         network = keras.saving.serialize_keras_object(self.network)

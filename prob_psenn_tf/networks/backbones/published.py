@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-import keras
 import numpy as np
 import tensorflow as tf
+
+from prob_psenn_tf.inputs.sight import Backbone, Sight
 
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 """The mean and the deviation of each colour, from 0 to 1."""
 
 
-class Published(keras.layers.Layer):
+class Published(Backbone):
     """A frozen network for images of one size.
 
     Args:
@@ -43,11 +44,11 @@ class Published(keras.layers.Layer):
     def weight(self, name: str) -> tf.Tensor:
         return tf.convert_to_tensor(self.values[self.places[name]])
 
-    def call(self, images: tf.Tensor) -> tf.Tensor:
+    def sight(self, images: tf.Tensor) -> Sight:
         mean, deviation = 255 * np.array(self.colours, np.float32)
-        return self.features((images - mean) / deviation)
+        return self.of_standardised((images - mean) / deviation)
 
-    def features(self, x: tf.Tensor) -> tf.Tensor:
+    def of_standardised(self, x: tf.Tensor) -> Sight:
         raise NotImplementedError
 
     def get_config(self) -> dict[str, Any]:

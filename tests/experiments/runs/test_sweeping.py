@@ -108,6 +108,7 @@ def test_failed_runs_are_named_and_left_out_while_the_others_finish(digits, tmp_
     assert "(n=0)" in out
 
 
+@pytest.mark.long
 def test_two_sweeps_share_the_work_and_each_run_has_a_process_of_its_own(digits, tmp_path):
     flags = "--model=black_box", "--epochs=2", "--seeds=3", "--workers=1"
     both = [sweep(tmp_path, *flags) for _ in range(2)]

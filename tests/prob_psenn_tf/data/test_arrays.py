@@ -54,7 +54,7 @@ def test_medmnists_splits_and_label_values_are_kept(load):
     [
         ({"x": np.where(X.max() == X, np.nan, X)}, "NaN"),
         ({"x": X / 127.5 - 1}, "from -1 to 1"),
-        ({"x": X.reshape(30, 64)}, r"x_train has shape \(30, 64\)"),
+        ({"x": X.reshape(30, 1, 8, 8)}, r"x_train has shape \(30, 1, 8, 8\)"),
         ({"y": Y[:-1]}, "30 images"),
         ({"y": 0 * Y}, "all training images are of class 0"),
         ({"y": np.ones((30, 3))}, "not one-hot"),

@@ -1,4 +1,5 @@
 import sqlite3
+import zlib
 
 import numpy as np
 import pytest
@@ -21,7 +22,10 @@ def test_a_damaged_row_is_computed_again(tmp_path, monkeypatch):
     computed([path], lengths)
     with sqlite3.connect(next(tmp_path.glob("*.sqlite"))) as database:
         (npy,) = database.execute("SELECT npy FROM arrays").fetchone()
-        database.execute("UPDATE arrays SET npy = ?", [npy[:-4] + np.float32(7).tobytes()])
+        database.execute(
+            "UPDATE arrays SET npy = ?",
+            [zlib.compress(zlib.decompress(npy)[:-4] + np.float32(7).tobytes())],
+        )
     assert computed([path], lengths) == [3]
     assert computed([path], None) == [3]
 

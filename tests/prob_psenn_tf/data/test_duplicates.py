@@ -1,6 +1,9 @@
+import collections
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
+from scipy import ndimage
 from sklearn.datasets import load_sample_images
 
 import prob_psenn_tf as pp
@@ -23,13 +26,39 @@ def test_copies_saved_again_or_resized_are_found_and_shifted_views_are_not(tmp_p
     assert second.startswith("1 of the 3 validation") and "small.jpg is train/b/1.png" in second
 
 
-def test_the_tree_finds_what_comparing_every_pair_does():
+def test_mirrored_turned_and_brightened_copies_stay_in_one_split(tmp_path):
+    changes = [
+        ImageOps.mirror,
+        lambda x: x.rotate(90),
+        lambda x: x.point(lambda v: 255 * (v / 255) ** 0.7),
+    ]
+    for name, photo in zip("ab", load_sample_images().images, strict=True):
+        (tmp_path / name).mkdir()
+        for index in range(10):
+            view = Image.fromarray(photo[130:280, 130 + 30 * index : 280 + 30 * index])
+            for number, change in enumerate([lambda x: x, *changes]):
+                change(view).save(tmp_path / name / f"{index}_{number}.jpg")
+    for split in pp.load_dataset(tmp_path).splits.values():
+        originals = [name.partition("_")[0] for name in split.ids]
+        assert set(collections.Counter(originals).values()) == {4}
+        assert len(set(split.groups)) == len(set(originals))
+
+
+def test_the_trees_find_every_planted_copy_among_many_and_compare_few_pairs(monkeypatch):
     rng = np.random.default_rng(0)
-    originals = rng.integers(20, 235, (40, 16, 16, 1))
-    copies = (
-        originals + rng.integers(-1, 2, originals.shape) * np.arange(40)[:, None, None, None] // 4
+    scenes = ndimage.gaussian_filter(rng.normal(size=(1500, 32, 32, 1)), (0, 1, 1, 0))
+    originals = np.uint8(np.clip(128 + 150 * scenes, 0, 255))
+    copies = np.uint8(
+        np.rot90(originals[:500], 1, (1, 2)) * 0.8 + rng.normal(20, 1, (500, 32, 32, 1))
     )
-    gaps = np.sqrt(np.square(copies - originals).mean(axis=(1, 2, 3)))
-    expected = np.where(gaps <= 4, np.arange(40), 40 + np.arange(40))
-    found = duplicates.groups(np.uint8(np.concatenate([originals, copies])))
-    assert list(found) == [*range(40), *expected] and 5 < (gaps <= 4).sum() < 35
+    assert list(duplicates.groups(np.concatenate([originals, copies]))) == [
+        *range(1500),
+        *range(500),
+    ]
+
+    compared, check = [], duplicates._are_copies
+    monkeypatch.setattr(
+        duplicates, "_are_copies", lambda a, b: compared.append(len(a)) or check(a, b)
+    )
+    frames = np.uint8(0.8 * originals[0] + rng.normal(20, 2, (1000, 32, 32, 1)))
+    assert not duplicates.groups(frames).any() and sum(compared) <= 12 * len(frames)

@@ -81,6 +81,6 @@ def test_errors_name_the_cause(tmp_path, spoil, message):
 
 def test_an_oversized_dataset_is_refused_before_any_image_is_decoded(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_DATASET_BYTES", 1000)
-    monkeypatch.delattr(images, "read")
+    monkeypatch.delattr(images, "read_at")
     with pytest.raises(ValueError, match="16 images of 12x12x3.*image_size"):
         pp.load_dataset(write_folder(tmp_path))

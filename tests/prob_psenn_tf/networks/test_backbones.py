@@ -40,6 +40,21 @@ def test_the_transformer_matches_a_loop_over_patches_and_heads(tmp_path):
     np.testing.assert_allclose(ours[0], [*x[0], *x[1:].mean(axis=0)], atol=1e-3)
 
 
+def test_a_backbones_own_colours_and_epsilon_are_followed_and_its_activation_checked(tmp_path):
+    usual = backbones.load(str(write_backbone(tmp_path)), (8, 8))
+    own = {"image_mean": [0.5] * 3, "image_std": [0.25] * 3}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(own))
+    mean, deviation = 255 * np.array(usual.colours, np.float32)
+    expected = usual(mean + deviation * (IMAGES / 255 - 0.5) / 0.25)
+    np.testing.assert_allclose(backbones.load(str(tmp_path), (8, 8))(IMAGES), expected, atol=1e-4)
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | {"layer_norm_eps": 9.0}))
+    assert not np.allclose(backbones.load(str(tmp_path), (8, 8))(IMAGES), expected, atol=0.01)
+    (tmp_path / "config.json").write_text(json.dumps(config | {"hidden_act": "relu"}))
+    with pytest.raises(ValueError, match="hidden_act is relu"):
+        backbones.load(str(tmp_path), (8, 8))
+
+
 def test_what_cannot_be_a_backbone_is_named(tmp_path, monkeypatch):
     with pytest.raises(FileNotFoundError, match="lacks config.json"):
         backbones.load(str(tmp_path), (8, 8))
@@ -54,5 +69,7 @@ def test_what_cannot_be_a_backbone_is_named(tmp_path, monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(ConnectionError, match="facebook/dinov2-small.*connect.*in a folder"):
+    with pytest.raises(
+        ConnectionError, match="facebook/dinov2-small.*connect.*in a folder.*recommended"
+    ):
         backbones.load("facebook/dinov2-small", (8, 8))

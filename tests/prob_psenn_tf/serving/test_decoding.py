@@ -8,12 +8,13 @@ import imagecodecs
 import numpy as np
 import pytest
 import tensorflow as tf
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 from sklearn.datasets import load_sample_images
 
 from prob_psenn_tf import inputs
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.serving import decoding
+from tests.helpers import wide_profile
 
 PHOTO = Image.fromarray(load_sample_images().images[0]).reduce(4)
 GREY = np.asarray(PHOTO.convert("L"))
@@ -69,6 +70,10 @@ def readable():
     yield "progressive", saved(PHOTO, "JPEG", progressive=True, subsampling=0)
     for orientation in range(1, 9):
         yield f"JPEG turned {orientation}", saved(PHOTO, "JPEG", exif=exif(orientation))
+    table = b"curv\0\0\0\0" + struct.pack(">I10H", 10, *(809 * np.arange(10) ** 2))
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    for name, profile in (("wide", wide_profile()), ("table", wide_profile(table)), ("sRGB", srgb)):
+        yield from ((f"{name} {f}", saved(PHOTO, f, icc_profile=profile)) for f in ("PNG", "JPEG"))
     yield "PNG turned", saved(PHOTO, exif=exif(6))
     yield "turned in XMP", saved(PHOTO, "JPEG", xmp=XMP)
     (text := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", XMP.decode())

@@ -68,6 +68,7 @@ def test_the_preset_trains_in_mixed_precision(digits):
     assert said.outputs["codes"].dtype == np.float32
 
 
+@pytest.mark.long
 def test_on_logical_devices():
     """They can be made only before TensorFlow computes."""
     subprocess.run([sys.executable, "-m", "tests.logical_devices"], cwd=ROOT, check=True)
