@@ -47,12 +47,18 @@ def main(_: list[str]) -> None:
             data = unsplit(data.class_names, data.splits.values())
         data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, 0)
         images = reviewing.collection(model, data, wanted)
-        said = model.assess(model.kind.prepared(images.images), FLAGS.abstain_rate)
+        inputs = model.kind.prepared(images.images)
+        said = model.assess(inputs, **shared_flags.promise())
         lines = *accuracy.left_out(seen), *_summary(said, images, model.class_names)
+        trials = model.reference.parts.trials
+        if FLAGS.split == "train" or (
+            FLAGS.split == "validation" and trials and trials.out_of_fold
+        ):
+            print("The model trained on these images, so the figures flatter it.")
         print(*map(printable, lines), sep="\n", flush=True)
         if output:
             about = f"{reviewing.short(name)} ({FLAGS.split} images)"
-            found = examine(model, images, FLAGS.abstain_rate)
+            found = examine(model, images, inputs, said)
             reviewing.write_page(found, about, record, data.corrections)
             print(f"Report in {output}")
 
@@ -71,21 +77,31 @@ def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> 
     yield from accuracy.lines("Accuracy", correct, labels, groups, names)
     yield f"Balanced accuracy: {balanced:.2%}"
     yield f"Calibration error: {metrics.calibration_error(said.probabilities, labels):.2%}"
-    if said.decision:
-        abstain = said.decision.abstain
-        yield f"Set aside: {abstain.mean():.2%}"
-        rest = DASH if abstain.all() else accuracy.figure(correct[~abstain], groups[~abstain])
+    columns = {
+        "Class": names,
+        "Images": [str(own.sum()) for own in members],
+        "Recall (%)": [_percent(correct[own]) for own in members],
+    }
+    if decision := said.decision:
+        answered = ~decision.abstain
+        yield f"Set aside: {decision.abstain.mean():.2%}"
+        rest = accuracy.figure(correct[answered], groups[answered]) if answered.any() else DASH
         yield f"Accuracy on the rest: {rest}"
-        columns = {
-            "Class": names,
-            "Images": [str(own.sum()) for own in members],
-            "Recall (%)": [_percent(correct[own]) for own in members],
-            "Set aside (%)": [_percent(abstain[own]) for own in members],
-            "Recall on the rest (%)": [_percent(correct[own & ~abstain]) for own in members],
-        }
+        columns["Set aside (%)"] = [_percent(decision.abstain[own]) for own in members]
+        columns["Recall on the rest (%)"] = [_percent(correct[own & answered]) for own in members]
+        if decision.error_rate:
+            given = (answered & (said.labels == label) for label in range(len(names)))
+            columns["Wrong as an answer (%)"] = [_percent(~correct[own]) for own in given]
+    if said.shortlist is not None:
+        covered = said.shortlist[np.arange(len(labels)), labels]
+        yield f"Shortlists that hold the label: {accuracy.figure(covered, groups)}"
+        yield f"Classes on a shortlist: {said.shortlist.sum(axis=1).mean():.2f} on average"
+        columns["On the shortlist (%)"] = [_percent(covered[own]) for own in members]
+    if len(columns) > 3:
         yield tabulate(columns, "keys", disable_numparse=True)
+    if decision and not decision.error_rate:
         yield (
-            f"The threshold sets aside {100 * said.decision.rate:g}% of inputs like the held-out "
+            f"The threshold sets aside {100 * decision.rate:g}% of inputs like the held-out "
             "images, over all classes together. That bounds rejections, not errors."
         )
 

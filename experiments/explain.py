@@ -17,6 +17,7 @@ from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf import files
+from prob_psenn_tf.data.photos import PhotoFiles
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import Explains
 from prob_psenn_tf.text import printable
@@ -28,7 +29,7 @@ _LONGEST_NAME = 255 - len(".png")
 
 def define_flags() -> None:
     shared_flags.define_reading()
-    shared_flags.define_abstain_rate()
+    shared_flags.define_promise()
     flags.DEFINE_string(
         "output",
         None,
@@ -66,16 +67,18 @@ def main(arguments: list[str]) -> int:
         ).test
         if FLAGS.index >= len(test):
             raise InputError(f"--index must be below {len(test)}, the number of test images.")
-        _explain(model, model.kind.from_pixels(test.images[FLAGS.index]), output)
+        is_file = isinstance(test.images, PhotoFiles)  # Then boxes are in the file's own pixels.
+        image = test.images.sources[FLAGS.index] if is_file else test.images[FLAGS.index]
+        _explain(model, image if is_file else model.kind.from_pixels(image), output)
     elif is_picture:
-        _explain(model, model.read_image(arguments[0]), output)
+        _explain(model, arguments[0], output)
     else:
         folders = (path if path.is_dir() else path.parent for path in inputs.paths)
         root = os.path.commonpath(list(map(os.path.abspath, folders)))
-        for file, image in inputs.read(model):
+        for file in inputs.files:
             print(printable(file))
             with inputs.going_on():
-                _explain(model, image, _picture_of(output / os.path.relpath(file, root)))
+                _explain(model, file, _picture_of(output / os.path.relpath(file, root)))
     return inputs.status
 
 
@@ -89,8 +92,7 @@ def _picture_of(path: Path) -> Path:
 
 
 def _explain(model: Explains, image: Any, output: Path) -> None:
-    rate = FLAGS.abstain_rate
-    explanation = model.explain(image, rate) if rate else model.explain(image)
+    explanation = model.explain(image, **shared_flags.promise())
     print(explanation, flush=True)
     explanation.plot().savefig(output)
     print(f"Drawn in {output}")

@@ -21,7 +21,7 @@ FLAGS = flags.FLAGS
 
 def define_flags() -> None:
     shared_flags.define_reading()
-    shared_flags.define_abstain_rate()
+    shared_flags.define_promise()
     flags.DEFINE_string("output", "served", "A folder, or a .tflite file.")
 
 
@@ -32,7 +32,7 @@ def main(_: list[str]) -> None:
     model = shared_flags.model()
     kind = "litert" if output.suffix.lower() == ".tflite" else "tf_saved_model"
     with runtime.without_stderr() if kind == "litert" else contextlib.nullcontext():  # It chatters.
-        model.export(output, kind, abstain_rate=FLAGS.abstain_rate)
+        model.export(output, kind, **shared_flags.promise())
 
 
 if __name__ == "__main__":

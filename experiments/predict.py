@@ -2,14 +2,15 @@
 
   prob-psenn predict --checkpoint=my_run photo.jpg more_photos/ > predictions.csv
 
-A model with a novelty score adds that, and --abstain_rate adds the decision and its reason.
-A file that cannot be read is named on standard error, and the others are still classified.
+A model adds its novelty score and its strongest part's box, if it has them. A rate adds the
+decision and its reason, and --coverage the shortlist. A file that cannot be read is named on
+standard error, and the others are still classified.
 """
 
 import csv
-import itertools
+import dataclasses
 import sys
-from collections.abc import Iterator, Sequence
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,11 +21,12 @@ from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.models.loading import model_file
 from prob_psenn_tf.text import byte_order_mark, csv_row
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.models.classifier import Classifier
+    from prob_psenn_tf.assessment import Assessment
 
 FLAGS = flags.FLAGS
 
@@ -33,7 +35,8 @@ _BATCH_SIZE = 64
 
 def define_flags() -> None:
     shared_flags.define_reading()
-    shared_flags.define_abstain_rate()
+    shared_flags.define_promise()
+    flags.DEFINE_boolean("probabilities", False, "Add each class's, in a column p_NAME.")
 
 
 def main(arguments: list[str]) -> int:
@@ -41,37 +44,35 @@ def main(arguments: list[str]) -> int:
         raise InputError("Name the image files or folders to classify.")
     model_file(FLAGS.checkpoint)
     inputs, model = Inputs(arguments), shared_flags.model()
-    from prob_psenn_tf.method.uncertainty import NAMES
-
-    columns = ["file", "label", "probability", *NAMES]
-    columns += ["novelty"] if model.reference.parts.novelty else []
-    columns += ["decision", "reason"] if FLAGS.abstain_rate else []
+    rules, novelty = model.rules(Promise(**shared_flags.promise())), []
     if sys.stdout.seekable():  # It goes to a file.
         print(byte_order_mark("".join([*map(str, inputs.files), *model.class_names])), end="")
-    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
-    writer.writeheader()
-    readable = inputs.read(model)
-    while batch := list(itertools.islice(readable, _BATCH_SIZE)):
-        rows = _classify(model, [file for file, _ in batch], np.stack([x for _, x in batch]))
-        writer.writerows(dict(zip(row, csv_row(row.values()), strict=True)) for row in rows)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for index, batch in enumerate(inputs.read(model, _BATCH_SIZE)):
+        files = [file for file, _ in batch]
+        images = dataclasses.replace(model.kind.listed(files), read=dict(batch).__getitem__)
+        with warnings.catch_warnings():  # A shift is reported once, for all the files.
+            warnings.filterwarnings("ignore", "These inputs are unlike")
+            said = model.assess(images, **shared_flags.promise())
+        columns = _columns(files, said)
+        rows = [*([] if index else [columns]), *zip(*columns.values(), strict=True)]
+        writer.writerows(map(csv_row, rows))
         sys.stdout.flush()
+        novelty += list(said.outputs.get("novelty", []))
+    if rules and (shift := rules.shift(np.array(novelty))):
+        warnings.warn(shift, stacklevel=1)
     return inputs.status
 
 
-def _classify(
-    model: "Classifier", files: Sequence[Path], images: np.ndarray
-) -> Iterator[dict[str, str]]:
-    said = model.assess(images, FLAGS.abstain_rate)
-    numbers, decision = (
-        {"probability": said.probabilities.max(axis=1), **said.scores},
-        said.decision,
-    )
-    for index, (file, label) in enumerate(zip(files, said.labels, strict=True)):
-        row = {"file": str(file), "label": model.class_names[label]}
-        if decision:
-            row["decision"] = "abstain" if decision.abstain[index] else "answer"
-            row["reason"] = decision.reason[index]
-        yield row | {name: f"{values[index]:.4f}" for name, values in numbers.items()}
+def _columns(files: list[Path], said: "Assessment") -> dict[str, list[str]]:
+    from prob_psenn_tf.method.uncertainty import NAMES
+
+    columns = {"file": list(map(str, files))}
+    columns |= dict.fromkeys(("label", "probability", *NAMES), [""] * len(files)) | said.columns()
+    if FLAGS.probabilities:
+        for name, values in zip(said.class_names, said.probabilities.T, strict=True):
+            columns[f"p_{name}"] = [f"{value:.6f}" for value in values]
+    return columns
 
 
 if __name__ == "__main__":

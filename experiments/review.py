@@ -56,7 +56,8 @@ def main(arguments: list[str]) -> int:
             images = reviewing.collection(model, data, list(data.splits))
             about, marks = reviewing.short(name), data.corrections
         heartbeat.doing("assessing")
-        found = examine(model, images, FLAGS.abstain_rate)
+        prepared = model.kind.prepared(images.images)
+        found = examine(model, images, prepared, model.assess(prepared, **shared_flags.promise()))
         _write_table(found, table)
         reviewing.write_page(found, about, record, marks)
     parts = [count(len(images.names), "image")]
@@ -83,7 +84,9 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
     from prob_psenn_tf.review.findings import Collection
 
-    if not (paths := list(dict.fromkeys(file for file, _ in inputs.read(model)))):
+    if not (
+        paths := list(dict.fromkeys(file for batch in inputs.read(model, 64) for file, _ in batch))
+    ):
         raise InputError("There is no image to review.")
     return Collection(model.kind.of_files(paths), list(map(str, paths)), np.full(len(paths), "new"))
 

@@ -25,6 +25,7 @@ from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import fidelity
 from prob_psenn_tf.text import printable
 from prob_psenn_tf.training import memory, presets
+from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
 
@@ -38,13 +39,16 @@ def define_flags() -> None:
     flags.DEFINE_boolean("overwrite", False, "Set aside the run that the folder holds.")
     flags.DEFINE_alias("rerun", "overwrite")
     flags.DEFINE_integer(
-        "threads", 1, "CPU threads; 0 for all. The count affects rounding.", lower_bound=0
+        "threads",
+        None,
+        "0 for all. Default: all for frozen features, else 1. It affects rounding.",
+        lower_bound=0,
     )
 
 
 def main(_: list[str]) -> None:
-    start = functools.cache(_start)
     with heartbeat.beating():
+        start = functools.cache(_start)
         run, data = _plan(shared_flags.settings(), start)
         _train(run, data, start)
     record = store.read_record(run.folder)
@@ -63,7 +67,7 @@ def main(_: list[str]) -> None:
     print(f"Saved in {run.folder}")
 
 
-def _plan(given: dict[str, Any], start: Callable[[], None]) -> tuple[store.Run, Dataset]:
+def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store.Run, Dataset]:
     folder = Path(FLAGS.workdir).expanduser() if FLAGS.workdir else None
     begun = None
     if folder and not FLAGS.overwrite:
@@ -78,21 +82,21 @@ def _plan(given: dict[str, Any], start: Callable[[], None]) -> tuple[store.Run, 
     advice.check_memory(config)
     # Otherwise TensorFlow can wait until the data prove sound.
     if FLAGS.device == "gpu" or config.dataset in REGISTERED:
-        start()
+        start(config)
     heartbeat.doing("reading the dataset")
     data = config.load(FLAGS.data_dir, splitting)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
     return dataclasses.replace(run, folder=folder or run.folder, splitting=splitting), data
 
 
-def _train(run: store.Run, data: Dataset, start: Callable[[], None]) -> None:
+def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> None:
     memory.check(run.config, data.image_shape)
     try:
         with run.lock().acquire(blocking=False):
             if FLAGS.overwrite and not run.is_unfinished():
                 store.set_aside(run.folder)
             if not _is_finished(run):
-                start()
+                start(run.config)
                 from experiments.runs import training
                 from prob_psenn_tf.training import batches
 
@@ -104,9 +108,10 @@ def _train(run: store.Run, data: Dataset, start: Callable[[], None]) -> None:
         raise InputError(f"Another process is training in {run.folder}. Wait for it.") from None
 
 
-def _start() -> None:
+def _start(config: Config) -> None:
     heartbeat.doing("starting TensorFlow")
-    runtime.start(FLAGS.threads)
+    usual = 0 if config.request().crop or config.is_cross_validated else 1
+    runtime.start(usual if FLAGS.threads is None else FLAGS.threads)
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
 
 

@@ -14,6 +14,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 saving.announce(
     {
         "prob_psenn_tf.models.prob_psenn": ["ProbPSENN"],
+        "prob_psenn_tf.models.part_psenn": ["PartPSENN"],
+        "prob_psenn_tf.extensions.parts": ["NearestPatches", "PatchEncoder"],
         "prob_psenn_tf.method.prototypes": ["GaussianPrototypes"],
         "prob_psenn_tf.extensions.mixture": ["MixturePrototypes"],
         "prob_psenn_tf.networks.backbones": ["DinoV2", "Pooled", "ResNet"],

@@ -4,6 +4,7 @@ from . import metrics as metrics
 from . import plots as plots
 from .data import load_dataset as load_dataset
 from .data import register_dataset as register_dataset
+from .estimator import ProbPSENNClassifier as ProbPSENNClassifier
 from .models.classifier import Classifier as Classifier
 from .models.loading import load as load
 from .models.prob_psenn import ProbPSENN as ProbPSENN

@@ -1,14 +1,19 @@
 """All that one pass through a model says about a batch of inputs."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted import abstention
+from prob_psenn_tf.fitted.abstention import Decision
+from prob_psenn_tf.fitted.promises import Rules
 from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
+from prob_psenn_tf.text import printable
 
 SCORES = (*NAMES, "novelty")
+
+_ROWS_SHOWN = 20
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -17,17 +22,26 @@ class Assessment:
 
     Attributes:
         outputs: Each result of `model.answers`, by name: [B, ...].
-        decision: Whether to answer, if an abstention rate was given.
+        decision: Whether to answer, if an abstention rate or an error rate was given.
+        shortlist: [B, c], whether each class is listed, if a coverage was given.
+        warning: Says so if the inputs are clearly unlike those that the promises rest on.
     """
 
     outputs: dict[str, np.ndarray] = dataclasses.field(repr=False)
-    decision: abstention.Decision | None = None
+    class_names: Sequence[str] = dataclasses.field(repr=False)
+    decision: Decision | None = None
+    shortlist: np.ndarray | None = None
+    warning: str | None = None
 
     @classmethod
-    def of(cls, outputs: dict[str, np.ndarray], limit: abstention.Threshold | None) -> "Assessment":
-        return cls(
-            outputs, limit.decide(outputs["novelty"], outputs["larger_part"]) if limit else None
-        )
+    def of(
+        cls, outputs: dict[str, np.ndarray], class_names: Sequence[str], rules: Rules | None
+    ) -> "Assessment":
+        if not rules:
+            return cls(outputs, class_names)
+        p, novelty = outputs["probabilities"], outputs["novelty"]
+        decision = rules.decide(p, novelty, outputs["larger_part"])
+        return cls(outputs, class_names, decision, rules.shortlist(p), rules.shift(novelty))
 
     def __post_init__(self) -> None:
         if np.isnan(self.probabilities).any():
@@ -68,3 +82,34 @@ class Assessment:
         """Indices by rising score. U_E saturates at 1, so distance breaks the ties."""
         ties = self.outputs.get("nearest_distance", self.outputs[score])
         return np.lexsort((ties, self.outputs[score]))
+
+    @property
+    def box(self) -> np.ndarray | None:
+        """[B, 4], around the strongest part, in each file's own pixels. NaN if none is found."""
+        return self.outputs.get("box")
+
+    def columns(self) -> dict[str, list[str]]:
+        """As text, by their names in `predict`'s CSV."""
+        names = np.array(self.class_names, object)
+        numbers = {"probability": self.probabilities.max(axis=1), **self.scores}
+        columns = {"label": list(names[self.labels])}
+        columns |= {name: [f"{v:.4f}" for v in values] for name, values in numbers.items()}
+        if self.decision:
+            columns["decision"] = np.where(self.decision.abstain, "abstain", "answer").tolist()
+            columns["reason"] = self.decision.reason.tolist()
+        if self.shortlist is not None:
+            orders = np.argsort(-self.probabilities, kind="stable")
+            pairs = zip(orders, self.shortlist, strict=True)
+            columns["shortlist"] = [" | ".join(names[order[own[order]]]) for order, own in pairs]
+        if self.box is not None:
+            columns["box"] = [" ".join(f"{v:.0f}" for v in box if v == v) for box in self.box]
+        return columns
+
+    def _repr_html_(self) -> str:
+        """A table, in a notebook."""
+        from tabulate import tabulate
+
+        rows = {name: list(map(printable, x[:_ROWS_SHOWN])) for name, x in self.columns().items()}
+        rest = len(self.labels) - _ROWS_SHOWN
+        table = tabulate(rows, "keys", "html", showindex=True, disable_numparse=True)
+        return table + (f"<p>and {rest:,} more</p>" if rest > 0 else "")

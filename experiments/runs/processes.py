@@ -7,7 +7,8 @@ import subprocess
 import time
 from collections.abc import Generator, Sequence
 
-from experiments.runs import environment, runtime, store, worker
+from experiments.runs import environment, store, worker
+from prob_psenn_tf import machine
 
 WORKERS_PER_GPU = 4
 """These models are too small for one of them to keep a GPU busy."""
@@ -21,8 +22,8 @@ Ticks = Generator[Ended, None, None]
 def slots(workers: int | None, gpus: Sequence[str]) -> list[dict[str, str]]:
     """The environment variables of each worker. GPUs are dealt out in turn."""
     if not gpus:
-        return [{} for _ in range(workers or runtime.cores())]
-    count = workers or min(runtime.cores(), WORKERS_PER_GPU * len(gpus))
+        return [{} for _ in range(workers or machine.cores())]
+    count = workers or min(machine.cores(), WORKERS_PER_GPU * len(gpus))
     return [
         {"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)], "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
         for index in range(count)

@@ -58,11 +58,6 @@ def _prepare() -> None:
     _keep_freed_memory()
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def _keep_freed_memory() -> None:
     """Stops glibc from returning each step's tensors to the system, to fault them in again."""
     if platform.libc_ver()[0] == "glibc":

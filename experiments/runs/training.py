@@ -29,12 +29,17 @@ def train(run: store.Run, data: Dataset) -> None:
         print(f"Setting aside {', '.join(strangers)}: damaged or changed.", file=sys.stderr)
         store.set_aside(run.folder, strangers)
     provenance = {"command": environment.command(run.config), **environment.describe()}
-    checkpoint = Checkpoint(run)
+    checkpoint, started = Checkpoint(run), time.monotonic()
     heartbeat.doing("preparing the model")
     logs = [ToTensorBoard(run.folder / store.TENSORBOARD)] if run.setup.tensorboard else []
-    model = fitting.train(
-        run.config, data, resume=checkpoint.restore, verbose=0, callbacks=[*logs, checkpoint]
-    )
+    if run.config.is_cross_validated:  # The cache keeps what is slow, so there is no checkpoint.
+        model = fitting.train(run.config, data, verbose=0, callbacks=logs)
+    else:
+        callbacks = [*logs, checkpoint]
+        model = fitting.train(
+            run.config, data, resume=checkpoint.restore, verbose=0, callbacks=callbacks
+        )
+    seconds = time.monotonic() - started if run.config.is_cross_validated else checkpoint.seconds
     model.optimizer, model.compiled = None, False  # Its state would triple the file.
     model.save(run.folder / store.MODEL)
     model.reference.save_examples(run.folder / store.EXAMPLES)
@@ -43,25 +48,25 @@ def train(run: store.Run, data: Dataset) -> None:
     said, labels = model.assess(data.test.images), data.test.labels
     outputs = {"labels": labels, "probabilities": said.probabilities}
     outputs |= {"correct": said.labels == labels, **said.scores}
-    accuracies = checkpoint.history["val_accuracy"]
-    epoch = int(np.argmax(accuracies)) if run.config.reported_epoch == "best" else -1
-    validation = accuracies[epoch]
+    accuracies = checkpoint.history.get("val_accuracy") or [_tried(model, data)[0].mean()]
+    keeps_best = run.config.reported_epoch == "best" and not run.config.is_cross_validated
+    validation = accuracies[epoch := int(np.argmax(accuracies)) if keeps_best else -1]
     if any(map(run.config.as_dict().get, ("fit_mixtures", "calibrate"))):  # They follow training.
         validation = np.mean(model.assess(data.validation.images).labels == data.validation.labels)
     metrics = {
         "test_accuracy": 100 * float(outputs["correct"].mean()),
         "validation_accuracy": round(100 * float(validation), 4),
         "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
-        "training_seconds": round(checkpoint.seconds, 1),
+        "training_seconds": round(seconds, 1),
     }
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
-    if isinstance(model, pp.ProbPSENN):
+    if isinstance(model, pp.ProbPSENN) and not model.reference.parts.usage:
         if (agreement := model.inference.explainer().agreement(said.outputs["codes"])) is not None:
             metrics["stand_in_agreement"] = 100 * agreement
         if fidelity := model.reference.parts.fidelity:
             metrics["fidelity"] = fidelity.share
-    if run.config.reported_epoch == "best":
+    if keeps_best:
         (last := checkpoint.model).set_weights(checkpoint.best.last_weights)
         answers = last.run(last.call, model.kind.batch(data.test.images)).argmax(axis=1)
         metrics["last_test_accuracy"] = 100 * float(np.mean(answers == labels))
@@ -75,17 +80,25 @@ def train(run: store.Run, data: Dataset) -> None:
         "history": checkpoint.history,
     }
     store.write_record(run.folder, content, outputs)
-    (run.folder / store.CHECKPOINT).unlink()
+    (run.folder / store.CHECKPOINT).unlink(missing_ok=True)
 
 
 def _in_words(model: pp.Classifier, data: Dataset, test_answers: np.ndarray) -> list[str]:
     """The user's own test split may hold copies of training images, which this leaves out."""
-    validation, test, seen = data.validation, data.test, model.reference.parts.seen
-    right = model.assess(validation.images).labels == validation.labels
+    test, seen, trials = data.test, model.reference.parts.seen, model.reference.parts.trials
+    title = "Cross-validated" if trials and trials.out_of_fold else "Validation"
     new = ~seen.among(test) if seen else np.ones(len(test), bool)
     columns = (test_answers == test.labels)[new], test.labels[new], test.groups[new]
     return [
-        f"Validation accuracy: {accuracy.figure(right, validation.groups)}",
+        f"{title} accuracy: {accuracy.figure(*_tried(model, data))}",
         *accuracy.left_out(int(np.sum(~new))),
         *accuracy.lines("Test accuracy", *columns, data.class_names),
     ]
+
+
+def _tried(model: pp.Classifier, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each answer is right, and its group: out of fold, or else on the validation split."""
+    if (trials := model.reference.parts.trials) and trials.out_of_fold:
+        return trials.right, trials.groups
+    said = model.assess(data.validation.images)
+    return said.labels == data.validation.labels, data.validation.groups

@@ -14,6 +14,7 @@ from prob_psenn_tf.data import scale
 from prob_psenn_tf.data.loading import fits, path_of
 from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.training import config, presets
 
 if typing.TYPE_CHECKING:
@@ -45,7 +46,7 @@ def define_reading() -> None:
 
 
 def model() -> "Classifier":
-    """The model of --checkpoint, set to read as the flags say. It can honour --abstain_rate."""
+    """The model of --checkpoint, set to read as the flags say. It can keep the `promise`."""
     model = loading.load_model(FLAGS.checkpoint)
     ranges, ink = (
         model.kind.reading.ranges,
@@ -58,7 +59,7 @@ def model() -> "Classifier":
     model.kind = dataclasses.replace(
         model.kind, reading=scale.Reading(ranges, ink, model.kind.reading.version)
     )
-    model.threshold(FLAGS.abstain_rate)
+    model.rules(Promise(**promise()))
     return model
 
 
@@ -87,12 +88,22 @@ def check_outside_datasets(output: Path) -> None:
             files.check_outside(output, path, "output")
 
 
-def define_abstain_rate() -> None:
+def define_promise() -> None:
+    flags.DEFINE_float(
+        "error_rate", None, "The most of the answers that may be wrong, such as 0.02."
+    )
+    flags.DEFINE_float("coverage", None, "How often a shortlist holds the truth, such as 0.95.")
+    flags.DEFINE_boolean("per_class", False, "Promise those two for each class.")
     flags.DEFINE_float(
         "abstain_rate",
         None,
         "Share of familiar inputs to set aside, such as 0.05. It bounds rejections, not errors.",
     )
+
+
+def promise() -> dict[str, Any]:
+    """What those flags ask for, as `assess` takes it."""
+    return {name: FLAGS[name].value for name in vars(Promise()) if FLAGS[name].present}
 
 
 def define_setup() -> None:
@@ -155,8 +166,8 @@ def define_config() -> None:
         "preset",
         None,
         list(presets.PRESETS),
-        "The recipe that other flags adjust. Default: recommended for your own images, "
-        "embeddings for vectors, else paper. The defaults listed here are the paper's.",
+        "The recipe that other flags adjust. Default: photos for large images, recommended for "
+        "small ones, embeddings for vectors, else paper. The defaults listed here are the paper's.",
     )
     for name, field in fields().items():
         define = flags.DEFINE_boolean if field.type is bool else flags.DEFINE_string

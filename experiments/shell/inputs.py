@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ import numpy as np
 from experiments.shell.cli import with_flags, worded
 from prob_psenn_tf.data import formats, layout
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.machine import cores
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -26,10 +28,15 @@ class Inputs:
                 raise FileNotFoundError(f"There is no {path}. Check the path.")
         self.files = [file for path in self.paths for file in self._images_in(path)]
 
-    def read(self, model: "Classifier") -> Iterator[tuple[Path, np.ndarray]]:
-        for file in self.files:
-            with self.going_on():
-                yield file, model.read_image(file)
+    def read(self, model: "Classifier", at_a_time: int) -> Iterator[list[tuple[Path, np.ndarray]]]:
+        """Yields the readable files in batches, each decoded on every core."""
+        with ThreadPoolExecutor(cores()) as pool:
+            for start in range(0, max(len(self.files), 1), at_a_time):
+                files, batch = self.files[start : start + at_a_time], []
+                for file, read in [(file, pool.submit(model.read_image, file)) for file in files]:
+                    with self.going_on():
+                        batch.append((file, read.result()))
+                yield batch
 
     @contextlib.contextmanager
     def going_on(self) -> Iterator[None]:

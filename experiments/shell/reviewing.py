@@ -28,7 +28,7 @@ _HEAT_MAPS, _HEAT_MAPS_OF_PHOTOS = 200, 12
 
 def define_flags(output: str | None) -> None:
     shared_flags.define_reading()
-    shared_flags.define_abstain_rate()
+    shared_flags.define_promise()
     shared_flags.define_dataset("A name or a path. Default: the one the run trained on.")
     flags.DEFINE_string("output", output, "The page.")
     flags.DEFINE_integer(

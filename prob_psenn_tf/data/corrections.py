@@ -1,4 +1,4 @@
-"""Applies the marks that the review page downloads: images to relabel, and images to drop."""
+"""Applies the marks that the review page downloads: what to relabel, to drop and to ignore."""
 
 import collections
 import dataclasses
@@ -10,18 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from prob_psenn_tf.data import sheets
+from prob_psenn_tf.data import images, sheets
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
+from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.stickers import Sticker
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
 
-_COLUMNS = ("file", "split", "action", "label")
+_COLUMNS = ("file", "split", "action", "label", "box")
 
 
 def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
     """Applies a CSV of marks, and warns of each row that it cannot match."""
     places = _places(data)
-    marks: dict[tuple[str, str], tuple[int, Mark]] = {}
+    marks: dict[Mark, tuple[int, Mark]] = {}
     rows = list(_rows(Path(path).expanduser()))
     for line, row in rows:
         try:
@@ -29,7 +31,7 @@ def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
         except LookupError as error:
             warnings.warn(f"Skipped line {line} of {path}: {error}.", stacklevel=1)
             continue
-        first, other = marks.setdefault((mark.file, mark.split), (line, mark))
+        first, other = marks.setdefault(mark._replace(label=None), (line, mark))
         if other != mark:
             raise InputError(f"Lines {first} and {line} of {path} contradict. Remove one.")
     if rows and not marks:
@@ -39,7 +41,7 @@ def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
 
 def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
     """No image changes its split, so that runs before and after can be compared."""
-    wanted = {(mark.file, mark.split): mark.label for mark in marks}
+    wanted = {(mark.file, mark.split): mark.label for mark in marks if not mark.box}
     indices = {None: -1} | {name: index for index, name in enumerate(data.class_names)}
 
     def changed(name: str, split: Split) -> Split:
@@ -57,14 +59,30 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
             f"The corrections leave class {data.class_names[label]!r} no training image. "
             "Keep one, or remove the class from the dataset."
         )
-    return dataclasses.replace(
-        data, train=train, validation=validation, test=test, corrections=tuple(marks)
-    )
+    stickers = tuple(sticker for mark in marks if mark.box for sticker in _sticker(data, mark))
+    data = dataclasses.replace(data, corrections=tuple(marks), stickers=stickers)
+    return dataclasses.replace(data, train=train, validation=validation, test=test)
+
+
+def _sticker(data: Dataset, mark: Mark) -> Iterator[Sticker]:
+    """Nothing if the file has gone."""
+    if data.holds_vectors:
+        raise InputError("Embeddings have no box to ignore. Remove those rows of the corrections.")
+    split, box = data.splits[mark.split], tuple(mark.box or ())
+    for place in np.flatnonzero(split.ids.astype(str) == mark.file):
+        source = data.root / mark.file if data.root else split.images[place]
+        source = split.images.sources[place] if isinstance(split.images, LazyImages) else source
+        height, width = size = images.peek(source).size
+        if box[2] > width or box[3] > height:
+            raise InputError(
+                f"The box to ignore lies outside {mark.file}, of {width}x{height}. Mend it."
+            )
+        yield Sticker.cut(split.images[place], box, size)
 
 
 def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:
     """The ids and splits that each spelling of a file may mean. Case always counts."""
-    every = [(str(name), split) for split, images in data.splits.items() for name in images.ids]
+    every = [(str(name), split) for split, own in data.splits.items() for name in own.ids]
     # A spreadsheet drops leading zeros. Only if all ids are padded can "7" not be an id itself.
     padded = len({len(name) for name, _ in every}) == 1
     places = collections.defaultdict(list)
@@ -102,8 +120,13 @@ def _match(
         raise LookupError(f"the dataset has no {row['file']!r}")
     if (action := row["action"].lower()) == "drop":
         return Mark(*found[0], None)
+    if action == "ignore":
+        box = tuple(int(side) if side.isdecimal() else -1 for side in row["box"].split())
+        if len(box) != 4 or not (0 <= box[0] < box[2] and 0 <= box[1] < box[3]):
+            raise LookupError(f"the box must be left, top, right and bottom, not {row['box']!r}")
+        return Mark(*found[0], None, box)
     if action != "relabel":
-        raise LookupError(f"the action must be relabel or drop, not {row['action']!r}")
+        raise LookupError(f"the action must be relabel, drop or ignore, not {row['action']!r}")
     labels = [name for name in names if name == row["label"]]
     labels = labels or [name for name in names if _plain(name) == _plain(row["label"])]
     if len(labels) != 1:

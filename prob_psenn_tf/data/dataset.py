@@ -12,6 +12,7 @@ from prob_psenn_tf.data import splitting
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.data.splitting import TEST_SHARE, VALIDATION_SHARE
+from prob_psenn_tf.data.stickers import Sticker
 from prob_psenn_tf.errors import InputError
 
 SPLITS = ("train", "validation", "test")
@@ -52,11 +53,15 @@ class Split:
 
 
 class Mark(NamedTuple):
-    """A correction: an image's id and split, and its right class, or `None` to drop it."""
+    """A correction: an image's id and split, and its right class, or `None` to drop it.
+
+    With a `box`, the image stays as it is, and what lies in that box is to be ignored.
+    """
 
     file: str
     split: str
     label: str | None
+    box: Sequence[int] | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -64,8 +69,8 @@ class Dataset:
     """Three splits, and the name of each class index.
 
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
-    `corrections` are those that have been applied. `side` is the longer side that its images
-    usually have at the source, unless they were asked for small.
+    `corrections` are those that have been applied, and `stickers` what they say to ignore.
+    `side` is the longer side that its images usually have, unless they were asked for small.
     """
 
     train: Split
@@ -77,6 +82,7 @@ class Dataset:
     reading: Reading = Reading()
     corrections: tuple[Mark, ...] = ()
     side: int | None = None
+    stickers: tuple[Sticker, ...] = ()
 
     @property
     def splits(self) -> dict[str, Split]:
@@ -110,6 +116,7 @@ class Dataset:
             digest.update(split.labels.astype("<i4").data)
             if split.is_grouped:
                 digest.update(np.unique(split.groups, return_inverse=True)[1].astype("<i4").data)
+        digest.update("".join(map(repr, self.stickers)).encode())
         return digest.hexdigest()[:16]
 
 

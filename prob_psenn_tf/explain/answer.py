@@ -64,5 +64,9 @@ class Answer:
 
         return stacked(self.draw)
 
+    def _repr_png_(self) -> bytes:
+        """The picture, in a notebook."""
+        return self.plot()._repr_png_()
+
     def __repr__(self) -> str:
         return printable("\n".join(self.sentences()))

@@ -29,7 +29,8 @@ class Explanation(Answer):
         evidence: The predicted class's nearest prototypes, nearest first.
         counter_arguments: The nearest prototypes of the likeliest other classes, class by class.
         other_forms: The predicted class's farthest prototypes, farthest last.
-        decision: Whether to answer, if an abstention rate was given.
+        decision: Whether to answer, if an abstention rate or an error rate was given.
+        shortlist: The names of the listed classes, likeliest first, if a coverage was given.
         code: The input's, [l].
         explainer: What is computed on first use needs the model's weights unchanged.
     """
@@ -40,6 +41,7 @@ class Explanation(Answer):
     counter_arguments: tuple[Prototype, ...]
     other_forms: tuple[Prototype, ...]
     decision: Decision | None
+    shortlist: tuple[str, ...] | None
     code: np.ndarray
     explainer: Explainer
 
@@ -48,11 +50,15 @@ class Explanation(Answer):
         """The classes of `counter_arguments`, likeliest first."""
         return list(dict.fromkeys(prototype.label for prototype in self.counter_arguments))
 
+    def code_for(self, label: int) -> np.ndarray:
+        """What is compared with a class's examples."""
+        return self.code
+
     @functools.cached_property
     def neighbours(self) -> tuple[Example, ...]:
         """The nearest training examples that the model keeps, of the answer then the runner-up."""
         labels = self.label, self.rivals[0]
-        return tuple(n for i in labels for n in self.explainer.neighbours(self.code, i))
+        return tuple(n for i in labels for n in self.explainer.neighbours(self.code_for(i), i))
 
     @functools.cached_property
     def heat_map(self) -> np.ndarray:
@@ -64,12 +70,17 @@ class Explanation(Answer):
         """The nearest thing that gets the runner-up's class: a real one, unless it can be drawn."""
         real = self.reconstruction is None or (self.warning and self.neighbours)
         find = counterfactual.nearest_example if real else counterfactual.decoded
-        return find(self.explainer, self.code, self.rivals[0])
+        return find(self.explainer, self.code_for(self.rivals[0]), self.rivals[0])
 
     @property
     def warning(self) -> str | None:
         """Why the decoded pictures are not to be believed, if they are not."""
         return self.explainer.warning
+
+    def decided(self) -> list[str]:
+        """The decision and the shortlist in words, if they were asked for."""
+        listed = [f"Shortlist: {', '.join(self.shortlist)}."] if self.shortlist else []
+        return [*([self.decision.sentence()] if self.decision else []), *listed]
 
     def sentences(self) -> list[str]:
         rival, u = self.counter_arguments[0], self.uncertainty
@@ -83,7 +94,7 @@ class Explanation(Answer):
             f"(U_A = {u.explanation_aleatoric:.2f}).",
             f'Unfamiliarity: {u.explanation_epistemic:.0%} of the training images of "{nearest}" '
             f"lie nearer to that class's prototypes (U_E = {u.explanation_epistemic:.2f}).",
-            *([self.decision.sentence()] if self.decision else []),
+            *self.decided(),
             *([f"The nearest training examples of its class are {sources}."] if sources else []),
             *filter(None, (self.warning, self.explainer.missing_examples)),
         ]
@@ -95,10 +106,12 @@ class Explanation(Answer):
         picture.draw(canvas, self, ours)
 
 
-def explain(explainer: Explainer, image: np.ndarray, assessment: Assessment) -> Explanation:
-    """Explains the assessment of one image, without encoding it again."""
+def explain(
+    explainer: Explainer, image: np.ndarray, assessment: Assessment, d: np.ndarray | None = None
+) -> Explanation:
+    """Explains the assessment of one image, from its code or else from its [N, c] distances."""
     (code,), (probabilities,) = assessment.outputs["codes"], assessment.probabilities
-    (d,), stand_ins = explainer.distances(code[None]), explainer.stand_ins
+    d, stand_ins = explainer.distances(code[None])[0] if d is None else d, explainer.stand_ins
     kinds = choose(d, probabilities, stand_ins)
     places = [place for chosen in kinds.values() for place in chosen]
     reconstruction, drawn = None, {}
@@ -114,6 +127,10 @@ def explain(explainer: Explainer, image: np.ndarray, assessment: Assessment) -> 
         return Prototype(example.image, label, example.distance, n, example.source)
 
     evidence, against, others = (tuple(map(shown, chosen)) for chosen in kinds.values())
+    shortlist = None
+    if assessment.shortlist is not None:
+        order = np.argsort(-probabilities, kind="stable")
+        shortlist = tuple(explainer.class_names[i] for i in order if assessment.shortlist[0, i])
     return Explanation(
         image,
         reconstruction,
@@ -126,6 +143,7 @@ def explain(explainer: Explainer, image: np.ndarray, assessment: Assessment) -> 
         counter_arguments=against,
         other_forms=others,
         decision=assessment.decision and assessment.decision.only(),
+        shortlist=shortlist,
         code=code,
         explainer=explainer,
     )

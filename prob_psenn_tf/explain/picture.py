@@ -24,8 +24,8 @@ def draw(canvas: Canvas, e: "Explanation", ours: bool) -> None:
     classes = [e.label, *e.rivals]
     names = [style.short(e.class_names[label], 16) for label in classes]
     panels.draw_heading(canvas, "Prob-PSENN", e.class_name, e.probability)
-    if e.decision:
-        panels.draw_line(canvas, e.decision.sentence(), bold=bool(e.decision.abstain))
+    for line in e.decided():
+        panels.draw_line(canvas, line, bold=line.startswith("Abstains"))
     if ours and e.warning:
         panels.draw_line(canvas, e.warning, bold=True)
     if ours and (note := e.explainer.missing_examples):

@@ -7,8 +7,8 @@ import numpy as np
 
 from prob_psenn_tf.errors import InputError
 
-REASONS = ("unlike the training images", "between two classes")
-"""One for each part of the novelty score."""
+REASONS = ("unlike the training images", "between two classes", "too doubtful")
+"""One for each part of the novelty score, and one for a probability that is too low."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -16,25 +16,32 @@ class Decision:
     """Whether to answer each input. The arrays are [B], or scalars in an explanation.
 
     Attributes:
-        abstain: Whether the novelty is above the threshold.
+        abstain: Whether the novelty is above the threshold, or the probability below `needed`.
         novelty: The score. Training images average 0.
-        reason: The larger part of the score, in words, where the model abstains; otherwise "".
+        reason: Why the model abstains, in words; otherwise "".
+        needed: The probability that the answer needs, to keep to `error_rate`; 0 without one.
         threshold: Of the held-out images' scores, the one that gives `rate`.
-        rate: The share of familiar inputs that was asked for.
+        rate: The share of familiar inputs that are set aside as novel.
     """
 
     abstain: np.ndarray
     novelty: np.ndarray
     reason: np.ndarray
+    needed: np.ndarray
     threshold: float
     rate: float
+    error_rate: float | None
 
     def only(self) -> "Decision":
         """The decision on a batch of one, as scalars."""
-        return Decision(self.abstain[0], self.novelty[0], self.reason[0], self.threshold, self.rate)
+        return dataclasses.replace(self, **{k: v[0] for k, v in vars(self).items() if np.ndim(v)})
 
     def sentence(self) -> str:
         verdict = f"Abstains: the input is {self.reason}" if self.abstain else "Answers"
+        if self.error_rate and self.novelty <= self.threshold:
+            takes = f"an answer needs a probability of {self.needed:.3f}"
+            takes = takes if np.isfinite(self.needed) else "this class is never given as an answer"
+            return f"{verdict}. For at most {100 * self.error_rate:g}% errors, {takes}."
         return (
             f"{verdict}. Novelty {self.novelty:.2f} is {'' if self.abstain else 'not '}above "
             f"{self.threshold:.2f}, the threshold for a rate of {100 * self.rate:g}%."
@@ -59,8 +66,6 @@ class Threshold:
 
         A new score from their distribution exceeds it with probability k / (n + 1), at most `rate`.
         """
-        if not 0 < rate < 1:
-            raise InputError(f"Expected a rate between 0 and 1, such as 0.05. Received: {rate}.")
         k = min(math.floor(rate * (len(held_out) + 1) + 1e-9), len(held_out))
         if k == 0:
             raise InputError(
@@ -68,9 +73,3 @@ class Threshold:
                 f"{lowest_rate(len(held_out)):g}. Raise the rate, or hold out more."
             )
         return cls(float(np.sort(held_out)[-k]), rate)
-
-    def decide(self, novelty: np.ndarray, part: np.ndarray) -> Decision:
-        """Decides on [B] novelty scores, given the index of each one's larger part."""
-        abstain = novelty > self.value
-        reason = np.where(abstain, np.take(REASONS, part), "")
-        return Decision(abstain, novelty, reason, self.value, self.rate)

@@ -14,6 +14,9 @@ from prob_psenn_tf.data.images import as_pil
 
 THUMBNAIL_SIDE, _LOSSLESS_SIDE = 128, 64
 
+CROPPED_SIDE = 224
+"""Of a thumbnail that parts are cut from."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Grounding:
@@ -34,13 +37,18 @@ class Examples:
 
     @classmethod
     def of(
-        cls, codes: np.ndarray, labels: np.ndarray, ids: np.ndarray, pictures: Any
+        cls,
+        codes: np.ndarray,
+        labels: np.ndarray,
+        ids: np.ndarray,
+        pictures: Any,
+        side: int = THUMBNAIL_SIDE,
     ) -> "Examples":
         """`pictures` are 0-255 images, one for each code, or none."""
         files = []
         with progress.bar(len(pictures), "Making thumbnails") as bar:
             for index in range(len(pictures)):
-                files.append(thumbnail(pictures[index]))
+                files.append(thumbnail(pictures[index], side))
                 bar.update()
         names = np.frombuffer(json.dumps(ids.tolist()).encode(), np.uint8)
         content = np.frombuffer(b"".join(files), np.uint8)
@@ -72,7 +80,7 @@ def choose(labels: np.ndarray, at_most: int) -> np.ndarray:
     return np.sort(np.argsort(turn, kind="stable")[: max(at_most, len(np.unique(labels)))])
 
 
-def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL_SIDE) -> bytes:
+def thumbnail(pixels: np.ndarray, side: int) -> bytes:
     """A PNG of a small 0-255 image, or a JPEG of a large one, shrunk to `side`."""
     image = as_pil(pixels)
     small = max(image.size) <= _LOSSLESS_SIDE

@@ -73,13 +73,21 @@ class Novelty:
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
-        whitened = whitened_means(labels, seen.features, 0 if of_inputs else 1e-3)
-        score = cls(*whitened, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0))
-        raw = score.parts(*seen).numpy().astype(np.float64)
+        score = cls.unscaled(*whitened_means(labels, seen.features, 0 if of_inputs else 1e-3))
+        score = score.scaled_to(score.parts(*seen).numpy().astype(np.float64))
+        return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
+
+    @classmethod
+    def unscaled(cls, whitening: np.ndarray, class_means: np.ndarray) -> "Novelty":
+        return cls(
+            whitening, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0)
+        )
+
+    def scaled_to(self, raw: np.ndarray) -> "Novelty":
+        """Standardises each part over its [n, 2] unscaled values."""
         centre, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-6
         least = (raw.min(axis=0) - centre) / spread
-        score = dataclasses.replace(score, centre=centre, spread=spread, least=least)
-        return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
+        return dataclasses.replace(self, centre=centre, spread=spread, least=least)
 
     def parts(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
         """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""

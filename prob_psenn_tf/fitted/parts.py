@@ -13,8 +13,10 @@ from prob_psenn_tf.fitted.examples import Examples, Grounding
 from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.novelty import Novelty
 from prob_psenn_tf.fitted.seen import Seen
+from prob_psenn_tf.fitted.sightings import Sightings, Usage
+from prob_psenn_tf.fitted.trials import Trials
 
-TRAINING_DATA = ("examples", "grounding")
+TRAINING_DATA = ("examples", "sightings", "grounding")
 """The parts that hold training examples, which a model's file leaves out unless it is asked."""
 
 ELSEWHERE = (
@@ -39,6 +41,9 @@ class Fitted:
 
     distances: Distances | None = None
     novelty: Novelty | None = None
+    trials: Trials | None = None
+    usage: Usage | None = None
+    sightings: Sightings | None = None
     fidelity: Fidelity | None = None
     examples: Examples | None = None
     grounding: Grounding | None = None

@@ -23,5 +23,5 @@ def chosen(
     """The kind of a model that has turned out to take examples of `shape`."""
     scales = tuple(shape), unbuilt.value_range, unbuilt.network_range, unbuilt.reading
     if backbone is not None:
-        return Photos(*scales, Embedder(backbone), tuple(networks_shape))
+        return Photos(*scales, Embedder(backbone, len(networks_shape) > 1), tuple(networks_shape))
     return Vectors(*scales) if len(shape) == 1 else dataclasses.replace(unbuilt, shape=tuple(shape))

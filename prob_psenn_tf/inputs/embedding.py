@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,52 +14,67 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import progress
+from prob_psenn_tf import checks, progress
 from prob_psenn_tf.data import cache
+from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.photos import PhotoFiles
-from prob_psenn_tf.inputs.sight import Backbone
+from prob_psenn_tf.data.shelf import Shelf
+from prob_psenn_tf.inputs.sight import Backbone, Sight
+from prob_psenn_tf.machine import cores, has_bfloat16
 
-_BATCH_SIZE, _IN_FLIGHT, _SAVED_EVERY = 4, 2, 32
-"""While one batch is computed on all of TensorFlow's threads, the next is decoded."""
+_ON_A_GPU = 32
+"""Images in a batch. A CPU takes one on each core, which is as fast and pads nothing."""
+
+_SAVED_EVERY = 32
+"""Images for each core."""
+
+
+def usual_precision() -> str:
+    """bfloat16 on a CPU that has it, unless $PROB_PSENN_PRECISION says otherwise."""
+    if chosen := os.environ.get("PROB_PSENN_PRECISION"):
+        checks.one_of(("float32", "bfloat16"), PROB_PSENN_PRECISION=chosen)
+        return chosen
+    return "bfloat16" if has_bfloat16() and not tf.config.get_visible_devices("GPU") else "float32"
+
+
+def as_network_input(sight: Sight, patches: bool) -> tf.Tensor:
+    """The [B, F] features, or else the [B, P, D] patches' directions as whole numbers to 127."""
+    if not patches:
+        return tf.cast(sight.features, tf.float32)
+    _, rows, columns, width = sight.patches.shape
+    x = tf.reshape(tf.cast(sight.patches, tf.float32), (-1, rows * columns, width))
+    x *= 127 / (tf.reduce_max(tf.abs(x), axis=-1, keepdims=True) + 1e-20)
+    return x + tf.stop_gradient(tf.round(x) - x)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Embedder:
-    """Runs `backbone` under XLA, on batches of one size so that it compiles once.
-
-    An image's record has its "features". With `patches` it also has those, as bytes, with the
-    "scale" of each and the "attention" on it.
-    """
+    """Runs `backbone` under XLA. It gives each image's features, or with `patches` those."""
 
     backbone: Backbone
     patches: bool = False
+    precision: str = dataclasses.field(default_factory=usual_precision)
 
-    def features(self, images: Any) -> np.ndarray:
-        """[n, H, W, 3] images, 0 to 255 -> [n, F]."""
-        return self.records(images, lambda record: record["features"].copy())
+    def __call__(self, images: Any) -> Any:
+        """[n, H, W, 3] images, 0 to 255 -> [n, F], or else lazy [n, P, D] bytes."""
+        if not self.patches:
+            taken = self._each(images, lambda record: record["features"].copy())
+            return np.stack(taken) if taken else np.empty((0, *self.shape), np.float32)
+        shelf = Shelf()
+        return LazyImages(
+            self._each(images, lambda r: shelf.put(r["patches"])), shelf.get, self.shape
+        )
 
-    def records(
-        self, images: Any, taken: Callable[[Any], Any] = lambda record: record
-    ) -> np.ndarray:
-        """What is `taken` from each image's record. Files go through the cache."""
-        with progress.bar(len(images), "Embedding") as bar:
-            if not isinstance(images, PhotoFiles):
-                parts = (
-                    images[at : at + _SAVED_EVERY] for at in range(0, len(images), _SAVED_EVERY)
-                )
-                return np.stack(
-                    [taken(one) for part in parts for one in self._records(part, bar.update)]
-                )
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of what one image gives."""
+        (rows, columns, width), features = self._sizes.patches, self._sizes.features
+        return (rows * columns, width) if self.patches else features
 
-            def of_files(paths: Sequence[Any]) -> Any:
-                return self._records(dataclasses.replace(images, sources=paths))
-
-            # A record with patches serves a model that needs none, but not the other way round.
-            kinds = [f"{self.identity} {images.read} {p}" for p in (self.patches, True)]
-            with cache.opened(*kinds) as kept:
-                return np.stack(
-                    kept(list(images.sources), of_files, _SAVED_EVERY, bar.update, taken)
-                )
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The patches' rows and columns."""
+        return self._sizes.patches[:2]
 
     @functools.cached_property
     def identity(self) -> str:
@@ -67,47 +83,62 @@ class Embedder:
         digest = hashlib.sha256(re.sub(r'_\d+(?=")|, "shared_object_id": \d+', "", config).encode())
         for weight in self.backbone.weights:
             digest.update(np.ascontiguousarray(weight.numpy()).data)
-        return digest.hexdigest()
+        return f"{digest.hexdigest()} {self._is_halved}"
 
-    def record(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        """The fields of a batch's records, as TensorFlow code that has a gradient."""
-        if not self.patches:
-            return {"features": tf.cast(self.backbone(images), tf.float32)}
-        features, patches, attention = self.backbone.sight(images)
-        patches = tf.cast(patches, tf.float32)
-        scale = tf.stop_gradient(tf.reduce_max(tf.abs(patches), axis=-1) / 127 + 1e-30)
-        levels = patches / scale[..., None]
-        return {
-            "features": tf.cast(features, tf.float32),
-            "patches": levels + tf.stop_gradient(tf.round(levels) - levels),
-            "scale": scale,
-            "attention": tf.zeros_like(scale) if attention is None else attention,
-        }
+    def _each(self, images: Any, taken: Callable[[Any], Any]) -> list[Any]:
+        """What is `taken` from each image's record. A dataset's files go through the cache."""
+        size, results = _SAVED_EVERY * cores(), []
+        with progress.bar(len(images), "Embedding") as bar:
+            if not isinstance(images, PhotoFiles):
+                for start in range(0, len(images), size):
+                    results += map(taken, part := self._records(images[start : start + size]))
+                    bar.update(len(part))
+                return results
 
-    @functools.cached_property
-    def _compiled(self) -> Any:
-        graph = tf.function(self.record, jit_compile=True, autograph=False)
-        return graph.get_concrete_function(tf.TensorSpec((_BATCH_SIZE, *self.backbone.size, 3)))
+            def of_files(paths: Sequence[Any]) -> Any:
+                return self._records(dataclasses.replace(images, sources=paths))
 
-    def _records(self, images: Any, advance: Any = lambda count: None) -> np.ndarray:
-        outputs = self._compiled.structured_outputs
-        fields = [
-            (k, "i1" if k == "patches" else "f4", tuple(v.shape[1:])) for k, v in outputs.items()
-        ]
-        records = np.empty(len(images), fields)
+            # A record with patches serves a model that needs none, but not the other way round.
+            kinds = [f"{self.identity} {images.read} {p}" for p in (self.patches, True)]
+            with cache.opened(*kinds) as kept:
+                return kept(list(images.sources), of_files, size, bar.update, taken)
 
-        def fill(start: int) -> int:
-            x = np.asarray(images[start : start + _BATCH_SIZE], np.float32)
-            said = self._compiled(tf.constant(np.resize(x, (_BATCH_SIZE, *x.shape[1:]))))
-            for name, values in said.items():
-                own = values.numpy()[: len(x)]
-                records[name][start : start + len(x)] = np.round(own) if name == "patches" else own
-            return len(x)
+    def _records(self, images: Any) -> np.ndarray:
+        fields = [("features", "f4", self._sizes.features), ("patches", "i1", self.shape)]
+        records, graph = np.empty(len(images), fields[: 1 + self.patches]), self._graph
+        shape = tuple(graph.inputs[0].shape)
 
-        pool = ThreadPoolExecutor(_IN_FLIGHT)
+        def fill(start: int) -> None:
+            x = np.asarray(images[start : start + shape[0]], np.float32)
+            said = graph(tf.constant(np.resize(x, shape)))
+            features, patches = (part.numpy()[: len(x)] for part in said)
+            records["features"][start : start + len(x)] = features
+            if self.patches:
+                records["patches"][start : start + len(x)] = patches.reshape(-1, *self.shape)
+
+        pool = ThreadPoolExecutor(cores())
         try:
-            for count in pool.map(fill, range(0, len(images), _BATCH_SIZE)):
-                advance(count)
+            list(pool.map(fill, range(0, len(images), shape[0])))
         finally:
             pool.shutdown(cancel_futures=True)
         return records
+
+    @property
+    def _is_halved(self) -> bool:
+        return self.precision == "bfloat16" and self.backbone.gains_from_bfloat16
+
+    @property
+    def _sizes(self) -> Sight:
+        return Sight(*(tuple(part.shape[1:]) for part in self._graph.structured_outputs))
+
+    @functools.cached_property
+    def _graph(self) -> Any:
+        see = self.backbone.in_bfloat16() if self._is_halved else self.backbone.sight
+
+        def record(images: tf.Tensor) -> Sight:
+            levels = tf.cast(tf.round(as_network_input(sight := see(images), True)), tf.int8)
+            return Sight(as_network_input(sight, False), tf.reshape(levels, sight.patches.shape))
+
+        size = _ON_A_GPU if tf.config.get_visible_devices("GPU") else 1
+        graph = tf.function(record, jit_compile=True, autograph=False)
+        return graph.get_concrete_function(tf.TensorSpec((size, *self.backbone.size, 3)))

@@ -13,6 +13,7 @@ from PIL import Image
 
 from prob_psenn_tf.data import given
 from prob_psenn_tf.data.formats import Source
+from prob_psenn_tf.data.images import peek
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.scale import Reading
@@ -70,11 +71,15 @@ class Kind:
         """Brings an [H, W, 3] image to size inside a graph, as `read` does with Pillow."""
         raise NotImplementedError
 
-    def prepared(self, images: Any) -> np.ndarray:
+    def prepared(self, images: Any) -> Any:
         """A dataset's 0-255 images, in the form that the model answers soonest."""
         return self.from_pixels(images)
 
     def batch(self, images: Any) -> Any:
+        """Inputs as they were given, in a form that the model's graphs take."""
+        return self.listed(images)
+
+    def listed(self, images: Any) -> Any:
         """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
         images = [images] if isinstance(images, _FILES) else given.examples(images)
         is_list = isinstance(images, list | tuple)
@@ -87,6 +92,13 @@ class Kind:
                 )
             self.check_scale(images)
         return images
+
+    def sizes(self, images: Any) -> np.ndarray:
+        """The [B, 2] heights and widths that listed images had, before they were read."""
+        if not isinstance(images, LazyImages) or images.image_shape != self.shape:
+            return np.array([self.shape[:2]])
+        sizes = [peek(x).size if isinstance(x, _FILES) else np.shape(x)[:2] for x in images.sources]
+        return np.reshape(sizes, (-1, 2))
 
     def one(self, image: Any) -> np.ndarray:
         """An array, a path or a PIL image, as an array of the shape that the model takes."""
@@ -148,6 +160,13 @@ def with_shape(x: Any, shape: tuple[int, ...]) -> Any:
             f"Expected a batch of inputs of shape {shape}. Received shape {tuple(x.shape)}."
         )
     return (np.reshape if isinstance(x, np.ndarray) else tf.reshape)(x, (-1, *shape))
+
+
+def in_own_pixels(boxes: Any, shape: Sequence[int], sizes: Any) -> Any:
+    """Moves [..., 4] boxes from images of `shape` to images of [..., 2] `sizes`."""
+    scale = tf.cast(sizes, tf.float32) / shape[:2]
+    moved = tf.round(boxes * tf.gather(scale, [1, 0, 1, 0], axis=-1))
+    return moved if tf.is_tensor(boxes) else moved.numpy()
 
 
 def rescale(x: tf.Tensor, source: Sequence[float], target: Sequence[float]) -> tf.Tensor:

@@ -10,9 +10,11 @@ import tensorflow as tf
 
 from prob_psenn_tf.data import photos
 from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.photos import PhotoFiles
+from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.request import Request
-from prob_psenn_tf.inputs.embedding import Embedder
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.inputs.batching import NOT_FINITE
+from prob_psenn_tf.inputs.embedding import Embedder, as_network_input
 from prob_psenn_tf.inputs.kind import Kind, with_shape
 
 
@@ -43,18 +45,26 @@ class Photos(Kind):
             kernel_type="keyscubic",
         )[0]
 
-    def prepared(self, images: Any) -> np.ndarray:
-        return self.embed.features(images)
+    def prepared(self, images: Any) -> Any:
+        return self.embed(images)
 
     def batch(self, images: Any) -> Any:
-        is_cached = isinstance(images, PhotoFiles) and images.image_shape == self.shape
-        return self.embed.features(images) if is_cached else super().batch(images)
+        """Embeds what it can now, which is faster than the backbone is within a model's graph."""
+        images = self.listed(images)
+        images = np.asarray(images) if isinstance(images, list | tuple) else images
+        if not isinstance(images, np.ndarray | LazyImages) or images.shape[1:] != self.shape:
+            return images
+        if isinstance(images, np.ndarray) and not np.isfinite(images).all():
+            raise InputError(NOT_FINITE)
+        return self.embed(images)
 
     def shaped(self, x: Any) -> Any:
         return with_shape(x, self.features_shape if self._are_features(x) else self.shape)
 
     def to_network(self, x: tf.Tensor) -> tf.Tensor:
-        return x if self._are_features(x) else tf.cast(self.embed.backbone(x), tf.float32)
+        if self._are_features(x):
+            return x
+        return as_network_input(self.embed.backbone.sight(x), self.embed.patches)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         return x

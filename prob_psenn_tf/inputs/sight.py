@@ -1,5 +1,6 @@
 """What a backbone sees in a batch of photographs."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
@@ -7,14 +8,10 @@ import tensorflow as tf
 
 
 class Sight(NamedTuple):
-    """The whole image's [B, F] features, and those of each place in it: [B, rows, columns, D].
-
-    `attention`, [B, rows, columns], is how much the network looks at each place, if it says.
-    """
+    """The whole image's [B, F] features, and those of each place in it: [B, rows, columns, D]."""
 
     features: tf.Tensor
     patches: tf.Tensor
-    attention: tf.Tensor | None = None
 
 
 class Backbone(keras.layers.Layer):
@@ -22,7 +19,13 @@ class Backbone(keras.layers.Layer):
 
     size: tuple[int, ...]
 
+    gains_from_bfloat16 = False
+
     def sight(self, images: tf.Tensor) -> Sight:
+        raise NotImplementedError
+
+    def in_bfloat16(self) -> Callable[[tf.Tensor], Sight]:
+        """`sight`, with the factors of its large products rounded. Only if it gains from that."""
         raise NotImplementedError
 
     def call(self, images: tf.Tensor) -> tf.Tensor:

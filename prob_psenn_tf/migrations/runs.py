@@ -40,6 +40,8 @@ def meanings(given: Settings, defaults: Settings) -> Iterator[Settings]:
     """The settings that `given` may have stood for. `defaults` are today's, for its model."""
     yield given
     yield _changed(defaults) | given
+    if "parts" in defaults:  # Frozen features had a trained head.
+        yield {**given, "parts": None}
     if "components" in defaults and given.get("preset", "recommended") == "recommended":
         yield _FIRST_RECOMMENDED | given
     if "autoencoder" in defaults:  # Photographs got this preset too.

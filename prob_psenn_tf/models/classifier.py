@@ -1,6 +1,7 @@
 """What Prob-PSENN and its baselines share: their inputs, their answers and their files."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -13,10 +14,10 @@ from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.abstention import Threshold
+from prob_psenn_tf.fitted.promises import Promise, Rules
 from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
-from prob_psenn_tf.inputs.kind import rescale
+from prob_psenn_tf.inputs.kind import in_own_pixels, rescale
 from prob_psenn_tf.inputs.pixels import common_background
 from prob_psenn_tf.method import uncertainty
 from prob_psenn_tf.migrations import models as migrations
@@ -26,6 +27,15 @@ from prob_psenn_tf.models.reference import FORMAT_VERSION, Checksum, Reference
 from prob_psenn_tf.models.terms import TermModel, Terms, f32
 from prob_psenn_tf.serving import exporting, functional
 from prob_psenn_tf.text import printable
+
+_NOTHING_HELD_OUT = (
+    "`abstain_rate`, `error_rate` and `coverage` need a Prob-PSENN with held-out scores. Train one "
+    'with `preset="recommended"`, or with `held_out=3000`.'
+)
+_NO_TRIALS = (
+    "`error_rate` and `coverage` need held-out images with labels, and this model kept none. Train "
+    "it again, or call model.fit_reference(data.train, held_out=data.validation)."
+)
 
 
 class Classifier(TermModel):
@@ -162,22 +172,38 @@ class Classifier(TermModel):
         total = uncertainty.entropy(tf.cast(p, tf.float64))
         return {"probabilities": p, "logits": _logs(p), "total": total}
 
-    def assess(self, images: Any, abstain_rate: float | None = None) -> Assessment:
-        """Answers for arrays, PIL images or paths, with whatever uncertainties the model has."""
-        limit = self.threshold(abstain_rate)
-        return Assessment.of(self.run(self.answers, images, self.assessed_at_a_time), limit)
+    def assess(self, images: Any, abstain_rate: float | None = None, **promise: Any) -> Assessment:
+        """Answers for arrays, PIL images or paths, with whatever uncertainties the model has.
 
-    def threshold(self, abstain_rate: float | None) -> Threshold | None:
-        """The novelty above which the model abstains, if a rate is given."""
-        if abstain_rate is None:
+        Args:
+            images: The inputs.
+            abstain_rate: The share of familiar inputs to set aside as novel.
+            **promise: `error_rate`, the most that may be wrong of the answers that are given;
+                `coverage`, how often a shortlist must hold the true class; and `per_class`.
+        """
+        rules, images = self.rules(Promise(abstain_rate, **promise)), self.kind.listed(images)
+        outputs = self.run(self.answers, images, self.assessed_at_a_time)
+        if "box" in outputs:
+            outputs["box"] = in_own_pixels(outputs["box"], self.kind.shape, self.kind.sizes(images))
+        said = Assessment.of(outputs, tuple(self.class_names), rules)
+        if said.warning:
+            warnings.warn(said.warning, stacklevel=2)
+        return said
+
+    def rules(self, promise: Promise) -> Rules | None:
+        """The thresholds that keep a promise, if one is asked for."""
+        if not promise:
             return None
-        if "novelty" not in (*self.reference.parts.names, *self.reference.parts.outdated):
-            raise InputError(
-                "`abstain_rate` needs a Prob-PSENN with held-out scores. Train one with "
-                '`preset="recommended"`, or with `held_out=3000`.'
-            )
-        novelty = self.reference.current("novelty").novelty
-        return Threshold.at(novelty.held_out, abstain_rate) if novelty else None
+        parts, needed = self.reference.parts, "trials" if promise.needs_trials else "novelty"
+        if needed not in (*parts.names, *parts.outdated):
+            raise InputError(_NO_TRIALS if parts.novelty else _NOTHING_HELD_OUT)
+        self.reference.current(needed)
+        return self.graphs.once(self._rules, promise)
+
+    def _rules(self, promise: Promise) -> Rules:
+        parts = self.reference.current("novelty")
+        assert parts.novelty
+        return Rules.of(promise, parts.novelty.held_out, parts.trials, tuple(self.class_names))
 
     def loss_terms(self, images: Any, labels: Any) -> Terms:
         """Returns each unweighted loss term, per example, as `evaluate` computes it."""
@@ -224,18 +250,19 @@ class Classifier(TermModel):
         format: str = "tf_saved_model",
         verbose: bool | None = None,
         *args: Any,
-        abstain_rate: float | None = None,
         **kwargs: Any,
     ) -> None:
         """Writes a SavedModel that needs TensorFlow alone, or with `format="litert"` a .tflite.
 
-        Other formats and arguments go to `keras.Model.export`, which gives only probabilities.
+        It keeps the promises that `assess` takes. Other formats and arguments go to
+        `keras.Model.export`, which gives only probabilities.
         """
         self.check_weights()
+        promise = Promise(**{k: kwargs.pop(k) for k in vars(Promise()) if k in kwargs})
         if format in exporting.FORMATS and not (args or kwargs):
-            exporting.write(self.served(abstain_rate), filepath, format)
-        elif abstain_rate is not None:
-            raise InputError("Keras's own exports cannot abstain. Leave out `abstain_rate`.")
+            exporting.write(self.served(promise), filepath, format)
+        elif promise:
+            raise InputError("Keras's own exports cannot abstain. Leave out the rates.")
         else:
             if not args:
                 kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.kind.shape))])
@@ -244,9 +271,9 @@ class Classifier(TermModel):
         if verbose is not False:
             print(f"Exported to {printable(filepath)}")
 
-    def served(self, abstain_rate: float | None) -> exporting.Served:
-        limit = self.threshold(abstain_rate)
-        return exporting.Served(self, self.kind, tuple(self.class_names), self.answers, limit)
+    def served(self, promise: Promise) -> exporting.Served:
+        rules = self.rules(promise)
+        return exporting.Served(self, self.kind, tuple(self.class_names), self.answers, rules)
 
     def functional(self, logits: bool = True) -> keras.Model:
         """A view with `.inputs` and `.outputs`, for attribution and robustness libraries."""

@@ -1,7 +1,7 @@
 """Runs TensorFlow code as graphs, each traced once for all batch sizes."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +33,7 @@ class Graphs:
 
         return run
 
-    def once(self, method: Callable[[], T]) -> T:
-        if method not in self.kept:
-            self.kept[method] = method()
-        return self.kept[method]
+    def once(self, method: Callable[..., T], *arguments: Hashable) -> T:
+        if (key := (method, *arguments)) not in self.kept:
+            self.kept[key] = method(*arguments)
+        return self.kept[key]

@@ -43,9 +43,10 @@ class Inference:
         }
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
-        z, features, d = self.cues(images).values()
+        said = self.cues(images)
+        features, d = said.pop("features"), said.pop("d")
         mean, fitted = tf.reduce_mean(d, axis=1), self.model.reference.parts
-        said = {"probabilities": head.prediction(d), "logits": head.log_prediction(d), "codes": z}
+        said |= {"probabilities": head.prediction(d), "logits": head.log_prediction(d)}
         said["nearest_distance"] = tf.reduce_min(mean, axis=1)
         if fitted.distances:
             said |= uncertainty.all_five(d, fitted.distances.by_class)

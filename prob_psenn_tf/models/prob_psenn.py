@@ -15,6 +15,7 @@ from prob_psenn_tf.explain.explanation import Explanation, explain
 from prob_psenn_tf.extensions import own_layers
 from prob_psenn_tf.fitted import fitting
 from prob_psenn_tf.fitted.abstention import Decision
+from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.method import distances, head, loss, uncertainty
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.method.uncertainty import Uncertainty
@@ -43,7 +44,7 @@ class ProbPSENN(Autoencoding):
         nll_weight: tau_1.
         rec_weight: tau_2.
         int_weight: tau_3.
-        distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it.
+        distance: phi: "squared" Euclidean, or "euclidean" as the paper's text has it, or a layer.
         rec_reduction: REC is the "mean" over pixels, or their "sum" as the text has it.
         int_floor: The least that an example's INT can be, or `None` as the text has it. Without
             one the last epoch can collapse, and a bare `fit` keeps no other.
@@ -60,7 +61,7 @@ class ProbPSENN(Autoencoding):
         print(model.explain(images[0]))
     """
 
-    saved_layers = ("encoder", "decoder", "prototypes")
+    saved_layers = ("encoder", "decoder", "prototypes", "distance")
 
     def __init__(
         self,
@@ -75,7 +76,7 @@ class ProbPSENN(Autoencoding):
         nll_weight: float = 1.0,
         rec_weight: float = 10.0,
         int_weight: float = 0.05,
-        distance: str = "squared",
+        distance: str | keras.Layer = "squared",
         rec_reduction: str = "mean",
         int_floor: float | None = -1.0,
         novelty_from_inputs: bool = False,
@@ -86,7 +87,8 @@ class ProbPSENN(Autoencoding):
         super().__init__(num_classes, term_weights, **kwargs)
         checks.at_least(1, train_samples=train_samples)
         checks.at_least(2, inference_samples=inference_samples)  # U_A needs a variance.
-        checks.one_of(tuple(distances.BY_NAME), distance=distance)
+        if isinstance(distance, str):
+            checks.one_of(tuple(distances.BY_NAME), distance=distance)
         checks.one_of(("mean", "sum"), rec_reduction=rec_reduction)
         if prototypes is not None and covariance != "diag":
             raise InputError("`covariance` describes the Gaussians that `prototypes` replaces.")
@@ -95,7 +97,7 @@ class ProbPSENN(Autoencoding):
         self.encoder, self.decoder, self.prototypes = encoder, decoder, prototypes
         self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
         self.distance, self.rec_reduction, self.int_floor = distance, rec_reduction, int_floor
-        self.phi, self.inference = distances.BY_NAME[distance], Inference(self)
+        self.inference = Inference(self)
         self.novelty_from_inputs, self.seed = novelty_from_inputs, seed
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.assessed_at_a_time = uncertainty.inputs_at_a_time(inference_samples, num_classes)
@@ -103,6 +105,9 @@ class ProbPSENN(Autoencoding):
 
     def build_parts(self, blank: tf.Tensor) -> None:
         super().build_parts(blank)
+        self.build_prototypes()
+
+    def build_prototypes(self) -> None:
         shape = (self.num_classes, self.latent_dim)
         if not self.prototypes.built:
             self.prototypes.build(shape)
@@ -113,6 +118,10 @@ class ProbPSENN(Autoencoding):
         self.inference_noise.assign(noise)
 
     # The paper's model: Secs. 3.1 and 4.
+
+    @property
+    def phi(self) -> distances.Distance:
+        return distances.BY_NAME[self.distance] if isinstance(self.distance, str) else self.distance
 
     def prototype_sets(self, training: bool = False) -> tf.Tensor:
         """Returns the [N, c, l] prototypes behind every prediction, or new ones in training."""
@@ -156,10 +165,10 @@ class ProbPSENN(Autoencoding):
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
         return self.inference.answers(images)
 
-    def assess(self, images: Any, abstain_rate: float | None = None) -> Assessment:
+    def assess(self, images: Any, abstain_rate: float | None = None, **promise: Any) -> Assessment:
         """Answers for arrays, PIL images or paths, encoding each once. Needs `fit_reference`."""
         self.reference.current("distances")
-        return super().assess(images, abstain_rate)
+        return super().assess(images, abstain_rate, **promise)
 
     def uncertainty(self, images: Any) -> Uncertainty:
         """Returns the five uncertainties of each image. Needs `fit_reference`."""
@@ -170,22 +179,24 @@ class ProbPSENN(Autoencoding):
         self.reference.current("novelty")
         return super().assess(images).outputs["novelty"]
 
-    def decide(self, images: Any, abstain_rate: float) -> Decision:
-        """Sets aside the most novel images: `abstain_rate` of those like the held-out ones."""
+    def decide(self, images: Any, abstain_rate: float | None = None, **promise: Any) -> Decision:
+        """Says which images to set aside, for an abstention rate or an `error_rate`."""
         self.reference.current("novelty")
-        return cast(Decision, super().assess(images, abstain_rate).decision)
+        if not (decision := super().assess(images, abstain_rate, **promise).decision):
+            raise InputError("A decision needs `abstain_rate` or `error_rate`. Give one of them.")
+        return decision
 
-    def explain(self, image: Any, abstain_rate: float | None = None) -> Explanation:
-        """Explains one array, PIL image or path; given a rate, also whether to answer."""
-        image = self.kind.one(image)
-        return explain(self.inference.explainer(), image, super().assess(image[None], abstain_rate))
+    def explain(self, image: Any, abstain_rate: float | None = None, **promise: Any) -> Explanation:
+        """Explains one array, PIL image or path, with what `assess` decides for it."""
+        explainer, pixels = self.inference.explainer(), self.kind.one(image)
+        return explain(explainer, pixels, super().assess(pixels[None], abstain_rate, **promise))
 
-    def served(self, abstain_rate: float | None) -> Served:
+    def served(self, promise: Promise) -> Served:
         if self.reference.parts.names:
             self.reference.current(self.reference.parts.names[0])
         else:
             warnings.warn("The export has no uncertainties before `fit_reference`.", stacklevel=3)
-        return super().served(abstain_rate)
+        return super().served(promise)
 
     # What is fitted after training.
 
@@ -193,8 +204,9 @@ class ProbPSENN(Autoencoding):
         """Records how far the training images are from their own classes, for U_E (Eq. 4).
 
         Takes a dataset's split, arrays, or a batched `tf.data.Dataset` of (images, labels), not
-        augmented. With `held_out`, the same pass does `fit_novelty` too. After more training it
-        fits all that the model had again, and names what it cannot.
+        augmented. With `held_out`, the same pass does `fit_novelty` too, and a split's labels also
+        allow an error rate and a coverage. After more training it fits all that the model had
+        again, and names what it cannot.
         """
         outdated = self.reference.parts if self.reference.is_stale else None
         self.reference.add(
@@ -210,13 +222,11 @@ class ProbPSENN(Autoencoding):
         if self.reference.is_stale:
             return self.fit_reference(images, labels, held_out=held_out)
         parts = fitting.reference(self.inference.probe(), images, labels, held_out)
-        self.reference.add(novelty=parts["novelty"])
+        self.reference.add(**{name: parts[name] for name in ("novelty", "trials") if name in parts})
 
     def keep_examples(self, split: Split, at_most: int = 2000, thumbnails: bool = True) -> None:
         """Keeps training examples' codes and ids, and by default their pictures."""
-        self.reference.add(
-            examples=fitting.examples(self.inference.probe(), split, at_most, thumbnails)
-        )
+        self.reference.add(**fitting.examples(self.inference.probe(), split, at_most, thumbnails))
 
     def fit_fidelity(self, images: Any) -> None:
         """Measures, on images that it did not train on, whether the decoder is to be believed."""
@@ -246,7 +256,7 @@ class ProbPSENN(Autoencoding):
         return own_layers.of(self.prototypes).noise(count, tf.cast(seed, tf.int32))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("train_samples", "inference_samples", "distance", "rec_reduction", "int_floor")
+        names = ("train_samples", "inference_samples", "rec_reduction", "int_floor")
         return super().get_config() | {
             name: getattr(self, name) for name in (*names, "novelty_from_inputs", "seed")
         }

@@ -9,7 +9,7 @@ from prob_psenn_tf.explain.answer import Answer
 
 @runtime_checkable
 class Explains(Protocol):
-    def explain(self, image: Any, *args: Any) -> Answer: ...
+    def explain(self, image: Any, *args: Any, **kwargs: Any) -> Answer: ...
 
 
 @runtime_checkable

@@ -19,7 +19,7 @@ from prob_psenn_tf.migrations import models as migrations
 
 FORMAT_VERSION = 2
 
-_FIT_THEM_ALL = "`model.fit_reference(data.train, held_out=unseen_images)` fits them all."
+_FIT_THEM_ALL = "`model.fit_reference(data.train, held_out=unseen_split)` fits them all."
 _WATCHED_VALUES = 64
 
 
@@ -46,6 +46,8 @@ class Reference(keras.layers.Layer):
         fix = "Call `model.fit_reference(train_images, train_labels)` after training."
         if needed == "novelty":
             fix = "Call `model.fit_novelty(train_images, train_labels, held_out=...)`."
+        if needed == "trials":
+            fix = "Call `model.fit_reference(data.train, held_out=unseen_split)`."
         if self.is_stale or needed in self.parts.outdated:
             raise NotFittedError(f"The weights have changed since the reference was fitted. {fix}")
         if needed not in (*self.parts.names, *self.parts.left_out):

@@ -99,10 +99,9 @@ class Findings:
             yield row
 
 
-def examine(model: Classifier, collection: Collection, abstain_rate: float | None) -> Findings:
+def examine(model: Classifier, collection: Collection, inputs: Any, said: Assessment) -> Findings:
+    """`said` is the assessment of `inputs`, which the model's kind has `prepared`."""
     images, labels = collection.images, collection.labels
-    inputs = model.kind.prepared(images)
-    said = model.assess(inputs, abstain_rate)
     codes = said.outputs.get("codes")
     if codes is None:
         codes = (

@@ -13,28 +13,33 @@ _GREY = np.array([0.299, 0.587, 0.114], np.float32)
 _ICC = b"ICC_PROFILE\0"
 
 
-def prepare(kind: Kind, files: tf.Tensor) -> tf.Tensor:
-    """[B] files' contents -> a batch. A file that cannot be read as `predict` would is all NaN."""
+def prepare(kind: Kind, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """[B] files' contents -> a batch, and their [B, 2] own sizes.
 
-    def one(place: tf.Tensor, content: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    A file that cannot be read as `predict` would is all NaN.
+    """
+
+    def one(place: tf.Tensor, content: tf.Tensor) -> tuple[tf.Tensor, ...]:
         pixels = tf.cond(
             headers.starts_with(content, headers.JPEG),
             lambda: _jpeg(content, kind.reading),
             lambda: _png(content, kind.reading),
         )
+        size = tf.shape(pixels)[:2]
         pixels = tf.round(tf.clip_by_value(kind.resized(pixels), 0, 255))
         if kind.image_shape[2] == 1:
             pixels = tf.round(tf.reduce_sum(pixels * _GREY, axis=-1))
-        return place, tf.reshape(pixels, kind.shape)
+        return place, tf.reshape(pixels, kind.shape), size
 
     # Only a dataset can go on past an op that fails. Its blank makes sure that it has a batch.
     count = tf.size(files, tf.int64)
     read = tf.data.Dataset.from_tensor_slices(files).enumerate().map(one).ignore_errors()
-    blank = tf.data.Dataset.from_tensors((count, tf.zeros(kind.shape)))
-    places, pixels = read.concatenate(blank).batch(count + 1).get_single_element()
+    blank = tf.data.Dataset.from_tensors((count, tf.zeros(kind.shape), tf.zeros(2, tf.int32)))
+    places, pixels, sizes = read.concatenate(blank).batch(count + 1).get_single_element()
     unread = tf.fill((tf.size(files) + 1, *kind.shape), np.nan)
     batch = tf.tensor_scatter_nd_update(unread, places[:, None], pixels)[:-1]
-    return rescale(batch, (0, 255), kind.own_range)
+    sizes = tf.scatter_nd(places[:, None], sizes, (count + 1, 2))[:-1]
+    return rescale(batch, (0, 255), kind.own_range), sizes
 
 
 def _jpeg(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:

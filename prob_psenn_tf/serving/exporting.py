@@ -15,8 +15,10 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from prob_psenn_tf import files
 from prob_psenn_tf.assessment import SCORES
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.abstention import REASONS, Threshold
+from prob_psenn_tf.fitted.abstention import REASONS
+from prob_psenn_tf.fitted.promises import Rules
 from prob_psenn_tf.inputs import Kind
+from prob_psenn_tf.inputs.kind import in_own_pixels
 from prob_psenn_tf.method.distances import PRODUCT
 from prob_psenn_tf.serving import decoding
 from prob_psenn_tf.text import printable
@@ -34,7 +36,7 @@ class Served:
     kind: Kind
     class_names: tuple[str, ...]
     answers: Callable[[tf.Tensor], Columns]
-    threshold: Threshold | None
+    rules: Rules | None
 
     def assess(self, images: tf.Tensor) -> Columns:
         """The columns of `predict`'s CSV. An input that is not finite gets no answer."""
@@ -50,19 +52,36 @@ class Served:
         numbers = {name: said[name] for name in SCORES if name in said}
         numbers["probability"] = tf.reduce_max(p, axis=1)
         abstain, reason = ~readable, tf.where(readable, "", UNREADABLE)
-        if self.threshold:
+        labels, rules, more = tf.argmax(p, axis=1), self.rules, {}
+        if rules and rules.novelty:
             # An overflow inside gives NaN, which is not familiar either.
-            familiar = tf.reduce_all(said["novelty"][:, None] <= self.threshold.value, axis=1)
-            abstain = ~(readable & familiar)
-            reason = tf.where(abstain & readable, tf.gather(REASONS, said["larger_part"]), reason)
+            answered = tf.reduce_all(said["novelty"][:, None] <= rules.novelty.value, axis=1)
+            why = tf.where(answered, tf.constant(len(REASONS) - 1, tf.int64), said["larger_part"])
+            if rules.to_answer is not None:
+                answered &= numbers["probability"] >= tf.gather(rules.to_answer, labels)
+            abstain = ~(readable & answered)
+            reason = tf.where(abstain & readable, tf.gather(REASONS, why), reason)
+        if rules and rules.to_list is not None:  # Nothing rules a class out for an unread input.
+            listed = (p >= rules.to_list) | (labels[:, None] == np.arange(len(names)))
+            more["shortlist"] = listed | ~readable[:, None]
+        if "box" in said:
+            more["box"] = tf.where(readable[:, None], said["box"], np.nan)
         return {
+            **more,
             **{k: tf.where(readable, tf.cast(v, tf.float32), np.nan) for k, v in numbers.items()},
             "probabilities": tf.where(readable[:, None], p, np.nan),
-            "label": tf.where(readable, tf.gather(names, tf.argmax(p, axis=1)), ""),
+            "label": tf.where(readable, tf.gather(names, labels), ""),
             "abstain": abstain,
             "decision": tf.where(abstain, "abstain", "answer"),
             "reason": reason,
         }
+
+    def assess_files(self, contents: tf.Tensor) -> Columns:
+        images, sizes = decoding.prepare(self.kind, contents)
+        said = self.assess(images)
+        if "box" in said:
+            said["box"] = in_own_pixels(said["box"], self.kind.shape, sizes)
+        return said
 
 
 def write(served: Served, path: str | os.PathLike[str], format: str) -> None:
@@ -86,11 +105,8 @@ def _saved_model(served: Served, folder: Path) -> None:
     if kind.reading.ink:
         warnings.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=4)
     elif kind.has_pictures and kind.image_shape[2] in (1, 3):
-        archive.add_endpoint(
-            "assess_files",
-            lambda contents: served.assess(decoding.prepare(kind, contents)),
-            [tf.TensorSpec([None], tf.string, "files")],
-        )
+        contents = tf.TensorSpec([None], tf.string, "files")
+        archive.add_endpoint("assess_files", served.assess_files, [contents])
     archive.write_out(os.fspath(folder), verbose=False)
 
 
@@ -99,7 +115,11 @@ def _litert(served: Served, path: Path) -> None:
 
     def assess(images: tf.Tensor) -> Columns:
         said = served.assess(images)
-        return {k: said[k] for k in ("probabilities", "novelty", "abstain") if k in said}
+        return {
+            k: said[k]
+            for k in ("probabilities", "novelty", "abstain", "shortlist", "box")
+            if k in said
+        }
 
     archive = keras.export.ExportArchive()
     archive.track(served.owner)

@@ -13,7 +13,7 @@ from prob_psenn_tf.models.classifier import Classifier
 def embedded(data: Dataset, embed: Embedder) -> Dataset:
     """`data` with features for its training and validation images. The test images go unread."""
     train, validation = (
-        dataclasses.replace(split, images=embed.features(split.images))
+        dataclasses.replace(split, images=embed(split.images))
         for split in (data.train, data.validation)
     )
     return dataclasses.replace(data, train=train, validation=validation)
@@ -29,5 +29,6 @@ def behind(embed: Embedder, head: Classifier) -> Classifier:
     for weight, trained in zip(ours, head.weights, strict=True):
         weight.assign(trained)
     assert isinstance(model.kind, Photos)
-    model.kind, model.history = dataclasses.replace(model.kind, embed=embed), head.history
+    model.kind = dataclasses.replace(model.kind, embed=embed)
+    model.history = getattr(head, "history", None)
     return model

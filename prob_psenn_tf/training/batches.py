@@ -21,7 +21,11 @@ def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
 
 def without_held_out(config: Config, data: Dataset) -> tuple[Dataset, Split]:
     """The data that a run trains on, and the training images that it keeps back for abstention."""
-    at_most = config.held_out if isinstance(config, EncoderConfig) else 0
+    at_most = (
+        config.held_out
+        if isinstance(config, EncoderConfig) and not config.is_cross_validated
+        else 0
+    )
     kept, held_out = hold_out(data.train, at_most)
     return dataclasses.replace(data, train=kept), held_out
 
@@ -79,8 +83,12 @@ def _batched(arrays: list[np.ndarray], indices: tf.Tensor, size: int) -> tf.data
     return _places(indices, size).map(lambda at: tuple(tf.gather(t, at) for t in tensors))
 
 
-def _places(indices: tf.Tensor, size: int) -> tf.data.Dataset:
+def untuned() -> tf.data.Options:
     options = tf.data.Options()
-    options.autotune.enabled = False  # On one core, its thread stalls the end of each epoch.
+    options.autotune.enabled = False  # Its thread stalls the end of each epoch, for up to seconds.
+    return options
+
+
+def _places(indices: tf.Tensor, size: int) -> tf.data.Dataset:
     places = tf.data.Dataset.range(indices.shape[0]).batch(size)
-    return places.map(lambda at: tf.gather(indices, at)).with_options(options)
+    return places.map(lambda at: tf.gather(indices, at)).with_options(untuned())

@@ -154,6 +154,11 @@ class Config:
             **({"value_range": None} if data.holds_vectors else {}),
         }
 
+    @property
+    def is_cross_validated(self) -> bool:
+        """Whether it is tried out of fold, and then trained on all but the test split."""
+        return getattr(self, "parts", None) is not None
+
     def steps(self, images: int) -> int:
         """Of the whole run. An epoch is a pass over the images, or more to reach `min_steps`."""
         least = math.ceil((self.min_steps or 0) / self.epochs)
@@ -165,6 +170,7 @@ class Config:
     def identity(self, fingerprint: str) -> str:
         """Names the run. The data count by their fingerprint, not by where they were read from."""
         recipe = {name: v for name, v in self.as_dict().items() if name not in DATA_FIELDS}
+        recipe = {name: v for name, v in recipe.items() if (name, v) not in _UNUSED}
         recipe |= {name: float(v) for name, v in recipe.items() if type(v) is int}
         if (folder := Path(recipe.get("backbone") or os.devnull).expanduser()).is_dir():
             weights = sorted([*folder.glob("config.json"), *folder.glob("model.safetensors")])
@@ -175,6 +181,9 @@ class Config:
 
 COLUMNS = tuple(Columns.__dataclass_fields__)
 DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
+
+_UNUSED = (("parts", None), ("variational", False), ("precision", "float32"))
+"""Options that are off. They do not count in an identity, so adding one renames no run."""
 
 
 def inherited(base: type[Config], name: str, default: Any) -> Any:
@@ -218,7 +227,7 @@ def register_model(config: type[C]) -> type[C]:
     return config
 
 
-_AFTER_TRAINING = ("fit_mixtures", "calibrate", "redraw", "exemplars", "thumbnails")
+_AFTER_TRAINING = ("fit_mixtures", "calibrate", "redraw", "exemplars", "thumbnails", "parts")
 
 
 @register_model
@@ -243,7 +252,12 @@ class ProbPSENNConfig(EncoderConfig):
     calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
     redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")
     exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
-    thumbnails: bool = setting(True, "Keep those examples' pictures in the model's file.")
+    thumbnails: bool = setting(True, "Keep those examples' pictures in the run folder.")
+    parts: int | None = setting(
+        None,
+        "Parts for each class; -1 chooses. 0 is the whole-image head, and none a trained one.",
+        minimum=-1,
+    )
 
     def build(self, data: Dataset) -> "Classifier":
         from prob_psenn_tf.extensions.mixture import MixturePrototypes

@@ -1,24 +1,39 @@
 """The one way to train: `fit`, for Python and for the binaries."""
 
+import dataclasses
 import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 
 from prob_psenn_tf import progress
 from prob_psenn_tf.data import NAMES, Dataset, Split, building, given, loading, photos
+from prob_psenn_tf.data.dataset import joined
 from prob_psenn_tf.data.request import Columns
+from prob_psenn_tf.data.stickers import pasted
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
+from prob_psenn_tf.inputs.batching import NOT_FINITE
 from prob_psenn_tf.inputs.checking import checked
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasReference
 from prob_psenn_tf.networks import backbones
-from prob_psenn_tf.training import batches, memory, optimizers, presets, refining, stepping
+from prob_psenn_tf.training import (
+    batches,
+    heads,
+    memory,
+    optimizers,
+    parts,
+    posterior,
+    presets,
+    refining,
+    stepping,
+)
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
 from prob_psenn_tf.training.config import Config, EncoderConfig, ProbPSENNConfig, from_dict
@@ -91,19 +106,73 @@ def train(
     if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
         height, width, _ = data.image_shape
         embed = Embedder(backbones.load(backbone or config.backbone, (height, width)))
-        inputs = embedded(data, embed)
+    if isinstance(config, ProbPSENNConfig) and config.parts is not None:
+        return _on_frozen_features(config, data, embed, arguments)
+    if data.stickers:
+        train = dataclasses.replace(data.train, images=pasted(data.train.images, data.stickers))
+        inputs = dataclasses.replace(data, train=train)
+    if embed:
+        inputs = embedded(inputs, embed)
     model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
     _run_epochs(model, config, inputs, resume, arguments)
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
         model = refining.refined(model, config, inputs)
     # A schedule has reached zero, so a later `fit` would learn nothing.
     if config.schedule != "constant" or not model.compiled:
-        model.compile(keras.optimizers.Adam(1e-4))
-        model.optimizer.build(model.trainable_variables)
+        _compile_anew(model)
     if embed:
         model = behind(embed, model)
     _finish(model, config, data, held_out)
     return model
+
+
+def _on_frozen_features(
+    config: ProbPSENNConfig, data: Dataset, embed: Embedder | None, for_keras: dict[str, Any]
+) -> ProbPSENN:
+    """Parts where there are patches, and otherwise the closed form."""
+    if not (embed or data.holds_vectors):
+        raise InputError('`parts` needs a `backbone` or embeddings. Use `preset="photos"`.')
+    _check_classes(data)
+    split, names = joined([data.train, data.validation]), data.class_names
+    if not (data.train.is_grouped or data.validation.is_grouped):
+        split = dataclasses.replace(split, groups=None)
+    reading = data.reading
+    arguments = {
+        "pixel_ranges": reading.ranges,
+        "ink": reading.ink,
+        "reading_version": reading.version,
+    }
+    shown = pasted(split.images, data.stickers)
+    if embed and config.parts and embed.grid != (1, 1):
+        embed = dataclasses.replace(embed, patches=True)
+        inputs = dataclasses.replace(split, images=embed(shown))
+        arguments |= {"num_classes": len(names), "class_names": names}
+        model: Any = parts.fit(config, embed, inputs, arguments, for_keras)
+    else:
+        inputs = dataclasses.replace(split, images=embed(shown) if embed else split.images)
+        if not np.isfinite([inputs.images.min(), inputs.images.max()]).all():
+            raise InputError(NOT_FINITE)
+        keras.utils.set_random_seed(config.seed)
+        closed = posterior.fit(
+            inputs.images, split.labels, split.groups, config.inference_samples, config.seed
+        )
+        model = heads.whole(closed, inputs.images, names, **arguments)
+        model = behind(embed, model) if embed else model
+        model.reference.add(**heads.reference(split, inputs.images, closed.folds, closed.distances))
+    heads.add_examples(model, split, inputs.images, config.exemplars, config.thumbnails)
+    model.reference.remember(Seen.of(data.train, data.validation))
+    _compile_anew(model)
+    return model
+
+
+def _compile_anew(model: Classifier) -> None:
+    model.compile(keras.optimizers.Adam(1e-4))
+    model.optimizer.build(model.trainable_variables)
+
+
+def _check_classes(data: Dataset) -> None:
+    for i in sorted(set(range(len(data.class_names))) - set(data.train.labels)):
+        raise InputError(f"{data.class_names[i]!r} has no training image. Add some, or drop it.")
 
 
 def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) -> Classifier:
@@ -111,9 +180,7 @@ def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) 
     model = config.build(data)
     if not model.built:
         model.build((None, *data.image_shape))
-    rate: float | optimizers.Triangle = config.learning_rate
-    if config.schedule == "triangle":
-        rate = optimizers.Triangle(config.learning_rate, config.steps(len(data.train)))
+    rate = optimizers.of_schedule(config, len(data.train))
     name = config.optimizer if isinstance(config, EncoderConfig) else "adam"
     # A metric given by name makes its variables inside the first step, which is then traced twice.
     accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
@@ -173,10 +240,7 @@ def _run_epochs(
 ) -> None:
     checked(model.kind, model.class_names, data.train.images, data.train.labels)
     if isinstance(model, ProbPSENN):
-        for i in sorted(set(range(model.num_classes)) - set(data.train.labels)):
-            raise InputError(
-                f"{model.class_names[i]!r} has no training image. Add some, or drop it."
-            )
+        _check_classes(data)
     best = KeepBest()
     arguments = {
         "validation_data": batches.in_order(data.validation, config.batch_size),
@@ -193,7 +257,7 @@ def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -
     if data.name not in NAMES:
         model.reference.remember(Seen.of(data.train, held_out, data.validation))
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
-        unseen = held_out.images if len(held_out) else None
+        unseen = held_out if len(held_out) else None
         model.fit_reference(data.train.images, data.train.labels, held_out=unseen)
         if config.exemplars or not model.kind.is_drawn:
             model.keep_examples(data.train, config.exemplars, config.thumbnails)

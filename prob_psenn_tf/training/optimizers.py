@@ -6,6 +6,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from prob_psenn_tf.training.config import Config
+
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _NEWTON_SCHULZ_STEPS = 4
 _RMS_OF_AN_ADAM_STEP = 0.2
@@ -120,3 +122,12 @@ def build(
         optimizer = FusedAdam(**settings)
     optimizer.build(weights)
     return optimizer
+
+
+def of_schedule(config: Config, images: int) -> float | Triangle:
+    is_constant = config.schedule == "constant"
+    return (
+        config.learning_rate
+        if is_constant
+        else Triangle(config.learning_rate, config.steps(images))
+    )

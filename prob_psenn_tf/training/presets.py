@@ -25,6 +25,17 @@ _HEAD = {
     "held_out": 3000,
 }
 
+_PARTS = {
+    "epochs": 2,
+    "min_steps": 160,
+    "batch_size": 32,
+    "learning_rate": 0.002,
+    "train_samples": 4,
+    "scale_start": -3.9,
+    "int_floor": None,
+}
+"""On top of `_HEAD`, which is for a head that trains on whole images' features."""
+
 _RECOMMENDED = {
     **_STEADY,
     "autoencoder": "pooling_cnn",
@@ -51,8 +62,8 @@ _RECOMMENDED = {
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "recommended": _RECOMMENDED,
-    "embeddings": _HEAD,
-    "photos": {**_HEAD, "backbone": "facebook/dinov2-small"},
+    "embeddings": {**_HEAD, "parts": 0},
+    "photos": {**_HEAD, "backbone": "facebook/dinov2-small", "parts": -1},
 }
 
 _MIN_STEPS_OF_A_TRIAL = 50
@@ -71,6 +82,8 @@ def resolve(settings: Mapping[str, Any]) -> Config:
             f"`preset={name!r}` does not apply to `model={plain.model!r}`. Leave it out."
         )
     preset = {field: v for field, v in PRESETS[name].items() if field in plain.as_dict()}
+    if (preset | given).get("parts"):
+        preset |= _PARTS
     if "epochs" in given and "min_steps" in preset:
         if plain.epochs < preset["epochs"]:
             preset["min_steps"] = _MIN_STEPS_OF_A_TRIAL
@@ -84,8 +97,10 @@ def shortest(config: Config) -> dict[str, Any]:
     model, wanted = {"model": config.model}, config.as_dict()
     candidates = []
     for name in _presets_of(config.model):
-        usual = PRESETS[name].get("epochs", type(config).epochs)
-        length = {} if config.epochs == usual else {"epochs": config.epochs}
+        own = wanted.get("parts", PRESETS[name].get("parts"))
+        head = {} if own == PRESETS[name].get("parts") else {"parts": own}
+        usual = resolve({**model, "preset": name, **head}).epochs
+        length = head | ({} if config.epochs == usual else {"epochs": config.epochs})
         base = resolve({**model, "preset": name, **length}).as_dict()
         settings = {field: value for field, value in wanted.items() if value != base[field]}
         is_usual = len(_presets_of(config.model)) == 1 or (

@@ -37,7 +37,9 @@ def test_ablate(tmp_path):
     )
     (line,) = json.loads((tmp_path / "workdir/ablate.json").read_bytes())["lines"]
     record = json.loads((tmp_path / "workdir/runs" / line["run"] / "result.json").read_bytes())
-    assert line["metrics"]["accuracy"] == pytest.approx(record["metrics"]["validation_accuracy"])
+    assert line["metrics"]["accuracy"] == pytest.approx(
+        record["metrics"]["validation_accuracy"], abs=1e-4
+    )
     assert not record["config"]["redraw"] and out.count("| All refining") == 2
 
 

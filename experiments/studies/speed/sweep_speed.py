@@ -6,13 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from experiments.runs import runtime
 from experiments.studies.speed.timing import line, seconds
+from prob_psenn_tf import machine
 
 
 def measure(folder: Path, epochs: int) -> dict[str, str]:
     """Trains an MLP and a CNN per core on the digits, both ways. `folder/cnn0` is left trained."""
-    seeds = runtime.cores()
+    seeds = machine.cores()
 
     command = functools.partial(_command, epochs=epochs)
 

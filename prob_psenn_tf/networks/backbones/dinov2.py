@@ -1,7 +1,8 @@
 """DINOv2 (Oquab et al., 2023): a vision transformer, with Hugging Face's names for its weights."""
 
+import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import keras
@@ -16,6 +17,8 @@ _PATCHES = "embeddings.patch_embeddings.projection"
 _POSITIONS = "embeddings.position_embeddings"
 _FIXED = {"hidden_act": "gelu", "qkv_bias": True, "use_swiglu_ffn": False, "num_channels": 3}
 
+Dense = Callable[[tf.Tensor, str], tf.Tensor]
+
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
 class DinoV2(Published):
@@ -26,6 +29,7 @@ class DinoV2(Published):
     ) -> None:
         super().__init__(*args, **kwargs)
         self.heads, self.depth, self.epsilon = heads, depth, epsilon
+        self.gains_from_bfloat16 = dict(self.shapes)[_POSITIONS][1] >= 256
 
     @classmethod
     def from_published(
@@ -56,42 +60,53 @@ class DinoV2(Published):
             colours=colours,
         )
 
-    def of_standardised(self, x: tf.Tensor) -> Sight:
+    def sight(self, images: tf.Tensor) -> Sight:
+        return self._through(self._dense, images)
+
+    def in_bfloat16(self) -> Callable[[tf.Tensor], Sight]:
+        kernels = {
+            name: tf.cast(tf.transpose(self.weight(name)), tf.bfloat16)
+            for name, shape in self.shapes
+            if len(shape) == 2 and name != _POSITIONS
+        }
+
+        def dense(x: tf.Tensor, name: str) -> tf.Tensor:
+            product = tf.cast(x, tf.bfloat16) @ kernels[f"{name}.weight"]
+            return tf.cast(product, tf.float32) + self.weight(f"{name}.bias")
+
+        return functools.partial(self._through, dense)
+
+    def _through(self, dense: Dense, images: tf.Tensor) -> Sight:
         kernel, positions = self.weight(f"{_PATCHES}.weight"), self.weight(_POSITIONS)
         tokens, width = positions.shape
-        patches = tf.nn.conv2d(x, kernel, kernel.shape[0], "VALID") + self.weight(
-            f"{_PATCHES}.bias"
-        )
-        first = tf.tile(self.weight("embeddings.cls_token"), (tf.shape(x)[0], 1, 1))
+        patches = tf.nn.conv2d(self.standardised(images), kernel, kernel.shape[0], "VALID")
+        patches += self.weight(f"{_PATCHES}.bias")
+        first = tf.tile(self.weight("embeddings.cls_token"), (tf.shape(images)[0], 1, 1))
         x = tf.concat([first, tf.reshape(patches, (-1, tokens - 1, width))], axis=1) + positions
         x = tf.reshape(x, (-1, width))  # [B * tokens, width]
         for block in (f"encoder.layer.{index}" for index in range(self.depth)):
-            attended, shares = self._attend(
-                self._norm(x, f"{block}.norm1"), f"{block}.attention", tokens
+            seen = self._attend(
+                dense, self._norm(x, f"{block}.norm1"), f"{block}.attention", tokens
             )
-            x += self.weight(f"{block}.layer_scale1.lambda1") * attended
-            hidden = tf.nn.gelu(self._dense(self._norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
-            x += self.weight(f"{block}.layer_scale2.lambda1") * self._dense(
-                hidden, f"{block}.mlp.fc2"
-            )
+            x += self.weight(f"{block}.layer_scale1.lambda1") * seen
+            hidden = tf.nn.gelu(dense(self._norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
+            x += self.weight(f"{block}.layer_scale2.lambda1") * dense(hidden, f"{block}.mlp.fc2")
         x = tf.reshape(self._norm(x, "layernorm"), (-1, tokens, width))
-        grid = (-1, *patches.shape[1:3])
         return Sight(
             tf.concat([x[:, 0], tf.reduce_mean(x[:, 1:], axis=1)], axis=1),
-            tf.reshape(x[:, 1:], (*grid, width)),
-            tf.reshape(tf.reduce_mean(shares[:, :, 0, 1:], axis=1), grid),  # Of the class token.
+            tf.reshape(x[:, 1:], (-1, *patches.shape[1:])),
         )
 
-    def _attend(self, x: tf.Tensor, name: str, tokens: int) -> tuple[tf.Tensor, tf.Tensor]:
+    def _attend(self, dense: Dense, x: tf.Tensor, name: str, tokens: int) -> tf.Tensor:
         size = x.shape[1] // self.heads
 
         def by_head(role: str) -> tf.Tensor:
-            flat = self._dense(x, f"{name}.attention.{role}")
+            flat = dense(x, f"{name}.attention.{role}")
             return tf.transpose(tf.reshape(flat, (-1, tokens, self.heads, size)), (0, 2, 1, 3))
 
         scores = tf.matmul(by_head("query") / math.sqrt(size), by_head("key"), transpose_b=True)
-        mixed = tf.transpose((shares := tf.nn.softmax(scores)) @ by_head("value"), (0, 2, 1, 3))
-        return self._dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense"), shares
+        mixed = tf.transpose(tf.nn.softmax(scores) @ by_head("value"), (0, 2, 1, 3))
+        return dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense")
 
     def _dense(self, x: tf.Tensor, name: str) -> tf.Tensor:
         product = tf.matmul(x, self.weight(f"{name}.weight"), transpose_b=True)

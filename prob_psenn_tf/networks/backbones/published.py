@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.inputs.sight import Backbone, Sight
+from prob_psenn_tf.inputs.sight import Backbone
 
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 """The mean and the deviation of each colour, from 0 to 1."""
@@ -44,12 +44,9 @@ class Published(Backbone):
     def weight(self, name: str) -> tf.Tensor:
         return tf.convert_to_tensor(self.values[self.places[name]])
 
-    def sight(self, images: tf.Tensor) -> Sight:
+    def standardised(self, images: tf.Tensor) -> tf.Tensor:
         mean, deviation = 255 * np.array(self.colours, np.float32)
-        return self.of_standardised((images - mean) / deviation)
-
-    def of_standardised(self, x: tf.Tensor) -> Sight:
-        raise NotImplementedError
+        return (images - mean) / deviation
 
     def get_config(self) -> dict[str, Any]:
         shapes = [[name, list(shape)] for name, shape in self.shapes]

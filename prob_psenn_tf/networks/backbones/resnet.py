@@ -38,8 +38,8 @@ class ResNet(Published):
             ours[f"{name}.bias"] = tensors[f"{norm}.bias"] - tensors[f"{norm}.running_mean"] * scale
         return cls.holding(ours, size, colours=colours)
 
-    def of_standardised(self, x: tf.Tensor) -> Sight:
-        x = tf.nn.relu(self._convolve(x, "conv1", 2))
+    def sight(self, images: tf.Tensor) -> Sight:
+        x = tf.nn.relu(self._convolve(self.standardised(images), "conv1", 2))
         x = tf.nn.max_pool2d(tf.pad(x, _margins(1)), 3, 2, "VALID")
         for block in (n.removesuffix(".conv1") for n, _ in self.shapes if n.endswith(".conv1")):
             shortcut = f"{block}.downsample.0"

@@ -1,0 +1,97 @@
+"""The Bayesian head as a scikit-learn classifier, for any table or embeddings. It is ours."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from prob_psenn_tf import checks
+from prob_psenn_tf.data import Split, duplicates
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.training import folds, posterior
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.assessment import Assessment
+    from prob_psenn_tf.explain.explanation import Explanation
+    from prob_psenn_tf.models.prob_psenn import ProbPSENN
+
+_AT_A_TIME = 1024
+
+
+class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
+    """Predicts from distances to prototypes that are drawn from each class's posterior.
+
+    It keeps its training rows, to explain with. Only `assess` and `explain` start TensorFlow.
+
+    Args:
+        samples: The prototype sets behind a prediction, N.
+        random_state: Seeds their draw.
+    """
+
+    def __init__(self, samples: int = 30, random_state: Any = 0) -> None:
+        self.samples, self.random_state = samples, random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with equal `groups`, or else equal rows, share a fold. An index names the rows."""
+        ids = getattr(X, "index", None) if hasattr(X, "columns") else None
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
+        check_classification_targets(y)
+        check_consistent_length(X, groups)
+        checks.at_least(2, samples=self.samples)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("The labels have only 1 class. Add examples of another.")
+        groups = duplicates.digests(X) if groups is None else np.asarray(groups).astype(str)
+        self.rows_ = Split(X, labels, None if ids is None else np.asarray(ids).astype(str), groups)
+        seed = check_random_state(self.random_state).randint(2**31)
+        self.fit_ = posterior.fit(X, labels, groups, self.samples, seed)
+        self._models: list[ProbPSENN] = []
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = self._checked(X)
+        parts = np.split(X, range(_AT_A_TIME, len(X), _AT_A_TIME))
+        distances = (self.fit_.posterior.distances(part, self.fit_.noise) for part in parts)
+        return np.concatenate(list(map(folds.probabilities, distances)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        labels = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[labels]
+
+    def assess(self, X: Any, abstain_rate: float | None = None, **promise: Any) -> "Assessment":
+        """As a model's `assess`. Its labels are indices into `classes_`."""
+        X = self._checked(X)
+        return self._model().assess(X, abstain_rate, **promise)
+
+    def explain(self, row: Any, abstain_rate: float | None = None, **promise: Any) -> "Explanation":
+        """As a model's `explain`, for one row."""
+        row = row.to_frame().T if hasattr(row, "to_frame") else row
+        row = self._checked(row if np.ndim(row) == 2 else [row])
+        return self._model().explain(row, abstain_rate, **promise)
+
+    def _checked(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
+
+    def _model(self) -> "ProbPSENN":
+        from prob_psenn_tf.training import heads
+
+        if not self._models:
+            rows, fit = self.rows_, self.fit_
+            if not len(fit.distances):
+                raise InputError(
+                    "Each class has one example or group. Add a second, and fit again."
+                )
+            model = heads.whole(fit, rows.images, list(map(str, self.classes_)), seed=0)
+            model.reference.add(**heads.reference(rows, rows.images, fit.folds, fit.distances))
+            heads.add_examples(model, rows, rows.images, 2000, False)
+            self._models.append(model)
+        return self._models[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The Keras model is made again when it is needed."""
+        state = super().__getstate__()
+        return {**state, "_models": []} if "_models" in state else state

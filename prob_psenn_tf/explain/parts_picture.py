@@ -1,0 +1,102 @@
+"""Lays out an explanation by parts: the photograph with its boxes, and a row for each part."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from prob_psenn_tf.explain.parts import Part, percent
+from prob_psenn_tf.plots import explanations as panels
+from prob_psenn_tf.plots import style
+from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
+from prob_psenn_tf.text import printable
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.explain.parts import PartExplanation
+
+_PHOTO, _CROP, _ROW, _LETTERS = 2.2, 0.8, 1.2, 17
+_OWN, _MATCHES, _STEP = 2.5, 4.2, 0.92
+"""Where the input's crop and the first training crop begin, and the pitch of those."""
+
+
+def draw(canvas: Canvas, e: "PartExplanation") -> None:
+    rival = e.rivals[0]
+    title = f"{style.short(e.class_name, 40)}, {percent(e.probability)}"
+    canvas.text(MARGIN, 0, title, weight="bold", size=13, color=style.colour(0))
+    canvas.advance(0.3)
+    for line in (e.how_sure(), *e.decided(), e.explainer.missing_examples):
+        panels.draw_line(canvas, printable(line or ""), bold=str(line).startswith("Abstains"))
+    canvas.advance(0.08)
+    _class(canvas, e, e.parts, 0)
+    title = f"Runner-up: {style.short(e.class_names[rival], 40)}, {percent(e.probabilities[rival])}"
+    canvas.text(MARGIN, 0.05, title, weight="bold", size=10, color=style.colour(1))
+    canvas.advance(0.3)
+    _class(canvas, e, e.parts_against, 1)
+    note = f"The weights add up to the answer's lead over the runner-up, {e.margin:.1f}."
+    canvas.text(WIDTH - MARGIN, 0, note, ha="right", size=6, color=style.MUTED)
+    canvas.advance(0.1)
+
+
+def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence[Part], rank: int) -> None:
+    colour, (height, width) = style.colour(rank), e.size
+    photo = _shown(canvas, MARGIN, 0, _PHOTO, e.image, None)
+    photo.images[0].set_extent((0, width, height, 0))
+    photo.set_anchor("N")
+    for number, part in enumerate(parts, 1):
+        y = (number - 1) * _ROW + 0.18
+        heading = f"{number}  {part.verdict.capitalize()}, weight {part.weight:+.1f}"
+        canvas.text(
+            _OWN, y - 0.18, heading, weight="bold", color=colour if part.box else style.MUTED
+        )
+        if part.box and part.image is not None:
+            _box(photo, part.box, number, colour)
+            _shown(canvas, _OWN, y, _CROP, part.image, colour)
+        else:
+            _shown(canvas, _OWN, y, _CROP, None, None, "not in\nthis photo")
+        if part.matches:
+            words = "should\nlook like" if part.missing else "looks\nlike"
+            canvas.text(
+                (_OWN + _CROP + _MATCHES) / 2, y + _CROP / 2, words, ha="center", va="center"
+            )
+        for column, match in enumerate(part.matches):
+            name = printable(match.source).rpartition("/")[2]
+            name = name if len(name) <= _LETTERS else f"…{name[1 - _LETTERS :]}"
+            axes = _shown(canvas, _MATCHES + column * _STEP, y, _CROP, match.image, None)
+            axes.set_xlabel(name, size=6)
+    canvas.advance(max(len(parts) * _ROW, _PHOTO * min(1, height / width) + 0.1))
+
+
+def _shown(
+    canvas: Canvas,
+    x: float,
+    y: float,
+    side: float,
+    image: np.ndarray | None,
+    frame: str | None,
+    otherwise: str = "",
+) -> Axes:
+    axes = canvas.picture(x, y, side, np.full((1, 1), 240) if image is None else image, frame=frame)
+    axes.images[0].set_interpolation("bicubic")
+    if otherwise:
+        axes.text(0, 0, otherwise, ha="center", va="center", size=7, color=style.MUTED)
+    return axes
+
+
+def _box(photo: Axes, box: Sequence[int], number: int, colour: str) -> None:
+    left, top, right, bottom = box
+    for edge, width in (("white", 2.8), (colour, 1.5)):
+        outline = Rectangle((left, top), right - left, bottom - top, fill=False, ec=edge, lw=width)
+        photo.add_artist(outline)
+    badge = {"boxstyle": "square,pad=0.15", "fc": colour, "ec": "none"}
+    photo.text(
+        left,
+        top,
+        str(number),
+        color="white",
+        weight="bold",
+        va="top",
+        bbox=badge,
+        zorder=9 - number / 99,
+    )

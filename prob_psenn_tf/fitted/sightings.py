@@ -1,0 +1,44 @@
+"""Where parts lie in the training images, and how near they come there.
+
+A part's gap in an image is the squared distance from its mean to its nearest patch.
+"""
+
+import dataclasses
+
+import numpy as np
+
+_LEVELS = np.linspace(0, 1, 21)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Usage:
+    """[c, K, 21] quantiles of each part's gap in its own class, and the [c, K] `limits`.
+
+    Beyond its limit a part is missing. That is halfway from its usual gap in its own class to its
+    usual gap in the others.
+    """
+
+    quantiles: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def fit(cls, labels: np.ndarray, gaps: np.ndarray) -> "Usage":
+        """From [n, c, K] gaps."""
+        classes = range(gaps.shape[1])
+        own = np.stack([np.quantile(gaps[labels == i, i], _LEVELS, axis=0).T for i in classes])
+        others = np.stack([np.median(gaps[labels != i, i], axis=0) for i in classes])
+        return cls(np.float32(own), np.float32(np.median(own, axis=-1) + others) / 2)
+
+    def nearer_than(self, label: int, part: int, gap: float) -> float:
+        """The share of its class's training images in which a part has a larger gap."""
+        return 1 - float(np.interp(gap, self.quantiles[label, part], _LEVELS))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Sightings:
+    """Its own class's parts in each kept example: [n, K, 4] boxes in the model's pixels, and
+    [n, K] gaps. `sizes` are the examples' own [n, 2] heights and widths."""
+
+    boxes: np.ndarray
+    gaps: np.ndarray
+    sizes: np.ndarray

@@ -1,0 +1,66 @@
+"""What a model said of labelled examples that it had not trained on. Promises rest on these."""
+
+import dataclasses
+
+import numpy as np
+
+from prob_psenn_tf.data import Split
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Trials:
+    """Each array has a row for each example.
+
+    Attributes:
+        labels: Its class.
+        own: The probability that this class was given.
+        rivals: The likeliest other class.
+        rival: That one's probability.
+        novelty: Its score.
+        groups: A number that is equal within a group.
+        keys: A digest of its content, or 0 if it has none.
+        out_of_fold: One flag: whether the model went on to train on them all.
+    """
+
+    labels: np.ndarray
+    own: np.ndarray
+    rivals: np.ndarray
+    rival: np.ndarray
+    novelty: np.ndarray
+    groups: np.ndarray
+    keys: np.ndarray
+    out_of_fold: bool
+
+    @classmethod
+    def of(
+        cls, split: Split, probabilities: np.ndarray, novelty: np.ndarray, out_of_fold: bool
+    ) -> "Trials":
+        is_own = np.arange(probabilities.shape[1]) == split.labels[:, None]
+        others = np.where(is_own, -1, probabilities).astype(np.float32)
+        return cls(
+            np.int32(split.labels),
+            np.float32(probabilities[is_own]),
+            np.int32(others.argmax(axis=1)),
+            others.max(axis=1),
+            np.float32(novelty),
+            np.int32(np.unique(split.groups, return_inverse=True)[1]),
+            np.zeros(len(split), np.uint64) if split.keys is None else split.keys,
+            out_of_fold,
+        )
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.own > self.rival
+
+    @property
+    def answers(self) -> np.ndarray:
+        return np.where(self.right, self.labels, self.rivals)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of each answer."""
+        return np.maximum(self.own, self.rival)
+
+    def take(self, selection: np.ndarray) -> "Trials":
+        columns = {name: v[selection] for name, v in vars(self).items() if np.ndim(v)}
+        return dataclasses.replace(self, **columns)

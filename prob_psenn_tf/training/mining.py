@@ -1,0 +1,87 @@
+"""Where parts start, which decides where they end: on patches that recur in one class alone."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from prob_psenn_tf.extensions.parts import background, weighted_mean
+from prob_psenn_tf.inputs.batching import in_batches
+from prob_psenn_tf.training import posterior
+
+_CANDIDATES, _REFINEMENTS, _OTHERS, _FOR_THE_AXES = 48, 2, 96, 128
+_APART = 0.15
+"""Two parts of a class are to lie this share of the image's side apart."""
+
+_SALIENT, _OUTSIDE = 0.15, 0.9
+"""The share of patches that candidates come from, and how much a match in other classes counts."""
+
+
+def summaries(patches: Any) -> dict[str, np.ndarray]:
+    """Each image's "mean" patch, and the mean of its "salient" ones: [n, D] each."""
+
+    @tf.function(input_signature=[tf.TensorSpec((None, *patches.shape[1:]), tf.int8)])
+    def summary(levels: tf.Tensor) -> dict[str, tf.Tensor]:
+        x = tf.cast(levels, tf.float32)
+        return {"mean": weighted_mean(x), "salient": weighted_mean(x, 1 - background(x))}
+
+    return in_batches(summary, patches)
+
+
+def axes(patches: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The patches' centre, and their principal axes, each over the fourth root of its variance."""
+    some = np.asarray(patches[:: -(-len(patches) // _FOR_THE_AXES)], np.float32)
+    unit = some.reshape(-1, some.shape[-1])
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True) + 1e-6
+    unit -= (centre := unit.mean(axis=0))
+    values, vectors = np.linalg.eigh(np.float64(unit.T @ unit))
+    values = np.maximum(values[::-1] / (values[-1] + 1e-12), 1e-4)
+    return centre, vectors[:, ::-1] * values**-0.25
+
+
+def kernel(salient: np.ndarray, labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`size` orthonormal axes, first those that part the classes, and each class's direction."""
+    options = list(posterior.candidates(salient, labels, np.ones(len(labels), bool)))
+    head, count = options[len(options) // 2], min(labels.max(), 3 * size // 4)
+    basis = np.linalg.qr(np.hstack([head.kernel[:, :count], np.eye(salient.shape[1])])[:, :size])[0]
+    directions = head.means[:, :count] @ head.kernel[:, :count].T @ basis
+    return basis, directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12)
+
+
+def mined(
+    codes: np.ndarray, labels: np.ndarray, directions: np.ndarray, parts: int, grid: tuple[int, ...]
+) -> Iterator[np.ndarray]:
+    """Each class's [K, l] parts, from some images' [n, P, l + 2] codes."""
+    random, cost = np.random.default_rng(0), np.square(codes[..., -1]) / 2
+    unit = np.ascontiguousarray(codes[..., :-2])
+
+    def closeness(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """[rows, P, points]"""
+        products = unit[rows].reshape(-1, unit.shape[-1]) @ np.float32(points.T)
+        return products.reshape(len(rows), -1, len(points)) - cost[rows, :, None]
+
+    for label, direction in enumerate(directions):
+        own = np.flatnonzero(labels == label)
+        others = random.permutation(np.flatnonzero(labels != label))[:_OTHERS]
+        ranked = np.argsort(-closeness(own, direction[None])[..., 0], axis=1)
+        ranks = np.square(random.random(_CANDIDATES)) * _SALIENT * ranked.shape[1]
+        images = np.arange(_CANDIDATES) % len(own)
+        points = unit[own[images], ranked[images, ranks.astype(int)]]
+        for _ in range(_REFINEMENTS):
+            places = closeness(own, points).argmax(axis=1)  # [rows, points]
+            means = unit[own[:, None], places].mean(axis=0)
+            points = means / (np.linalg.norm(means, axis=1, keepdims=True) + 1e-12)
+        inside, outside = (closeness(rows, points).max(axis=1).mean(0) for rows in (own, others))
+        spots = np.stack(np.unravel_index(places, grid), axis=-1) / grid
+        yield means[_spread_out(inside - _OUTSIDE * outside, spots, parts)]
+
+
+def _spread_out(scores: np.ndarray, spots: np.ndarray, count: int) -> list[int]:
+    """The best candidates, barring those whose [rows, points, 2] spots lie beside a chosen one."""
+    chosen: list[int] = []
+    for _ in range(count):
+        chosen.append(best := int(scores.argmax()))
+        beside = (np.abs(spots - spots[:, [best]]).max(axis=-1) < _APART).mean(axis=0)
+        scores = scores - (beside > 0.5) - (np.arange(len(scores)) == best)
+    return chosen

@@ -1,0 +1,135 @@
+"""Bayesian prototypes for vectors, in closed form. Ours; the paper names them as its next step.
+
+The classes share one covariance. Once that is whitened, a class's mean has a Gaussian posterior,
+whose deviation is the examples' over the root of their number. A prototype is a draw from it.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from prob_psenn_tf.training import folds
+
+SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
+"""How far the covariance may be moved towards the identity."""
+
+_DESCRIPTIVE = 16
+"""Axes beyond the c - 1 that part the means. They change no answer, but tell examples apart."""
+
+_AT_A_TIME = 4096
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Posterior:
+    """A linear encoder, (x - centre) @ kernel, and each class's [c, l] mean and deviation."""
+
+    centre: np.ndarray
+    kernel: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
+
+    def encode(self, x: np.ndarray) -> np.ndarray:
+        parts = range(0, max(len(x), 1), _AT_A_TIME)
+        return np.concatenate(
+            [(x[at : at + _AT_A_TIME] - self.centre) @ self.kernel for at in parts]
+        )
+
+    def distances(self, x: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """To the prototypes that [N, c, l] `noise` draws: [n, N, c]."""
+        z, r = self.encode(x), self.means + self.deviations * noise
+        return np.square(z).sum(1)[:, None, None] - 2 * np.inner(z, r) + np.square(r).sum(-1)
+
+    def scaled(self, factor: float) -> "Posterior":
+        arrays = (factor * array for array in (self.kernel, self.means, self.deviations))
+        return Posterior(self.centre, *arrays)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Fit:
+    """A posterior, its [N, c, l] noise, each example's fold, and their out-of-fold distances."""
+
+    posterior: Posterior
+    noise: np.ndarray
+    folds: np.ndarray
+    distances: np.ndarray
+
+
+def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: int) -> Fit:
+    """Chooses the shrinkage and the temperature by the likelihood of out-of-fold answers."""
+    classes, dealt = labels.max() + 1, folds.deal(labels, groups)
+    noise = paired_noise((sets, classes, min(classes - 1 + _DESCRIPTIVE, x.shape[1]) + 1), seed)
+    finals = list(candidates(x, labels, np.ones(len(x), bool)))
+    if dealt.max() < 0:  # Each class is one group, so nothing can be tried.
+        final = _with_doubt(finals[-1], 1, sizes(labels, groups))
+        return Fit(final, noise, dealt, np.empty((0, sets, classes)))
+
+    heads = [(marks, list(candidates(x, labels, ~marks))) for marks in folds.held(dealt)]
+    few, tried, results = noise[: folds.sets_kept(len(x), classes)], labels[dealt >= 0], []
+    order = np.argsort(np.concatenate([np.flatnonzero(marks) for marks, _ in heads]))
+    for choice, final in enumerate(finals):
+        own = [(marks, options[choice]) for marks, options in heads]
+        residuals = np.concatenate([h.encode(x[m]) - h.means[labels[m]] for m, h in own])
+        spread = float(np.sqrt(np.square(residuals[:, : classes - 1]).mean()) + 1e-6)
+        d = np.concatenate(
+            [
+                np.float32(
+                    _with_doubt(h, spread, sizes(labels[~m], groups[~m])).distances(x[m], few)
+                )
+                for m, h in own
+            ]
+        )[order]
+        heat, loss = folds.temperature(d, tried)
+        final = _with_doubt(final, spread, sizes(labels, groups)).scaled(heat**-0.5)
+        results = [min([*results, (loss, Fit(final, noise, dealt, d / heat))], key=lambda r: r[0])]
+    return results[0][1]
+
+
+def candidates(x: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Iterator[Posterior]:
+    """For each shrinkage, the encoder and the means that the `chosen` rows give."""
+    rows, classes = np.flatnonzero(chosen), labels.max() + 1
+    means = np.stack([x[rows[labels[rows] == i]].mean(0, np.float64) for i in range(classes)])
+    within = np.zeros((x.shape[1],) * 2)
+    for part in np.split(rows, range(_AT_A_TIME, len(rows), _AT_A_TIME)):
+        residuals = x[part] - means[labels[part]]
+        within += residuals.T @ residuals / max(len(rows) - classes, 1)
+    centre, variance = means.mean(axis=0), np.diag(within) + means.var(axis=0)
+    is_constant = variance <= np.square(1e-7 * centre)
+    unit = np.where(is_constant, 0, 1 / np.sqrt(variance + is_constant))  # So no unit matters.
+    values, axes = np.linalg.eigh(within * unit * unit[:, None])
+    values, axes = np.maximum(values[::-1], 0), unit[:, None] * axes[:, ::-1]
+    size = min(classes - 1 + _DESCRIPTIVE, x.shape[1])
+    for shrinkage in SHRINKAGES:
+        whitening = axes / np.sqrt((1 - shrinkage) * values + shrinkage * (values.mean() + 1e-6))
+        parting = np.linalg.svd((means - centre) @ whitening, full_matrices=False)[2][: classes - 1]
+        basis = np.linalg.qr(np.hstack([parting.T, np.eye(x.shape[1], size)])[:, :size])[0]
+        kernel = np.pad(whitening @ basis, [(0, 0), (0, 1)])  # The last is for the handicaps.
+        yield Posterior(centre, kernel, (means - centre) @ kernel, np.zeros(0))
+
+
+def sizes(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """How many independent examples each class has."""
+    return np.array([len(np.unique(groups[labels == i])) for i in range(labels.max() + 1)])
+
+
+def handicaps(variances: np.ndarray) -> np.ndarray:
+    """A spare coordinate for each class, given the [c] total variances of their prototypes.
+
+    The wider a class's draws are, the farther they are from every input, so a class with few
+    examples would seldom be the answer. This moves the others as far away.
+    """
+    return np.sqrt(variances.max() - variances)
+
+
+def paired_noise(shape: tuple[int, ...], seed: int) -> np.ndarray:
+    """Each draw is followed by its opposite, so that the prototypes' mean is the posterior's."""
+    half = np.random.default_rng(seed).normal(size=((shape[0] + 1) // 2, *shape[1:]))
+    return np.stack([half, -half], axis=1).reshape(-1, *shape[1:])[: shape[0]]
+
+
+def _with_doubt(head: Posterior, spread: float, counts: np.ndarray) -> Posterior:
+    """Scaled so that a squared distance is the negative log density of a Gaussian of `spread`."""
+    means, deviations = head.means.copy(), np.zeros(head.means.shape)
+    deviations[:, : min(len(counts), means.shape[1]) - 1] = spread / np.sqrt(counts[:, None])
+    means[:, -1] = handicaps(np.square(deviations).sum(axis=1))
+    return Posterior(head.centre, head.kernel, means, deviations).scaled(0.5**0.5 / spread)
