@@ -24,7 +24,7 @@ PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare ablate attributions photos \
-  benchmark gpu-check results test test-fast test-long test-browser test-network test-slurm \
+  decisions benchmark gpu-check results test test-fast test-long test-browser test-network test-slurm \
   lint lint-page
 
 help:
@@ -77,6 +77,10 @@ attributions: $(INSTALLED)
 ## make photos        the photos preset beside plain classifiers, on the folders in DATASETS
 photos: $(INSTALLED)
 	$(BIN)/prob-psenn photos $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
+
+## make decisions     error rates and shortlists beside MAPIE's, on the folders in DATASETS
+decisions: $(INSTALLED)
+	$(BIN)/prob-psenn decisions $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
 
 ## make benchmark     speed, beside baselines
 benchmark: $(INSTALLED)

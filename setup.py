@@ -25,7 +25,7 @@ setup(
         "pillow>=11.3",
         "pillow-heif>=1",
         "safetensors>=0.4",
-        "scikit-learn>=1.5",
+        "scikit-learn>=1.6",
         "scipy>=1.13",
         "setuptools",  # TFP imports distutils, which Python 3.12 dropped.
         "tabulate>=0.9",
@@ -40,7 +40,7 @@ setup(
         "slurm": ["submitit>=1.5"],
         "attributions": ["lime>=0.2", "shap>=0.46"],
         "tensorboard": ["tensorboard"],
-        "peers": ["cleanlab>=2.7", "torch>=2.6"],
+        "peers": ["cleanlab>=2.7", "mapie>=1.2", "onnx", "onnxruntime", "torch>=2.6"],
         "dev": [
             "ai-edge-litert",
             "foolbox",

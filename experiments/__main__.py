@@ -21,6 +21,7 @@ VERBS = {
     "ablate": "undo each change of the recommended preset in turn",
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
     "photos": "the photos preset beside logistic regression and k-NN",
+    "decisions": "error rates and shortlists beside MAPIE, and doubt against data",
     "benchmark": "measure speed against baselines",
     "gpu_check": "compare a GPU with the CPU, in a few minutes",
     "results": "rebuild the published tables from their records",

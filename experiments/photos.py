@@ -1,4 +1,4 @@
-"""Measures the photos preset beside logistic regression and k-NN on the same features.
+"""Measures the photos preset beside logistic regression and k-NN on the same backbone.
 
   prob-psenn photos --datasets=trashnet,flowers102,hymenoptera --on_validation=hymenoptera
 
@@ -14,7 +14,6 @@ from experiments.runs import devices, runtime, store
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
-from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
@@ -23,9 +22,14 @@ FLAGS = flags.FLAGS
 def define_flags() -> None:
     flags.DEFINE_list("datasets", None, "Folders of photographs.", required=True)
     flags.DEFINE_list("on_validation", [], "The names of those to report on the validation split.")
+    flags.DEFINE_list("in_folds", [], "The names of those to report in three folds, by group.")
+    flags.DEFINE_list("body_parts", [], "NAME=CSV: each file's visible body parts, as 'x y'.")
+    flags.DEFINE_list("masks", [], "NAME=FOLDER: a PNG for each file, white where its defect is.")
+    flags.DEFINE_list("tagged", [], "NAME=CLASS: the class to put a misleading tag on.")
+    flags.DEFINE_list("groups", [], "NAME=COLUMN: a table's column of groups.")
     flags.DEFINE_string("backbone", presets.PRESETS["photos"]["backbone"], "A name or a folder.")
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
-    flags.DEFINE_integer("heat_maps", 10, "Images for each seed and dataset.", lower_bound=1)
+    flags.DEFINE_integer("painted", 30, "Photos to paint boxes in, each time.", lower_bound=1)
     flags.DEFINE_integer("epochs", None, "Default: the preset's.", lower_bound=1)
     shared_flags.define_device()
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
@@ -33,18 +37,36 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     settings = {"backbone": FLAGS.backbone} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
+    sources = {store.label(name): name for name in shared_flags.datasets()}
+    options = ("on_validation", "in_folds", "body_parts", "masks", "tagged", "groups")
+    given = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
     datasets = {
-        store.label(name): presets.resolve({"dataset": name, **settings}).load()
-        for name in shared_flags.datasets()
+        name: presets.resolve(
+            {"dataset": source, "group_column": given["groups"].get(name), **settings}
+        ).load()
+        for name, source in sources.items()
     }
-    for name in set(FLAGS.on_validation) - set(datasets):
-        raise InputError(f"--on_validation names {name!r}. Choose from {', '.join(datasets)}.")
-    runtime.start(threads=1)
+    runtime.start()
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
-    from experiments.studies.photos import measures as photos_measures
+    from experiments.studies.photos import measures
 
-    splits = {name: "validation" if name in FLAGS.on_validation else "test" for name in datasets}
-    lines = list(photos_measures.measure(datasets, splits, settings, FLAGS.seeds, FLAGS.heat_maps))
+    splits = dict.fromkeys(given["on_validation"], "validation") | dict.fromkeys(
+        given["in_folds"], "folds"
+    )
+    subjects = {
+        name: measures.Subject(
+            data,
+            splits.get(name, "test"),
+            Path(given["body_parts"][name]) if name in given["body_parts"] else None,
+            Path(given["masks"][name]) if name in given["masks"] else None,
+            given["tagged"].get(name),
+        )
+        for name, data in datasets.items()
+    }
+    lines = []
+    for line in measures.measure(subjects, settings, FLAGS.seeds, FLAGS.painted):
+        print(*(f"{k} {v:.4g}" for k, v in line["metrics"].items()), sep="  ", file=sys.stderr)
+        lines.append(line)
     measurements.publish("photos", lines, Path(FLAGS.workdir))
 
 

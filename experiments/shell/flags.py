@@ -188,6 +188,14 @@ def datasets() -> list[str]:
     return names
 
 
+def by_dataset(flag: str, names: Collection[str]) -> dict[str, str]:
+    """What a list flag of NAME or NAME=VALUE gives for each dataset."""
+    given = dict(entry.partition("=")[::2] for entry in FLAGS[flag].value)
+    for name in given.keys() - set(names):
+        raise InputError(f"--{flag} names {name!r}. Choose from {', '.join(names)}.")
+    return given
+
+
 def chosen(flag: str, choices: Collection[str]) -> list[str]:
     """The names that a list flag gives, once each and in the order of `choices`."""
     given = FLAGS[flag].value or []

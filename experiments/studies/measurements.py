@@ -8,6 +8,7 @@ from experiments.runs import environment
 from experiments.studies.attributions import tables as attributions_tables
 from experiments.studies.claims import tables as claims_tables
 from experiments.studies.comparison import tables as comparison_tables
+from experiments.studies.decisions import tables as decisions_tables
 from experiments.studies.formats import Lines, Table
 from experiments.studies.photos import tables as photos_tables
 from experiments.studies.recommended import tables as recommended_tables
@@ -23,6 +24,7 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "claims": claims_tables.build,
     "attributions": attributions_tables.build,
     "photos": photos_tables.build,
+    "decisions": decisions_tables.build,
     "benchmark": speed_tables.build,
 }
 

@@ -164,7 +164,7 @@ def explain(
     spots = np.stack(np.unravel_index(np.arange(len(z)), phi.grid), axis=1)
 
     def part(label: int, k: int, other: int) -> Part:
-        place, is_found = places[label, k], gaps[label, k] <= usage.limits[label, k]
+        place, is_found = places[label, k], found_parts(explainer.fitted, gaps)[label, k]
         drawn = spots[every[:, :, label, k].argmin(axis=0)]
         return Part(
             label,
@@ -194,6 +194,12 @@ def explain(
         codes=z[places][..., :-1].reshape(len(places), -1),
         nearness=nearness.T.reshape(-1, *phi.grid),
     )
+
+
+def found_parts(fitted: Fitted, gaps: np.ndarray) -> np.ndarray:
+    """Whether each part is there, given [..., c, K] gaps."""
+    assert fitted.usage
+    return gaps <= fitted.usage.limits
 
 
 def likest(

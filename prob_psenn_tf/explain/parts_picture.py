@@ -34,7 +34,7 @@ def draw(canvas: Canvas, e: "PartExplanation") -> None:
     canvas.text(MARGIN, 0.05, title, weight="bold", size=10, color=style.colour(1))
     canvas.advance(0.3)
     _class(canvas, e, e.parts_against, 1)
-    note = f"The weights add up to the answer's lead over the runner-up, {e.margin:.1f}."
+    note = f"The answer's weights add up to its lead over the runner-up, {e.margin:.1f}."
     canvas.text(WIDTH - MARGIN, 0, note, ha="right", size=6, color=style.MUTED)
     canvas.advance(0.1)
 
@@ -51,7 +51,8 @@ def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence[Part], rank: in
             _OWN, y - 0.18, heading, weight="bold", color=colour if part.box else style.MUTED
         )
         if part.box and part.image is not None:
-            _box(photo, part.box, number, colour)
+            here = [str(n) for n, other in enumerate(parts, 1) if other.box == part.box]
+            _box(photo, part.box, ", ".join(here), colour)
             _shown(canvas, _OWN, y, _CROP, part.image, colour)
         else:
             _shown(canvas, _OWN, y, _CROP, None, None, "not in\nthis photo")
@@ -84,7 +85,7 @@ def _shown(
     return axes
 
 
-def _box(photo: Axes, box: Sequence[int], number: int, colour: str) -> None:
+def _box(photo: Axes, box: Sequence[int], number: str, colour: str) -> None:
     left, top, right, bottom = box
     for edge, width in (("white", 2.8), (colour, 1.5)):
         outline = Rectangle((left, top), right - left, bottom - top, fill=False, ec=edge, lw=width)
@@ -93,10 +94,10 @@ def _box(photo: Axes, box: Sequence[int], number: int, colour: str) -> None:
     photo.text(
         left,
         top,
-        str(number),
+        number,
         color="white",
         weight="bold",
         va="top",
         bbox=badge,
-        zorder=9 - number / 99,
+        zorder=9,
     )

@@ -61,6 +61,11 @@ class Trials:
         """The probability of each answer."""
         return np.maximum(self.own, self.rival)
 
+    @property
+    def suspicion(self) -> np.ndarray:
+        """The rival's probability against the label's. Above 0.5, the rival is the likelier."""
+        return np.float64(self.rival) / (np.float64(self.rival) + self.own)
+
     def take(self, selection: np.ndarray) -> "Trials":
         columns = {name: v[selection] for name, v in vars(self).items() if np.ndim(v)}
         return dataclasses.replace(self, **columns)

@@ -15,9 +15,9 @@ _TRUST = 0.7
 """The standard deviation of the prior on a log temperature, which matters with few examples."""
 
 
-def deal(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def deal(labels: np.ndarray, groups: np.ndarray, count: int = FOLDS) -> np.ndarray:
     """Each example's fold. It is -1 where holding it out would leave a class nothing."""
-    folds = splitting.folds(labels, groups, FOLDS)
+    folds = splitting.folds(labels, groups, count)
     for label in np.unique(labels):
         if len(np.unique(folds[labels == label])) == 1:
             folds[groups == groups[labels == label][0]] = -1

@@ -17,7 +17,7 @@ from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.networks.autoencoders import variance
 from prob_psenn_tf.training import folds
-from prob_psenn_tf.training.posterior import Fit
+from prob_psenn_tf.training.posterior import Fit, sizes
 
 _WHITENED_ON = 20_000
 
@@ -73,8 +73,11 @@ def reference(
     novelty = unscaled(np.ones(len(labels), bool)).scaled_to(raw)
     scores = np.float32(((raw - novelty.centre) / novelty.spread).sum(axis=1))
     labelled = dataclasses.replace(split, images=np.empty(len(split))).take(tried)
+    # With n examples a class, a distance is about 1 + 2 / n times its limit. A fold had fewer.
+    count = np.median(sizes(labels, split.groups))
+    nearer = (count + 2) / (count + 2 * folds.FOLDS / (folds.FOLDS - 1))
     return {
-        "distances": Distances.of_nearest(mean),
+        "distances": Distances.of_nearest(nearer * mean),
         "novelty": dataclasses.replace(novelty, held_out=scores),
         "trials": Trials.of(labelled, folds.probabilities(d), scores, True),
     }

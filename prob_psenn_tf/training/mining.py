@@ -11,8 +11,8 @@ from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.training import posterior
 
 _CANDIDATES, _REFINEMENTS, _OTHERS, _FOR_THE_AXES = 48, 2, 96, 128
-_APART = 0.15
-"""Two parts of a class are to lie this share of the image's side apart."""
+_ALIKE, _APART = 0.9, 0.15
+"""Two parts of a class are to have a lower cosine, and to lie this share of a side apart."""
 
 _SALIENT, _OUTSIDE = 0.15, 0.9
 """The share of patches that candidates come from, and how much a match in other classes counts."""
@@ -74,14 +74,14 @@ def mined(
             points = means / (np.linalg.norm(means, axis=1, keepdims=True) + 1e-12)
         inside, outside = (closeness(rows, points).max(axis=1).mean(0) for rows in (own, others))
         spots = np.stack(np.unravel_index(places, grid), axis=-1) / grid
-        yield means[_spread_out(inside - _OUTSIDE * outside, spots, parts)]
+        yield means[_spread_out(inside - _OUTSIDE * outside, spots, points, parts)]
 
 
-def _spread_out(scores: np.ndarray, spots: np.ndarray, count: int) -> list[int]:
-    """The best candidates, barring those whose [rows, points, 2] spots lie beside a chosen one."""
+def _spread_out(scores: np.ndarray, spots: np.ndarray, points: np.ndarray, count: int) -> list[int]:
+    """The best candidates, barring any that is like a chosen one, or whose spots lie beside its."""
     chosen: list[int] = []
     for _ in range(count):
         chosen.append(best := int(scores.argmax()))
         beside = (np.abs(spots - spots[:, [best]]).max(axis=-1) < _APART).mean(axis=0)
-        scores = scores - (beside > 0.5) - (np.arange(len(scores)) == best)
+        scores = scores - (beside > 0.5) - (points @ points[best] > _ALIKE)
     return chosen

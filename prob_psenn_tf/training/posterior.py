@@ -17,6 +17,9 @@ SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
 _DESCRIPTIVE = 16
 """Axes beyond the c - 1 that part the means. They change no answer, but tell examples apart."""
 
+_MANY_FOLDS = 15
+"""For classes with fewer examples than this, where a fifth less makes a clearly worse head."""
+
 _AT_A_TIME = 4096
 
 
@@ -57,7 +60,8 @@ class Fit:
 
 def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: int) -> Fit:
     """Chooses the shrinkage and the temperature by the likelihood of out-of-fold answers."""
-    classes, dealt = labels.max() + 1, folds.deal(labels, groups)
+    count = _MANY_FOLDS if np.median(sizes(labels, groups)) < _MANY_FOLDS else folds.FOLDS
+    classes, dealt = labels.max() + 1, folds.deal(labels, groups, count)
     noise = paired_noise((sets, classes, min(classes - 1 + _DESCRIPTIVE, x.shape[1]) + 1), seed)
     finals = list(candidates(x, labels, np.ones(len(x), bool)))
     if dealt.max() < 0:  # Each class is one group, so nothing can be tried.

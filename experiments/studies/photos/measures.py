@@ -1,97 +1,118 @@
-"""What the photos preset reaches, beside plain classifiers on the same features."""
+"""What the photos preset reaches, beside plain classifiers on the same backbone."""
 
 import dataclasses
 import sys
+import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.studies.photos import heat_maps, wrong_labels
+from experiments.studies.photos import places, shortcuts, wrong_labels
 from experiments.studies.photos.plain_classifiers import logistic, nearest_neighbours
 from prob_psenn_tf import metrics
-from prob_psenn_tf.data import Dataset, Split
-from prob_psenn_tf.training import batches, presets
+from prob_psenn_tf.data import Dataset, Split, splitting
+from prob_psenn_tf.data.dataset import joined
+from prob_psenn_tf.inputs.embedding import Embedder
 
-_FEW, _LEFT_OUT = 5, 10
+_FOLDS, _FOREIGN = 3, 150
+
+
+@dataclasses.dataclass(frozen=True)
+class Subject:
+    """A dataset, and how it is measured. `split` is "test", "validation" or "folds"."""
+
+    data: Dataset
+    split: str = "test"
+    body_parts: Path | None = None
+    masks: Path | None = None
+    tagged: str | None = None
+
+    def trials(self) -> Iterator[Dataset]:
+        """Each has what is to be reported as its test split."""
+        data = self.data
+        if self.split == "validation":
+            data = dataclasses.replace(data, validation=data.test, test=data.validation)
+        if self.split != "folds":
+            yield data
+            return
+        every = joined(data.splits.values())
+        folds = splitting.folds(every.labels, every.groups, _FOLDS)
+        for fold in range(_FOLDS):
+            train, test = every.take(folds != fold), every.take(folds == fold)
+            yield dataclasses.replace(data, train=train, validation=train.take(slice(0)), test=test)
 
 
 def measure(
-    datasets: Mapping[str, Dataset],
-    splits: Mapping[str, str],
-    settings: dict[str, Any],
-    seeds: int,
-    maps: int,
+    subjects: Mapping[str, Subject], settings: dict[str, Any], seeds: int, painted: int
 ) -> Iterator[dict[str, Any]]:
-    """Yields a line of metrics for each dataset and seed, on the split that `splits` names."""
-    reported = {name: getattr(data, splits[name]) for name, data in datasets.items()}
+    """Yields a line of metrics for each dataset and seed. Folds count by their sizes."""
     for seed in range(seeds):
-        for name, data in datasets.items():
+        for name, subject in subjects.items():
             print(f"Seed {seed} on {name} ...", file=sys.stderr)
-            model = pp.fit(data, "photos", seed=seed, verbose=0, **settings)
-            vectors = _embedded(model, data)
-            vectors = dataclasses.replace(vectors, test=getattr(vectors, splits[name]))
-            said = model.assess(vectors.test.images)
-            found = _beside_baselines(model, vectors)
-            found["agreement"] = 100 * model.inference.explainer().agreement(said.outputs["codes"])
-            for other in (other for other in datasets if other != name):
-                foreign = model.novelty(reported[other].images)
-                found[f"auroc:{other}"] = metrics.auroc(said.outputs["novelty"], foreign)
-            images = reported[name].images[seed * maps : (seed + 1) * maps]
-            found |= heat_maps.margins_removed(model, np.asarray(images), seed)
-
-            found |= wrong_labels.found(vectors.train, seed)
-
-            head = {"seed": seed, "verbose": 0, **settings}
-            few = dataclasses.replace(vectors, train=_first(vectors.train, _FEW))
-            found |= {f"few_{k}": v for k, v in _beside_baselines(pp.fit(few, **head), few).items()}
-            if len(data.class_names) >= 2 * _LEFT_OUT:
-                found["auroc_left_out"] = _left_out(vectors, head)
+            foreign = [
+                s.data.test.images[:_FOREIGN] for other, s in subjects.items() if other != name
+            ]
+            trials = list(subject.trials())
+            own = {"preset": "photos", "seed": seed, "verbose": 0, **settings}
+            results = [
+                _one(data, subject, own, foreign, -(-painted // len(trials))) for data in trials
+            ]
+            sizes = [len(data.test) for data in trials]
+            found = {
+                k: np.average([r[k] for r, _ in results], weights=sizes) for k in results[0][0]
+            }
+            labels = np.concatenate([data.test.labels for data in trials])
+            found["ece"] = 100 * metrics.calibration_error(
+                np.vstack([p for _, p in results]), labels
+            )
             yield {
                 "label": name,
                 "seed": seed,
-                "split": splits[name],
-                "images": len(vectors.test),
-                "heat_maps": len(images),
+                "split": subject.split,
+                "images": sum(sizes),
+                "painted": painted,
                 "backbone": settings["backbone"],
-                "metrics": found,
+                "metrics": {metric: float(value) for metric, value in found.items()},
             }
 
 
-def _embedded(model: pp.Classifier, data: Dataset) -> Dataset:
-    return data.with_images(lambda split: model.kind.batch(split.images))
+def _one(
+    data: Dataset, subject: Subject, settings: dict[str, Any], foreign: list[Any], painted: int
+) -> tuple[dict[str, float], np.ndarray]:
+    started, seed, test = time.perf_counter(), settings["seed"], data.test
+    model: Any = pp.fit(data, **settings)
+    found = {"seconds": time.perf_counter() - started, "parts": model.distance.parts}
+    said = model.assess(test.images)
+    found["accuracy"] = 100 * np.mean(said.labels == test.labels)
+    if foreign:
+        found["auroc"] = min(metrics.auroc(said.novelty, model.novelty(x)) for x in foreign)
+    shown = places.Shown.of(model, said.outputs, said.labels)
+    found["boxed"] = 100 * shown.found.any(axis=1).mean()
+    if subject.body_parts:
+        own = places.Shown.of(model, said.outputs, test.labels)
+        found |= places.on_bodies(shown, own, test, subject.body_parts)
+    if subject.masks:
+        found |= places.on_defects(shown, test, subject.masks, model.distance.grid)
+    some = np.random.default_rng(seed).permutation(len(test))[:painted]
+    found |= places.margins_lost(model, np.asarray(test.images[some]), seed)
+    embed = Embedder(model.backbone)
+    train = joined([data.train, data.validation])
+    vectors = [dataclasses.replace(split, images=embed(split.images)) for split in (train, test)]
+    if seed == 0:  # These draw next to nothing at random.
+        found |= _plain(*vectors)
+    if seed == 0 and subject.tagged:
+        label = data.class_names.index(subject.tagged)
+        found |= {"tag_never": found["accuracy"], **shortcuts.measure(data, label, settings)}
+    return found | wrong_labels.found(vectors[0], seed), said.probabilities
 
 
-def _beside_baselines(model: pp.Classifier, vectors: Dataset) -> dict[str, float]:
-    """The baselines train on the very images that the model did: not on the held-out ones."""
-    train = batches.without_held_out(presets.resolve({"preset": "photos"}), vectors)[0].train
-    test, said = vectors.test, model.assess(vectors.test.images)
+def _plain(train: Split, test: Split) -> dict[str, float]:
+    """On the whole image's features, and the very photos that the model trained on."""
     rivals = {"logistic": logistic(), "knn": nearest_neighbours()}
-    found = {
-        "accuracy": 100 * float(np.mean(said.labels == test.labels)),
-        "ece": 100 * metrics.calibration_error(said.probabilities, test.labels),
-    }
-    for name, rival in rivals.items():
-        found[name] = 100 * rival.fit(train.images, train.labels).score(test.images, test.labels)
-    return found
-
-
-def _first(split: Split, count: int) -> Split:
-    classes = np.unique(split.labels)
-    return split.take(np.concatenate([np.flatnonzero(split.labels == i)[:count] for i in classes]))
-
-
-def _left_out(vectors: Dataset, head: dict[str, Any]) -> float:
-    """The AUROC of novelty for random classes that the model did not train on."""
-    count = len(vectors.class_names)
-    known = np.sort(np.random.RandomState(head["seed"]).permutation(count)[_LEFT_OUT:])
-
-    def familiar(split: Split) -> Split:
-        kept = split.take(np.isin(split.labels, known))
-        return dataclasses.replace(kept, labels=np.searchsorted(known, kept.labels))
-
-    train, validation, test = map(familiar, (vectors.train, vectors.validation, vectors.test))
-    model = pp.fit(Dataset(train, validation, test, tuple(map(str, known))), **head)
-    novelty, is_known = model.novelty(vectors.test.images), np.isin(vectors.test.labels, known)
-    return metrics.auroc(novelty[is_known], novelty[~is_known])
+    for rival in rivals.values():
+        rival.fit(train.images, train.labels)
+    rivals["whole"] = pp.ProbPSENNClassifier().fit(train.images, train.labels, train.groups)
+    return {name: 100 * rival.score(test.images, test.labels) for name, rival in rivals.items()}

@@ -5,22 +5,31 @@ from collections.abc import Mapping
 
 from experiments.studies.formats import Lines, Summary, Table, count, number, plus_minus
 
-# Title and decimals. A metric named "auroc:trashnet" is "auroc" against that dataset.
+# Title and decimals.
 _ROWS = {
     "accuracy": ("Accuracy (%) ↑", 1),
     "logistic": ("Logistic regression", 1),
+    "whole": ("Our whole-image head", 1),
     "knn": ("5 nearest neighbours", 1),
     "ece": ("Expected calibration error (%) ↓", 1),
-    "agreement": ("Same answer from the photos shown (%) ↑", 1),
-    "auroc": ("Novelty AUROC against {} ↑", 3),
-    "auroc_left_out": ("Novelty AUROC, ten classes left out ↑", 3),
-    "heat_map": ("Margin removed: heat map's top quarter (%) ↑", 0),
-    "heat_centre": ("Margin removed: the centre (%)", 0),
-    "heat_random": ("Margin removed: at random (%)", 0),
-    "few_accuracy": ("5 photos a class: accuracy (%) ↑", 1),
-    "few_logistic": ("5 photos a class: logistic regression", 1),
-    "few_knn": ("5 photos a class: 5 nearest neighbours", 1),
-    "few_ece": ("5 photos a class: calibration error (%) ↓", 1),
+    "auroc": ("Novelty AUROC, against the hardest other dataset ↑", 3),
+    "parts": ("Parts for each class", 0),
+    "boxed": ("Photos in which a part is found (%)", 0),
+    "strongest_on_body": ("The strongest part is on the bird (%) ↑", 1),
+    "shown_on_body": ("Parts shown that are on the bird (%) ↑", 1),
+    "consistency": ("Consistency (%) ↑", 0),
+    "on_defect": ("The strongest part is at the defect (%) ↑", 0),
+    "on_defect_if_right": ("The same, where the answer is right and has a box (%) ↑", 0),
+    "lost_part": ("Margin lost with the strongest part grey (%) ↑", 0),
+    "lost_random": ("Margin lost with a random box grey (%)", 0),
+    "seconds": ("Training with a full cache (s)", 0),
+}
+
+_SHORTCUTS = {
+    "tag_never": ("Accuracy of a model that never saw a tag (%)", 1),
+    "tag_misled": ("Trained with the tag (%)", 1),
+    "tag_ignored": ("After one marked box (%)", 1),
+    "tag_is_a_part": ("Photos of the class in which a part lay on the tag (%)", 0),
 }
 
 _SUSPECTS = {
@@ -29,41 +38,58 @@ _SUSPECTS = {
     "cleanlab_normalized_margin": ("cleanlab, normalised margin", 1),
 }
 
-_HEADLINE = 4
+_HEADLINE = 2
 
 
 def build(lines: Lines) -> list[Table]:
-    runs = {line["label"]: [x for x in lines if x["label"] == line["label"]] for line in lines}
-    rows, data = _rows(_ROWS, runs)
+    runs = by_label(lines)
+    rows, data = by_metric(_ROWS, runs)
+    kinds = {
+        "folds": "photos in three folds",
+        "test": "test photos",
+        "validation": "validation photos",
+    }
     sizes = "; ".join(
-        f"{x['label']}, {x['images']:,} {x['split']} images" for x, *_ in runs.values()
+        f"{x['label']}, {x['images']:,} {kinds[x['split']]}" for x, *_ in runs.values()
     )
     seeds = count(len(lines) // len(runs), "seed")
     spread = f"{lines[0]['backbone']}; mean ± standard deviation over {seeds}."
     note, found = f"{spread} On {sizes}.", "Changed labels among the 5% most suspect (%)"
-    maps = (
-        f"Heat maps: {count(lines[0]['heat_maps'], 'image')} for each seed, other ones each time."
+    maps = f"Boxes are painted in {count(lines[0]['painted'], 'photo')} for each seed."
+    tagged = {name: own for name, own in runs.items() if "tag_never" in own[0]["metrics"]}
+    tag = Table(
+        "shortcuts", "A misleading tag", ["", *tagged], *by_metric(_SHORTCUTS, tagged), ["Seed 0."]
     )
     title, header = "The photos preset", ["", *runs]
     short = rows[:_HEADLINE], data[: _HEADLINE * len(runs)]
     return [
         Table("photos", title, header, rows, data, [f"{note} {maps}"]),
         Table("photos_headline", title, header, *short, [note]),
-        Table("suspects", found, header, *_rows(_SUSPECTS, runs), [spread]),
+        Table("suspects", found, header, *by_metric(_SUSPECTS, runs), [spread]),
+        *([tag] if tagged else []),
     ]
 
 
-def _rows(
+def by_label(lines: Lines) -> dict[str, Lines]:
+    return {line["label"]: [x for x in lines if x["label"] == line["label"]] for line in lines}
+
+
+def by_metric(
     titles: dict[str, tuple[str, int]], runs: Mapping[str, Lines]
 ) -> tuple[list[list[str]], list[dict[str, object]]]:
-    measured = sorted({metric for own in runs.values() for x in own for metric in x["metrics"]})
     rows, data = [], []
-    for kind, (title, digits) in titles.items():
-        for metric in (m for m in measured if m.partition(":")[0] == kind):
-            rows.append([title.format(metric.partition(":")[2])])
-            for dataset, own in runs.items():
-                s = Summary.of(x["metrics"].get(metric) for x in own)
-                text = plus_minus(s.mean, s.std, digits) if s.std else number(s.mean, digits)
-                rows[-1].append(text if s.n else "")
-                data.append({"metric": metric, "dataset": dataset} | dataclasses.asdict(s))
+    for metric, (title, digits) in titles.items():
+        cells = {
+            name: Summary.of(x["metrics"].get(metric) for x in own) for name, own in runs.items()
+        }
+        if any(s.n for s in cells.values()):
+            texts = (
+                plus_minus(s.mean, s.std, digits) if s.std else number(s.mean, digits) * bool(s.n)
+                for s in cells.values()
+            )
+            rows.append([title, *texts])
+            data += [
+                {"metric": metric, "dataset": name, **dataclasses.asdict(s)}
+                for name, s in cells.items()
+            ]
     return rows, data

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn import model_selection
 
 from experiments.studies.photos.plain_classifiers import logistic
-from prob_psenn_tf.data import Split, duplicates
-from prob_psenn_tf.review import suspects
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.fitted.trials import Trials
+from prob_psenn_tf.training import folds, posterior
 
 _SHARE = 0.05
 
@@ -19,12 +20,16 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     classes = labels.max() + 1
     labels[changed] = (labels[changed] + rng.integers(1, classes, len(changed))) % classes
     x = vectors.images
-    scores = {"suspects": suspects.suspicions(x, labels, duplicates.groups(x))[0]}
+    fit = posterior.fit(x, labels, vectors.groups, 2, seed)
+    ours, tried = np.zeros(len(labels)), fit.folds >= 0
+    p = folds.probabilities(np.float64(fit.distances))
+    ours[tried] = Trials.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
+    scores = {"suspects": ours}
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores
 
         p = model_selection.cross_val_predict(
-            logistic(), x, labels, cv=suspects.FOLDS, method="predict_proba"
+            logistic(), x, labels, cv=folds.FOLDS, method="predict_proba"
         )
         for method in ("self_confidence", "normalized_margin"):
             scores[f"cleanlab_{method}"] = -get_label_quality_scores(labels, p, method=method)
