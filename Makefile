@@ -106,7 +106,7 @@ test-fast: $(INSTALLED)
 test-long: $(INSTALLED)
 	$(PYTEST) -m long $(FLAGS)
 
-## make test-browser  the tests of the review page, in the chromium on the PATH
+## make test-browser  the tests of the review page, in the Chromium and Firefox on the PATH
 test-browser: $(INSTALLED)
 	$(BIN)/pytest -m browser $(FLAGS)
 

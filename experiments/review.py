@@ -20,6 +20,8 @@ from experiments.studies.formats import count, csv_text
 from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.data.dataset import Mark
+from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.shelf import Shelf
 from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,14 +61,20 @@ def main(arguments: list[str]) -> int:
         prepared = model.kind.prepared(images.images)
         found = examine(model, images, prepared, model.assess(prepared, **shared_flags.promise()))
         _write_table(found, table)
+        print(_summary(found), flush=True)
         reviewing.write_page(found, about, record, marks)
+    print(f"Review in {page} and {table}")
+    return inputs.status
+
+
+def _summary(found: "Findings") -> str:
+    images = found.collection
     parts = [count(len(images.names), "image")]
     if images.labels is not None:
         parts += [count(int(found.wrong.sum()), "mistake")]
         parts += [count(int(np.sum(found.suspicion > 0.5)), "suspect label")]
     parts += [count(len(found.groups) - len(np.unique(found.groups)), "duplicate")]
-    print(", ".join(parts), f"Review in {page} and {table}", sep="\n")
-    return inputs.status
+    return ", ".join(parts)
 
 
 def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
@@ -84,11 +92,13 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
     from prob_psenn_tf.review.findings import Collection
 
-    if not (
-        paths := list(dict.fromkeys(file for batch in inputs.read(model, 64) for file, _ in batch))
-    ):
+    shelf, paths = Shelf(), {}
+    for batch in inputs.read(model, 64):
+        paths |= {file: shelf.put(model.kind.to_pixels(image)) for file, image in batch}
+    if not paths:
         raise InputError("There is no image to review.")
-    return Collection(model.kind.of_files(paths), list(map(str, paths)), np.full(len(paths), "new"))
+    images = LazyImages(list(paths.values()), shelf.get, model.kind.shape)
+    return Collection(images, list(map(str, paths)), np.full(len(paths), "new"))
 
 
 def _write_table(found: "Findings", path: Path) -> None:

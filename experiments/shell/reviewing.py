@@ -16,6 +16,7 @@ from prob_psenn_tf.data import Dataset, corrections, layout
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.promises import Promise
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -34,7 +35,8 @@ def define_flags(output: str | None) -> None:
     flags.DEFINE_integer(
         "heat_maps",
         None,
-        f"How many to draw. Default: {_HEAT_MAPS}, or {_HEAT_MAPS_OF_PHOTOS} with a backbone.",
+        f"How many to draw, for a model without parts. Default: {_HEAT_MAPS}, or "
+        f"{_HEAT_MAPS_OF_PHOTOS} with a backbone.",
         lower_bound=0,
     )
 
@@ -122,7 +124,7 @@ def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collec
     names = list(map(str, every.ids))
     if not len(data.train):
         splits = _given_splits(data, names)
-    return Collection(every.images, names, splits, label_of[every.labels], every.groups)
+    return Collection(every.images, names, splits, label_of[every.labels], every.groups, every.keys)
 
 
 def write_page(
@@ -133,13 +135,20 @@ def write_page(
     heartbeat.doing("writing the page")
     title = f"{type(found.model).__name__} on {about}"
     command = environment.command(record.config, _without_folders) if record else None
+    again = record and dataclasses.replace(record.config, corrections="corrections.csv")
+    retrain = again and f"{environment.command(again, _without_folders)} --workdir=corrected_run"
     history = record.content["history"] if record else {}
     maps = FLAGS.heat_maps
     if maps is None:
         maps = _HEAT_MAPS if found.model.kind.is_drawn else _HEAT_MAPS_OF_PHOTOS
     files.write_text(
         Path(FLAGS.output).expanduser(),
-        page.render(found, page.About(title, command, history, marks), maps),
+        page.render(
+            found,
+            page.About(title, command, retrain, history, marks),
+            maps,
+            Promise(**shared_flags.promise()),
+        ),
     )
 
 

@@ -36,6 +36,10 @@ _SWEEPS = {
         | {"rec_reduction": "sum", "distance": "euclidean"},
         {"rec_weight": (10.0, 2.5)},
     ),
+    "precision": grids.Grid(
+        {"dataset": "fashion_mnist"},
+        {"autoencoder": ("mlp", "cnn"), "precision": ("float32", "bfloat16")},
+    ),
     "senn_lambda": grids.Grid(
         {"model": "senn", "dataset": "mnist"}, {"robustness_weight": (0.0, 0.01, 0.1, 1.0)}
     ),

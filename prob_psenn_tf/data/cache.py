@@ -48,6 +48,7 @@ def opened(*kinds: str) -> Iterator[Callable[..., list[np.ndarray]]]:
     The first of `kinds` names `compute`, with all that its results depend on, and a row of any
     other will do as well. `compute` is given only files whose row the cache lacks, or has damaged.
     Each batch is saved at once, so an interruption loses one. Only what is `taken` stays in memory.
+    A result of `None` is not saved.
     """
     location = folder() / f"v{_VERSION}.sqlite"
     try:
@@ -83,7 +84,8 @@ def _fill(
         if waiting and (len(waiting) == batch_size or count == len(paths)):
             new = dict(zip(waiting, compute(list(waiting.values())), strict=True))
             with database:
-                database.executemany("REPLACE INTO arrays VALUES (?, ?, ?)", map(_row, new.items()))
+                rows = (_row(key, array) for key, array in new.items() if array is not None)
+                database.executemany("REPLACE INTO arrays VALUES (?, ?, ?)", rows)
             found |= {key: taken(array) for key, array in new.items()}
             waiting.clear()
         advance(1)
@@ -98,8 +100,7 @@ def _read(database: sqlite3.Connection, keys: Sequence[bytes]) -> np.ndarray | N
     return None
 
 
-def _row(item: tuple[bytes, np.ndarray]) -> tuple[bytes, bytes, bytes]:
-    key, array = item
+def _row(key: bytes, array: np.ndarray) -> tuple[bytes, bytes, bytes]:
     np.save(buffer := io.BytesIO(), array)
     packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features repeat no strings.
     npy = packer.compress(buffer.getvalue()) + packer.flush()

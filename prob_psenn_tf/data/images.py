@@ -62,28 +62,26 @@ def read_at(
     source: Source | np.ndarray, shapes: Sequence[tuple[Size, int | None]], reading: Reading
 ) -> list[np.ndarray]:
     """As `read`, at several sizes from one decoding."""
-    flat, results = _flat(source, reading), []
-    for size, channels in shapes:
-        image = ink.prepare(flat, size) if reading.ink else flat
-        pixels = np.array(image := image.resize(size[::-1], Image.Resampling.BILINEAR))
-        if (
-            channels == 1
-            or np.abs(pixels - np.int16(pixels[..., [1, 2, 0]])).max() <= _STRAY_COLOUR
-        ):
-            pixels = np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
-        results.append(pixels)
-    return results
+    image = flat(source, reading)
+    return [resized(image, size, channels, reading) for size, channels in shapes]
 
 
-def read_photo(source: Source | np.ndarray, size: Size, reading: Reading) -> np.ndarray:
-    """As `read`, but resampled as the backbones' training images were."""
-    image = _flat(source, reading)
+def resized(image: Image.Image, size: Size, channels: int | None, reading: Reading) -> np.ndarray:
+    image = ink.prepare(image, size) if reading.ink else image
+    pixels = np.array(image := image.resize(size[::-1], Image.Resampling.BILINEAR))
+    if channels == 1 or np.abs(pixels - np.int16(pixels[..., [1, 2, 0]])).max() <= _STRAY_COLOUR:
+        return np.array(image.convert("L"))[..., None].repeat(channels or 1, axis=-1)
+    return pixels
+
+
+def framed(image: Image.Image, size: Size, reading: Reading) -> np.ndarray:
+    """As `resized`, but resampled as the backbones' training images were."""
     image = ink.prepare(image, size) if reading.ink else image
     fit = ImageOps.fit if reading.version == 1 else Image.Image.resize
     return np.array(fit(image, size[::-1], Image.Resampling.BICUBIC))
 
 
-def _flat(source: Source | np.ndarray, reading: Reading) -> Image.Image:
+def flat(source: Source | np.ndarray, reading: Reading) -> Image.Image:
     """Upright, 8-bit sRGB. Transparency is flattened onto white, or black if all paint is white."""
     with formats.opened(source) as picture:
         image, is_scaled = picture.image, isinstance(picture.image, np.ndarray)

@@ -6,18 +6,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from prob_psenn_tf.data import cache, images
 from prob_psenn_tf.data.dataset import Dataset
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.shelf import Shelf
 from prob_psenn_tf.migrations import runs as format1
 
 SIDE = 224
 
 LARGE = 128
 """Images of this side or more are photographs, which the small autoencoders cannot draw."""
+
+_KEPT_BYTES = 2**30
+"""Of decoded photographs, so that no file is decoded twice: 7,000 at the usual size."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,9 +31,24 @@ class Frame:
 
     size: images.Size
     reading: Reading
+    shelf: Shelf = dataclasses.field(default_factory=Shelf, repr=False, compare=False)
+    decoded: dict[Path, int] = dataclasses.field(default_factory=dict, repr=False, compare=False)
 
     def __call__(self, source: Source | np.ndarray) -> np.ndarray:
-        return images.read_photo(source, self.size, self.reading)
+        if isinstance(source, Path) and source in self.decoded:
+            return self.shelf.get(self.decoded[source]).copy()
+        return self._kept(source, images.flat(source, self.reading))
+
+    def sketch(self, source: Source | np.ndarray) -> np.ndarray:
+        """At the size by which copies are found. The same decoding serves the backbone later."""
+        self._kept(source, flat := images.flat(source, self.reading))
+        return images.resized(flat, images.SKETCH, 3, self.reading)
+
+    def _kept(self, source: Source | np.ndarray, flat: Image.Image) -> np.ndarray:
+        pixels = images.framed(flat, self.size, self.reading)
+        if isinstance(source, Path) and len(self.decoded) * pixels.nbytes < _KEPT_BYTES:
+            self.decoded[source] = self.shelf.put(pixels)
+        return pixels
 
 
 class PhotoFiles(LazyImages):

@@ -1,7 +1,7 @@
 """Reads all of a source's images at one size and on one scale, and names every bad file at once."""
 
-import contextlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ from prob_psenn_tf.data.listed import Listed, some_of
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.machine import cores
 
 T = TypeVar("T")
 
@@ -42,15 +43,12 @@ def read(listed: Listed, request: Request) -> Read:
         images.check_dataset_size(len(items), size, depth)
     reading = _reading(listed, headers, request)
 
-    def small(item: Any) -> list[np.ndarray]:
-        if not request.crop:
-            return images.read_at(item, [(SKETCH, 3), (size, request.channels)], reading)
-        if not (kept and isinstance(item, Path)):
-            return [images.read(item, SKETCH, 3, reading)]
-        return kept([item], lambda _: [images.read(item, SKETCH, 3, reading)], 1)
-
-    with cache.opened(f"sketch {reading}") if request.crop else contextlib.nullcontext() as kept:
-        results = _each(small, items, problems)
+    lazy = photos.of(items, request.image_size, reading) if request.crop else None
+    if lazy is None:
+        shapes = [(SKETCH, 3), (size, request.channels)]
+        results = _each(lambda item: images.read_at(item, shapes, reading), items, problems)
+    else:
+        results = [[sketch] for sketch in _sketches(lazy, problems)]
     if problems:
         raise _unreadable(problems)
     small_ones, *pixels = zip(*results, strict=True)
@@ -59,11 +57,34 @@ def read(listed: Listed, request: Request) -> Read:
             "All the training images came out blank. If their values fill only a part of their "
             "type's range, pass `pixel_range=(LOW, HIGH)`."
         )
-    if request.crop:
-        return Read(photos.of(items, request.image_size, reading), sketches, reading)
+    if lazy is not None:
+        return Read(lazy, sketches, reading)
     shape = (*size, max(image.shape[-1] for image in pixels[0]))
     side = None if request.fixes_pixels else int(np.median([max(header.size) for header in known]))
     return Read(np.stack([np.broadcast_to(x, shape) for x in pixels[0]]), sketches, reading, side)
+
+
+def _sketches(lazy: Any, problems: dict[int, str]) -> list[Any]:
+    """Of photographs. Files that the cache lacks are decoded on every core."""
+    frame, items = lazy.read, lazy.sources
+    if not isinstance(lazy, photos.PhotoFiles):
+        return _each(frame.sketch, items, problems)
+    readable = {path: index for index, path in enumerate(items) if index not in problems}
+
+    def sketch(path: Path) -> np.ndarray | None:
+        try:
+            return frame.sketch(path)
+        except InputError as error:
+            problems[readable[path]] = str(error)
+            return None
+
+    with (
+        cache.opened(f"sketch {frame.reading}") as kept,
+        ThreadPoolExecutor(cores()) as pool,
+        progress.bar(len(readable), "Reading") as bar,
+    ):
+        found = kept(list(readable), lambda paths: list(pool.map(sketch, paths)), 64, bar.update)
+    return list(map(dict(zip(readable, found, strict=True)).get, items))
 
 
 def _each(

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 
-_IN_MEMORY = 2**28
+_IN_MEMORY = 2**27
 """Bytes. A shelf that holds less never touches the disk."""
 
 

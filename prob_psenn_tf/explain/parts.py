@@ -43,8 +43,8 @@ class Part:
         index: Which of that class's K parts it is.
         box: Where it is, or `None` if it is missing.
         image: That crop of the input, or `None`.
-        weight: How much less it adds to its class's distance than the other class's parts do on
-            average. So the answer's weights add up to the margin, and the runner-up's to minus it.
+        weight: Its share of its class's lead. The answer's weights add up to the margin, and the
+            runner-up's to minus that.
         agreement: The share of the sampled prototypes that put it within a patch of that place.
         typicality: The share of its class's training photographs in which it is farther.
         matches: The training crops that are most like it, or the clearest if it is missing.
@@ -68,8 +68,7 @@ class Part:
         """How sure the match is, in a few words."""
         if self.missing:
             return "not found"
-        fit = "close" if self.typicality >= 0.5 else "fair" if self.typicality >= 0.1 else "weak"
-        return f"{fit} match" + (", unsure where" if self.agreement < 0.8 else "")
+        return closeness(self.typicality) + (", unsure where" if self.agreement < 0.8 else "")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -142,6 +141,10 @@ class PartExplanation(Explanation):
         parts_picture.draw(canvas, self)
 
 
+def closeness(typicality: float) -> str:
+    return f"{'close' if typicality >= 0.5 else 'fair' if typicality >= 0.1 else 'weak'} match"
+
+
 def percent(share: float) -> str:
     return "over 99%" if share > 0.995 else "under 1%" if share < 0.005 else f"{share:.0%}"
 
@@ -171,7 +174,7 @@ def explain(
             k,
             _in_file(boxes[place], image.shape, size) if is_found else None,
             crop(image, boxes[place], image.shape) if is_found else None,
-            weight=float(terms[other].mean() - terms[label, k]),
+            weight=float(weights(terms, said.outputs["strengths"][0], label, other)[k]),
             agreement=float(np.mean(np.abs(drawn - spots[place]).max(axis=1) <= 1)),
             typicality=usage.nearer_than(label, k, gaps[label, k]),
             matches=tuple(
@@ -196,6 +199,15 @@ def explain(
     )
 
 
+def weights(terms: np.ndarray, strengths: np.ndarray, label: int, other: int) -> np.ndarray:
+    """The margin over `other`, shared among a class's parts by their strengths, from [c, K] each.
+
+    What the strengths leave of it is owed to the other class's parts, and is shared equally.
+    """
+    margin = terms[other].sum() - terms[label].sum()
+    return strengths[label] + (margin - strengths[label].sum()) / terms.shape[1]
+
+
 def found_parts(fitted: Fitted, gaps: np.ndarray) -> np.ndarray:
     """Whether each part is there, given [..., c, K] gaps."""
     assert fitted.usage
@@ -203,7 +215,7 @@ def found_parts(fitted: Fitted, gaps: np.ndarray) -> np.ndarray:
 
 
 def likest(
-    fitted: Fitted, label: int, k: int, code: np.ndarray | None, count: int = MATCHES
+    fitted: Fitted, label: int, k: int, code: np.ndarray | None, count: int | None = MATCHES
 ) -> list[int]:
     """The kept examples that show a part most like `code`, or else most clearly."""
     examples, sightings, usage = fitted.examples, fitted.sightings, fitted.usage

@@ -4,7 +4,6 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -63,17 +62,13 @@ class Kind:
         """A file or a PIL image, read as in training and put in `value_range`."""
         raise NotImplementedError
 
-    def of_files(self, paths: Sequence[Path]) -> Any:
-        """Files as a dataset would hold them, 0 to 255."""
-        return self.to_pixels(np.array(list(map(self.read, paths))))
-
     def resized(self, pixels: tf.Tensor) -> tf.Tensor:
         """Brings an [H, W, 3] image to size inside a graph, as `read` does with Pillow."""
         raise NotImplementedError
 
     def prepared(self, images: Any) -> Any:
         """A dataset's 0-255 images, in the form that the model answers soonest."""
-        return self.from_pixels(images)
+        return self.from_pixels(np.asarray(images))
 
     def batch(self, images: Any) -> Any:
         """Inputs as they were given, in a form that the model's graphs take."""
@@ -97,7 +92,10 @@ class Kind:
         """The [B, 2] heights and widths that listed images had, before they were read."""
         if not isinstance(images, LazyImages) or images.image_shape != self.shape:
             return np.array([self.shape[:2]])
-        sizes = [peek(x).size if isinstance(x, _FILES) else np.shape(x)[:2] for x in images.sources]
+        sizes = [
+            peek(x).size if isinstance(x, _FILES | np.ndarray) else self.shape[:2]
+            for x in images.sources
+        ]
         return np.reshape(sizes, (-1, 2))
 
     def one(self, image: Any) -> np.ndarray:

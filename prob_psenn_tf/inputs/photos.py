@@ -1,15 +1,13 @@
 """Photographs, which reach the networks as a frozen backbone's features."""
 
 import dataclasses
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data import photos
 from prob_psenn_tf.data.formats import Source
+from prob_psenn_tf.data.images import flat, framed
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.errors import InputError
@@ -29,10 +27,8 @@ class Photos(Kind):
         return Request(self.image_shape[:2], 3, reading=self.reading, crop=True)
 
     def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
-        return photos.Frame(self.image_shape[:2], self._reading(ink))(source)
-
-    def of_files(self, paths: Sequence[Path]) -> Any:
-        return photos.of(paths, self.image_shape[:2], self.reading)
+        reading = self._reading(ink)
+        return framed(flat(source, reading), self.image_shape[:2], reading)
 
     def resized(self, pixels: tf.Tensor) -> tf.Tensor:
         size, own = self.image_shape[:2], tf.cast(tf.shape(pixels)[:2], tf.float32)

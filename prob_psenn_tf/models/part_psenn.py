@@ -36,12 +36,12 @@ class PartPSENN(ProbPSENN):
     def __init__(self, encoder: keras.Model, decoder: None, *args: Any, **kwargs: Any) -> None:
         super().__init__(encoder, decoder, *args, **kwargs)
         self.inference = PartInference(self)
-        gaps = self.inference_samples * self.num_classes * self.distance.parts
-        self.assessed_at_a_time = max(1, _GAPS_AT_A_TIME // (gaps * encoder.input_shape[1]))
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        self.latent_dim = self.distance.parts * (self.encoder.output_shape[-1] - 1)
+        self.latent_dim = self.distance.parts * (self.encoder(blank).shape[-1] - 1)
         self.build_prototypes()
+        gaps = self.inference_samples * self.num_classes * self.distance.parts * blank.shape[1]
+        self.assessed_at_a_time = max(1, _GAPS_AT_A_TIME // gaps)
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
         """Each part finds its patch from its mean, and only those patches get a gradient."""
@@ -99,15 +99,20 @@ class PartInference(Inference):
         }
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
+        """A part's strength is how far its term is below that at which it would be missing."""
         said, usage = super().answers(images), self.model.reference.parts.usage
         if not usage:
             return said
         labels = tf.argmax(said["probabilities"], axis=1)
-        terms, places, gaps = (
-            tf.gather(said[name], labels, batch_dims=1) for name in ("terms", "places", "gaps")
+        phi = self.model.distance
+        said["strengths"] = (
+            tf.convert_to_tensor(phi.scale) / phi.parts * usage.limits - said["terms"]
+        )
+        strengths, places, gaps = (
+            tf.gather(said[name], labels, batch_dims=1) for name in ("strengths", "places", "gaps")
         )
         is_found = gaps <= tf.gather(usage.limits, labels)
-        strongest = tf.argmin(tf.where(is_found, terms, 1e9), axis=1)
+        strongest = tf.argmax(tf.where(is_found, strengths, -1e9), axis=1)
         boxes = self.model.distance.boxes(self.model.kind.shape)
         box = tf.gather(boxes, tf.gather(places, strongest, batch_dims=1))
         return said | {"box": tf.where(tf.reduce_any(is_found, 1, keepdims=True), box, np.nan)}

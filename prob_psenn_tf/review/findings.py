@@ -26,6 +26,7 @@ class Collection:
     splits: np.ndarray
     labels: np.ndarray | None = None
     groups: np.ndarray | None = None
+    keys: np.ndarray | None = None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,16 +39,18 @@ class Findings:
         groups: The index of the first image that shows the same.
         suspicion: Of the label, 0 to 1; NaN without one.
         suggested: The likeliest class besides the label's.
+        trained: Whether the model trained on it.
     """
 
     model: Classifier
     collection: Collection
-    inputs: np.ndarray
+    inputs: Any
     said: Assessment
     codes: np.ndarray
     groups: np.ndarray
     suspicion: np.ndarray
     suggested: np.ndarray
+    trained: np.ndarray
 
     @functools.cached_property
     def explainer(self) -> Explainer | None:
@@ -81,7 +84,8 @@ class Findings:
     def rows(self) -> Iterator[dict[str, str]]:
         """The lines of the CSV."""
         own, said, classes = self.collection, self.said, self.model.class_names
-        predicted, scores = said.labels, said.scores
+        predicted, columns = said.labels, said.columns()
+        columns.pop("box", None)  # Prepared inputs have lost their files' sizes.
         for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
             row = {
                 "file": own.names[i],
@@ -91,12 +95,8 @@ class Findings:
                 "probability": f"{said.probabilities[i].max():.4f}",
                 "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",
                 "duplicate_of": "" if first == i else own.names[first],
-                **{name: f"{values[i]:.4f}" for name, values in scores.items()},
             }
-            if said.decision:
-                row["decision"] = "abstain" if said.decision.abstain[i] else "answer"
-                row["reason"] = str(said.decision.reason[i])
-            yield row
+            yield row | {name: columns[name][i] for name in columns if name not in row}
 
 
 def examine(model: Classifier, collection: Collection, inputs: Any, said: Assessment) -> Findings:
@@ -111,10 +111,14 @@ def examine(model: Classifier, collection: Collection, inputs: Any, said: Assess
         )
     groups = duplicates.groups(images)
     doubts = np.full(len(groups), np.nan), said.labels
-    if labels is not None:
+    trained, trials = collection.splits == "train", model.reference.parts.trials
+    if labels is not None and trials and trials.out_of_fold and collection.keys is not None:
+        trained = np.isin(collection.keys, trials.keys)
+        doubts = suspects.from_trials(trials, collection.keys, labels, said.probabilities)
+    elif labels is not None:
         together = groups
         if collection.groups is not None:
             pairs = np.column_stack([np.arange(len(groups)), duplicates.firsts(collection.groups)])
             together = duplicates.linked(groups, pairs)
-        doubts = suspects.suspicions(inputs if inputs.ndim == 2 else codes, labels, together)
-    return Findings(model, collection, inputs, said, codes, groups, *doubts)
+        doubts = suspects.suspicions(inputs if len(inputs.shape) == 2 else codes, labels, together)
+    return Findings(model, collection, inputs, said, codes, groups, *doubts, trained)

@@ -13,18 +13,18 @@ import numpy as np
 
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Mark
-from prob_psenn_tf.fitted import abstention
-from prob_psenn_tf.review import latent_map, reasons
+from prob_psenn_tf.fitted.promises import Promise
+from prob_psenn_tf.review import error_rates, reasons
 from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
 from prob_psenn_tf.text import printable, without_common_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MAX_IMAGES, MAX_BYTES = 10_000, 28_000_000
 
-_RATES, _USUAL_RATE = np.arange(1, 101) / 200, 0.05
+_USUAL_RATE = 0.05
 _COVERAGES = np.arange(1, 51) / 50
 
 
@@ -34,40 +34,43 @@ class About:
 
     title: str
     command: str | None = None
+    retrain: str | None = None
     history: Mapping[str, Sequence[float]] = dataclasses.field(default_factory=dict)
     corrections: Sequence[Mark] = ()
 
 
-def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMAGES) -> str:
+def render(
+    found: Findings, about: About, heat_maps: int, promise: Promise, at_most: int = MAX_IMAGES
+) -> str:
     """Keeps the `at_most` most informative images, and draws heat maps for the first few."""
     album, model, own = Album(), found.model, found.collection
     informative = found.informative_first()
     kept = np.sort(informative[:at_most])
-    rates, aside_from = _abstention(found)
+    rates, answered_from = error_rates.steps(found, promise)
     shared, explanations = reasons.explained(found, kept, album)
     heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], album)
     names = _shown([*own.names, *(mark.file for mark in about.corrections)])
     has_copies, scores = found.has_copies, found.said.scores
     items = [
         _item(found, index, scores, album)
-        | {"name": names[index], "asideFrom": int(aside_from[index]), **explanation}
+        | {"name": names[index], "answeredFrom": int(answered_from[index]), **explanation}
         | ({"group": int(found.groups[index])} if has_copies[index] else {})
         | ({"heat": heat[index]} if index in heat else {})
         for index, explanation in zip(kept.tolist(), explanations, strict=True)
     ]
-    asked = found.said.decision.rate if found.said.decision else _USUAL_RATE
+    asked = promise.error_rate or _USUAL_RATE
     subject = json.dumps([own.names, model.class_names, about.corrections])
     content = {
         "formatVersion": FORMAT_VERSION,
         "id": hashlib.sha256(subject.encode()).hexdigest()[:16],
         **dataclasses.asdict(about),
         "corrections": [
-            [name, mark.split, mark.label and printable(mark.label)]
+            _mark(name, mark)
             for name, mark in zip(names[len(own.names) :], about.corrections, strict=True)
         ],
         "classes": list(map(printable, model.class_names)),
         "labelled": own.labels is not None,
-        "frozenFeatures": found.inputs.ndim == 2,
+        "frozenFeatures": not model.kind.is_drawn,
         "warning": found.explainer
         and (found.explainer.warning or found.explainer.missing_examples),
         "total": len(own.names),
@@ -77,8 +80,7 @@ def render(found: Findings, about: About, heat_maps: int, at_most: int = MAX_IMA
         "scores": list(scores),
         "rates": rates,
         "rate": min(rates, key=lambda rate: abs(rate - asked), default=None),
-        "splits": _splits(found, aside_from),
-        "map": latent_map.of(found, kept),
+        "splits": _splits(found, answered_from),
         "items": items,
         "pictureNames": _shown(album.names),
         **shared,
@@ -108,6 +110,7 @@ def _item(found: Findings, index: int, scores: Mapping[str, np.ndarray], album: 
     item = {
         "split": str(own.splits[index]),
         "label": None if own.labels is None else int(own.labels[index]),
+        "trained": bool(found.trained[index]),
         "picture": album.add(index, lambda: own.images[index]),
         "top": [[int(i), round(float(p[i]), 6)] for i in np.argsort(-p, kind="stable")[:3]],
         "scores": [float(f"{values[index]:.6g}") for values in scores.values()],
@@ -117,35 +120,26 @@ def _item(found: Findings, index: int, scores: Mapping[str, np.ndarray], album: 
     return item
 
 
-def _abstention(found: Findings) -> tuple[list[float], np.ndarray]:
-    """The slider's rates, and for each image the index of the first at which it is set aside."""
-    model, said = found.model, found.said
-    if said.novelty is None or not (novelty := model.reference.parts.novelty):
-        return [], np.zeros(len(found.groups), int)
-    lowest = abstention.lowest_rate(len(novelty.held_out))
-    asked = [said.decision.rate] if said.decision else []
-    rates = sorted({*_RATES[lowest <= _RATES].tolist(), *asked})
-    answered = [
-        said.novelty <= abstention.Threshold.at(novelty.held_out, rate).value for rate in rates
-    ]
-    return rates, np.sum(answered, axis=0) if rates else np.zeros(len(found.groups), int)
+def _mark(name: str, mark: Mark) -> Json:
+    action = "ignore" if mark.box else "drop" if mark.label is None else "relabel"
+    label, box = printable(mark.label or ""), " ".join(map(str, mark.box or ()))
+    return {"file": name, "split": mark.split, "action": action, "label": label, "box": box}
 
 
-def _splits(found: Findings, aside_from: np.ndarray) -> dict[str, Json]:
+def _splits(found: Findings, answered_from: np.ndarray) -> dict[str, Json]:
     """Figures on all the images, whether or not the page keeps them."""
     own, said, right = found.collection, found.said, ~found.wrong
     labels = said.labels if own.labels is None else own.labels
-    table, result = np.column_stack([labels, said.labels, aside_from]), {}
+    table, result = np.column_stack([labels, said.labels, answered_from]), {}
     for name in dict.fromkeys(own.splits.tolist()):
         chosen = own.splits == name
-        places = np.ceil(_COVERAGES * chosen.sum()).astype(int) - 1
-        figures: dict[str, Any] = {
+        p, places = said.probabilities[chosen], np.ceil(_COVERAGES * chosen.sum()).astype(int) - 1
+        result[name] = {
             "tally": np.column_stack(np.unique(table[chosen], axis=0, return_counts=True)).tolist(),
-            "calibration": metrics.calibration_error(said.probabilities[chosen], labels[chosen]),
-            "coverage": {},
+            "calibration": metrics.calibration_error(p, labels[chosen]),
+            "curve": metrics.accuracy_by_coverage(-p.max(1), right[chosen])[places]
+            .round(4)
+            .tolist(),
+            "trained": bool(found.trained[chosen].mean() > 0.5),
         }
-        for score in {"total", "explanation_epistemic", "novelty"} & said.scores.keys():
-            curve = metrics.accuracy_by_coverage(said.scores[score][chosen], right[chosen])
-            figures["coverage"][score] = curve[places].round(4).tolist()
-        result[name] = figures | {"coverage": dict(sorted(figures["coverage"].items()))}
     return result

@@ -9,8 +9,10 @@ import numpy as np
 from prob_psenn_tf import progress
 from prob_psenn_tf.explain.explainer import NEIGHBOURS, Explainer
 from prob_psenn_tf.method.explanation import RIVALS, Place, choose
+from prob_psenn_tf.models.part_psenn import PartPSENN
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasConcepts, HasPrototypes
+from prob_psenn_tf.review import parts
 from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 
@@ -21,6 +23,8 @@ Json = dict[str, Any]
 
 def explained(found: Findings, kept: np.ndarray, album: Album) -> tuple[Json, Iterator[Json]]:
     """What the page needs of the model, and what it needs for each image in `kept`."""
+    if isinstance(found.model, PartPSENN):
+        return parts.explained(found.model, found, kept, album)
     if found.explainer:
         return _by_sampled_prototypes(found.explainer, found, kept, album)
     if isinstance(found.model, HasPrototypes):
@@ -33,7 +37,11 @@ def explained(found: Findings, kept: np.ndarray, album: Album) -> tuple[Json, It
 def heat_maps(found: Findings, chosen: np.ndarray, album: Album) -> dict[int, list[int]]:
     """For each image, two copies that are lit where it speaks for the answer and the runner-up."""
     model, result = found.model, dict[int, list[int]]()
-    if not isinstance(model, ProbPSENN) or not model.kind.has_pictures:
+    if (
+        not isinstance(model, ProbPSENN)
+        or isinstance(model, PartPSENN)
+        or not model.kind.has_pictures
+    ):
         return result
     with progress.bar(len(chosen), "Heat maps") as bar:
         for index in chosen.tolist():
@@ -78,6 +86,8 @@ def _by_sampled_prototypes(
     def one(index: int, d: np.ndarray) -> Json:
         kinds = choose(d, found.said.probabilities[index], stand_ins)
         places = kinds["evidence"] + kinds["counter_arguments"]
+        if (own := _label(found, index)) and own[0] not in (label for _, label in places):
+            places += [(int(n), own[0]) for n in d[:, own[0]].argsort()[:RIVALS]]
         classes: list[Json] = [
             {
                 "label": label,
@@ -86,8 +96,9 @@ def _by_sampled_prototypes(
             }
             for label in dict.fromkeys(label for _, label in places)
         ]
-        for own in classes[:2] if examples else []:
-            own["neighbours"] = neighbours(index, own["label"])
+        for rank, row in enumerate(classes if examples else []):
+            if rank < 2 or row["label"] in own:
+                row["neighbours"] = neighbours(index, row["label"])
         return {"classes": classes}
 
     def each() -> Iterator[Json]:
@@ -113,7 +124,7 @@ def _by_point_prototypes(
         nearest = dict.fromkeys([int(found.said.probabilities[index].argmax()), *labels[order]])
         tiles = {
             int(label): [[pictures[j], _short(d[j])] for j in order[labels[order] == label]]
-            for label in list(nearest)[: 1 + RIVALS]
+            for label in [*list(nearest)[: 1 + RIVALS], *_label(found, index)]
         }
         return {"classes": [{"label": label, "prototypes": own} for label, own in tiles.items()]}
 
@@ -134,6 +145,11 @@ def _by_concepts(
     return {"concepts": concepts}, (
         {"contributions": list(map(_short, row))} for row in theta * model.encode(x)
     )
+
+
+def _label(found: Findings, index: int) -> list[int]:
+    """An image's label, if it has one. Its explanation always shows that class."""
+    return [] if found.collection.labels is None else [int(found.collection.labels[index])]
 
 
 def _add_all(album: Album, kind: str, images: np.ndarray) -> list[int]:

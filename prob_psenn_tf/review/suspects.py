@@ -4,13 +4,27 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
-from prob_psenn_tf.data import splitting
+from prob_psenn_tf.data import Split, splitting
 from prob_psenn_tf.fitted.novelty import whitened_means
+from prob_psenn_tf.fitted.trials import Trials
 
 FOLDS = 5
 
 _NOISE = 0.05
 """The share of wrong labels that the temperature allows for."""
+
+
+def from_trials(
+    trials: Trials, keys: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `suspicions`: out of fold where the model trained on an example, and else its own."""
+    own = Trials.of(Split(labels, labels), probabilities, np.zeros(len(labels)), False)
+    suspicion, rivals = own.suspicion, own.rivals
+    tried = {pair: row for row, pair in enumerate(zip(trials.keys, trials.labels, strict=True))}
+    rows = np.array([tried.get(pair, -1) for pair in zip(keys, labels, strict=True)])
+    suspicion[rows >= 0] = trials.suspicion[rows[rows >= 0]]
+    rivals[rows >= 0] = trials.rivals[rows[rows >= 0]]
+    return suspicion, rivals
 
 
 def suspicions(

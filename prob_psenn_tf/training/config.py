@@ -82,6 +82,11 @@ class Config:
     reported_epoch: str = setting(
         "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
     )
+    precision: str = setting(
+        "float32",
+        "Of the trained networks. The tables use float32.",
+        choices=("float32", "bfloat16"),
+    )
     corrections: str | None = setting(None, "A CSV of marks, as the review page downloads it.")
 
     def __post_init__(self) -> None:
@@ -182,7 +187,7 @@ class Config:
 COLUMNS = tuple(Columns.__dataclass_fields__)
 DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
 
-_UNUSED = (("parts", None), ("variational", False), ("precision", "float32"))
+_UNUSED = (("parts", None), ("precision", "float32"))
 """Options that are off. They do not count in an identity, so adding one renames no run."""
 
 

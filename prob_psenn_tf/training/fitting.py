@@ -177,9 +177,14 @@ def _check_classes(data: Dataset) -> None:
 
 def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) -> Classifier:
     keras.utils.set_random_seed(config.seed)
-    model = config.build(data)
-    if not model.built:
-        model.build((None, *data.image_shape))
+    usual = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if config.precision == "bfloat16" else usual)
+    try:
+        model = config.build(data)
+        if not model.built:
+            model.build((None, *data.image_shape))
+    finally:
+        keras.config.set_dtype_policy(usual)
     rate = optimizers.of_schedule(config, len(data.train))
     name = config.optimizer if isinstance(config, EncoderConfig) else "adam"
     # A metric given by name makes its variables inside the first step, which is then traced twice.

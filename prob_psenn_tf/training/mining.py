@@ -41,12 +41,18 @@ def axes(patches: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def kernel(salient: np.ndarray, labels: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """`size` orthonormal axes, first those that part the classes, and each class's direction."""
+    """`size` orthonormal axes, first those that part the classes, and each class's two directions.
+
+    One tells it from the others best, and one points at its mean. A patch far along either may be
+    a part.
+    """
     options = list(posterior.candidates(salient, labels, np.ones(len(labels), bool)))
     head, count = options[len(options) // 2], min(labels.max(), 3 * size // 4)
     basis = np.linalg.qr(np.hstack([head.kernel[:, :count], np.eye(salient.shape[1])])[:, :size])[0]
-    directions = head.means[:, :count] @ head.kernel[:, :count].T @ basis
-    return basis, directions / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12)
+    means = np.stack([salient[labels == i].mean(axis=0) for i in range(len(head.means))])
+    whitened = head.means[:, :count] @ head.kernel[:, :count].T
+    directions = np.stack([whitened, means - means.mean(axis=0)], axis=1) @ basis
+    return basis, directions / (np.linalg.norm(directions, axis=-1, keepdims=True) + 1e-12)
 
 
 def mined(
@@ -64,10 +70,10 @@ def mined(
     for label, direction in enumerate(directions):
         own = np.flatnonzero(labels == label)
         others = random.permutation(np.flatnonzero(labels != label))[:_OTHERS]
-        ranked = np.argsort(-closeness(own, direction[None])[..., 0], axis=1)
+        ranked = np.argsort(-closeness(own, direction), axis=1)
         ranks = np.square(random.random(_CANDIDATES)) * _SALIENT * ranked.shape[1]
-        images = np.arange(_CANDIDATES) % len(own)
-        points = unit[own[images], ranked[images, ranks.astype(int)]]
+        images, kinds = np.divmod(np.arange(_CANDIDATES) % (2 * len(own)), 2)
+        points = unit[own[images], ranked[images, ranks.astype(int), kinds]]
         for _ in range(_REFINEMENTS):
             places = closeness(own, points).argmax(axis=1)  # [rows, points]
             means = unit[own[:, None], places].mean(axis=0)

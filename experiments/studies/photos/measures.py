@@ -17,7 +17,7 @@ from prob_psenn_tf.data import Dataset, Split, splitting
 from prob_psenn_tf.data.dataset import joined
 from prob_psenn_tf.inputs.embedding import Embedder
 
-_FOLDS, _FOREIGN = 3, 150
+_FOLDS, _FOREIGN, _IN_FLOAT32 = 3, 150, 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,6 +103,10 @@ def _one(
     vectors = [dataclasses.replace(split, images=embed(split.images)) for split in (train, test)]
     if seed == 0:  # These draw next to nothing at random.
         found |= _plain(*vectors)
+        if embed.precision != "float32":
+            exact = Embedder(model.backbone, True, "float32")(test.images[:_IN_FLOAT32])
+            changed = model.assess(exact).labels != said.labels[:_IN_FLOAT32]
+            found["precision"] = 100 * changed.mean()
     if seed == 0 and subject.tagged:
         label = data.class_names.index(subject.tagged)
         found |= {"tag_never": found["accuracy"], **shortcuts.measure(data, label, settings)}

@@ -32,10 +32,12 @@ class Shown:
     def of(cls, model: pp.ProbPSENN, outputs: dict[str, np.ndarray], labels: np.ndarray) -> "Shown":
         """The parts of the classes in `labels`."""
         rows, grid = np.arange(len(labels)), model.distance.grid
-        places, terms = outputs["places"][rows, labels], outputs["terms"][rows, labels]
+        places, strengths = outputs["places"][rows, labels], outputs["strengths"][rows, labels]
         centres = (np.stack(np.unravel_index(places, grid), axis=-1) + 0.5) / grid
         found = found_parts(model.reference.parts, outputs["gaps"])[rows, labels]
-        return cls(labels, centres[..., ::-1], found, np.where(found, terms, np.inf).argmin(axis=1))
+        return cls(
+            labels, centres[..., ::-1], found, np.where(found, strengths, -np.inf).argmax(axis=1)
+        )
 
 
 def on_bodies(answers: Shown, own: Shown, test: Split, table: Path) -> dict[str, float]:

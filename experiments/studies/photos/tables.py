@@ -22,6 +22,7 @@ _ROWS = {
     "on_defect_if_right": ("The same, where the answer is right and has a box (%) ↑", 0),
     "lost_part": ("Margin lost with the strongest part grey (%) ↑", 0),
     "lost_random": ("Margin lost with a random box grey (%)", 0),
+    "precision": ("Answers that bfloat16 changes (%) ↓", 2),
     "seconds": ("Training with a full cache (s)", 0),
 }
 

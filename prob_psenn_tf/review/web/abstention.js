@@ -4,7 +4,7 @@ function rateSlider() {
   const text = () => percent(content.rates[rateIndex()]);
   const output = h("output", {}, text());
   const oninput = (/** @type {Event} */ event) => {
-    change({ rate: content.rates[Number(valueIn(event))] });
+    change({ rate: content.rates[Number(valueIn(event))] }, true);
     output.textContent = text();
     slider.setAttribute("aria-valuetext", text());
   };
@@ -18,7 +18,7 @@ function rateSlider() {
   return h(
     "label",
     { class: "wide", for: "rate" },
-    h("span", {}, "Abstention rate: ", output),
+    h("span", {}, "Most errors allowed among the answers: ", output),
     slider,
   );
 }
@@ -34,26 +34,35 @@ function abstentionFigures() {
         percent(sum.aside / sum.images),
       );
       return [
-        classes[i],
+        classLink(i),
         `${sum.images}`,
         link,
         percent(sum.right / sum.images),
         percent(accuracyOfRest(sum)),
       ];
     });
-  const header = ["Class", "Images", "Set aside", "Recall", "Recall on the rest"];
+  const header = ["Class", "Images", "Set aside", "Right", "Right, of the rest"];
   const width = content.labelled ? header.length : 3;
   return {
     overall: [
+      h(
+        "p",
+        { class: "lead" },
+        `To keep errors under ${percent(content.rates[rateIndex()])}, the model answers `,
+        `${(all.images - all.aside).toLocaleString("en")} of ${splitImages(all.images)}, and leaves the rest to a person. `,
+        content.labelled &&
+          `Its mistakes fall from ${all.images - all.right} to ${all.images - all.aside - all.rightOfRest}.`,
+      ),
       headline(
         ["Set aside", percent(all.aside / all.images, 2)],
         content.labelled && ["Accuracy on the rest", percent(accuracyOfRest(all), 2)],
         content.labelled && ["Accuracy on all", percent(all.right / all.images, 2)],
       ),
       note(
-        "The rate is the share of familiar images that the model sets aside, the most novel first. ",
-        "It bounds rejections, not errors. A share well above it means that these images differ from the training images. ",
-        imagesLink({ decision: "aside", sort: "novelty" }, `See the ${count(all.aside, "image")}.`),
+        "The rate is promised with 90% confidence, for new images like the training images. A small split may miss it by chance. Use it with ",
+        h("code", {}, `--error_rate=${content.rates[rateIndex()]}`),
+        ". ",
+        imagesLink({ decision: "aside", sort: "unsure" }, `See the ${count(all.aside, "image")}.`),
       ),
     ],
     byClass: section(
@@ -66,26 +75,36 @@ function abstentionFigures() {
   };
 }
 
-function coverageChart() {
-  const curves = Object.entries(content.splits[chosenSplit()].coverage);
-  const lines = Object.fromEntries(curves.map(([name, line]) => [SCORE_NAMES[name], line]));
+function answeredChart() {
+  const { all } = counts();
+  const point = content.rate !== null &&
+    all.aside < all.images && [1 - all.aside / all.images, accuracyOfRest(all)];
   return section(
-    "Accuracy against coverage",
-    note("The accuracy if only the least uncertain images were answered, by each measure."),
-    lineChart(lines, ["Share answered", "2%", "100%"]),
+    "What answering less would gain",
+    note(
+      "The accuracy if only the most confident answers were given. ",
+      point && "The ring is the chosen rate.",
+    ),
+    lineChart(
+      { Accuracy: content.splits[chosenSplit()].curve },
+      ["Share answered", "2%", "100%"],
+      point || undefined,
+    ),
   );
 }
 
 /** @type {View} */
 const abstentionView = {
-  title: "Abstention",
+  title: "Error rate",
   available: content.labelled || content.rate !== null,
-  controls: () => [splitMenu(), content.rate !== null && rateSlider()],
+  controls: () => [splitMenu(), content.rates.length > 1 && rateSlider()],
   body() {
-    const coverage = content.labelled && coverageChart();
+    const coverage = content.labelled && answeredChart();
     if (content.rate === null) {
       return [
-        note("This model has no novelty threshold, so it cannot abstain at a rate."),
+        note(
+          "This model can promise no error rate. That takes a Prob-PSENN that did well on enough labelled images which it had not trained on.",
+        ),
         coverage,
       ];
     }

@@ -5,9 +5,10 @@ const DASHES = ["", "7 4", "2 3"];
 /**
  * @param {Record<string, number[]>} lines shares, at evenly spaced points
  * @param {[title: string, first: string, last: string]} axis
+ * @param {number[]} [point] to mark, on an axis from 2% to 100%
  */
-function lineChart(lines, [title, first, last]) {
-  const values = Object.values(lines).flat();
+function lineChart(lines, [title, first, last], point) {
+  const values = [...Object.values(lines).flat(), ...(point?.slice(1) ?? [])];
   const high = Math.ceil(50 * Math.max(...values)) / 50;
   const low = Math.min(Math.floor(50 * Math.min(...values)) / 50, high - 0.02);
   const y = (/** @type {number} */ value) => 170 - (160 * (value - low)) / (high - low);
@@ -44,6 +45,13 @@ function lineChart(lines, [title, first, last]) {
     { viewBox: "0 0 420 198", role: "img", "aria-label": about.join("; ") },
     grid,
     paths,
+    point &&
+      svg("circle", {
+        class: "line series1",
+        cx: 44 + (368 * (point[0] - 0.02)) / 0.98,
+        cy: y(point[1]),
+        r: 6,
+      }),
     labels,
   );
   return h("figure", { class: "chart" }, chart, h("figcaption", { class: "key" }, key));

@@ -4,21 +4,14 @@ const CONFUSIONS_SHOWN = 5;
 
 /** @param {number} label @param {Counts} sum @param {ReturnType<typeof confusions>} pairs */
 function classPanel(label, sum, pairs) {
-  /** @param {string} title @param {"label" | "predicted"} own @param {"label" | "predicted"} other */
-  const links = (title, own, other) => {
-    const found = pairs.filter((pair) => pair[own] === label);
-    const each = found
-      .slice(0, CONFUSIONS_SHOWN)
-      .map((pair, i) => [
-        i > 0 && ", ",
-        imagesLink(
-          { class: pair.label, predicted: pair.predicted },
-          `${classes[pair[other]]} (${pair.images})`,
-        ),
-      ]);
-    const more = found.length > CONFUSIONS_SHOWN && ` and ${found.length - CONFUSIONS_SHOWN} more`;
-    return found.length > 0 && h("p", {}, title, each, more);
-  };
+  const found = pairs.filter(({ pair }) => pair.includes(label));
+  const links = found
+    .slice(0, CONFUSIONS_SHOWN)
+    .map(({ key, pair, images }, i) => [
+      i > 0 && ", ",
+      imagesLink({ pair: key }, `${classes[pair[0] + pair[1] - label]} (${images})`),
+    ]);
+  const more = found.length > CONFUSIONS_SHOWN && ` and ${found.length - CONFUSIONS_SHOWN} more`;
   const images = imagesLink(
     { [content.labelled ? "class" : "predicted"]: label },
     splitImages(sum.images),
@@ -36,8 +29,8 @@ function classPanel(label, sum, pairs) {
     ),
     gallery &&
       (gallery.length ? strip(gallery.map((place) => tile(place))) : note("It has no prototype.")),
-    links("Taken for: ", "label", "predicted"),
-    links("Answered in place of: ", "predicted", "label"),
+    partRows(label, 5),
+    found.length > 0 && h("p", {}, "Confused with: ", links, more),
   );
 }
 
@@ -50,7 +43,7 @@ const classesView = {
     splitMenu(),
     content.labelled &&
       menu("Sort by", "sort", [
-        ["", "Lowest recall"],
+        ["", "Worst first"],
         ["name", "Name"],
       ]),
   ],
@@ -58,13 +51,16 @@ const classesView = {
     const [{ byClass }, pairs] = [counts(), confusions()];
     const recall = (/** @type {number} */ i) =>
       byClass[i].images ? byClass[i].right / byClass[i].images : 2;
-    const order = [...classes.keys()].filter((i) => isSearched(classes[i]));
+    const order = [...classes.keys()].filter((i) =>
+      setting("class") ? setting("class") === `${i}` : isSearched(classes[i]),
+    );
     if (setting("sort") !== "name") order.sort((a, b) => recall(a) - recall(b));
     const shown = content.standIns
-      ? "stand-ins: the training examples nearest to its prototypes"
-      : "prototypes";
+      ? "typical training examples"
+      : "prototypes, which are typical examples that the model draws";
     return [
       content.galleries && note(`Each class is shown by some of its ${shown}. `, content.warning),
+      setting("class") && h("a", { href: address({ class: null }) }, "All classes"),
       paged(order, (label) => classPanel(label, byClass[label], pairs), "panels"),
     ];
   },

@@ -47,7 +47,7 @@ function note(...text) {
   return h("p", { class: "note" }, text);
 }
 
-/** @param {string} title @param {Child[]} children */
+/** @param {Child} title @param {Child[]} children */
 function section(title, ...children) {
   return h("section", {}, h("h2", {}, title), children);
 }
@@ -81,15 +81,42 @@ function picture(place, alt = content.pictureNames[place]) {
   return pictures[place] ? h("img", { src, alt }) : null;
 }
 
-/** A long name loses its start, since names differ most at their ends. @param {string} path */
-function fileName(path) {
-  return h("small", { class: "file", title: path }, h("bdi", {}, path.split("/").pop()));
+/** @param {string} path */
+function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** A picture with the file that it is, if any. @param {number} place @param {Child} caption */
+/** @param {string} path */
+function fileName(path) {
+  return h("small", { class: "file", title: path }, h("bdi", {}, baseName(path)));
+}
+
+/** A picture, and a link to its file if that is here. @param {number} place @param {Child} caption */
 function tile(place, caption = null) {
   const name = content.pictureNames[place];
-  return h("figure", {}, picture(place), h("figcaption", {}, caption, name && fileName(name)));
+  const shown = [picture(place), h("figcaption", {}, caption, name && fileName(name))];
+  const index = itemByName.get(name);
+  return h(
+    "figure",
+    {},
+    index === undefined ? shown : h("a", { href: address({ image: index }) }, shown),
+  );
+}
+
+/** @param {number} label */
+function classLink(label) {
+  const href = freshAddress({ view: "classes", class: label });
+  return h("a", { href }, classes[label]);
+}
+
+/** @param {string} id @param {Child} text @param {() => void} onclick @param {Attributes} more */
+function button(id, text, onclick, more = {}) {
+  return h("button", { type: "button", id, onclick, ...more }, text);
+}
+
+/** @param {string} summary @param {Child[]} children */
+function details(summary, ...children) {
+  return h("details", {}, h("summary", {}, summary), children);
 }
 
 /** @param {Child[]} tiles */
@@ -121,7 +148,12 @@ function splitMenu() {
 
 /** @param {string} title */
 function searchBox(title) {
-  const oninput = (/** @type {Event} */ event) => change({ q: valueIn(event), shown: null });
+  const oninput = (/** @type {Event} */ event) =>
+    change({
+      q: valueIn(event),
+      class: currentView() === imagesView ? setting("class") : null,
+      shown: null,
+    });
   return h(
     "label",
     {},
@@ -130,9 +162,14 @@ function searchBox(title) {
   );
 }
 
-/** @param {string} name */
+/** Spaces, dashes and underscores count alike. @param {string} name */
 function isSearched(name) {
-  return name.normalize().toLowerCase().includes(setting("q").normalize().toLowerCase());
+  const plain = (/** @type {string} */ text) =>
+    text
+      .normalize()
+      .toLowerCase()
+      .replace(/[\s_-]+/g, " ");
+  return plain(name).includes(plain(setting("q")).trim());
 }
 
 /** @param {Event} event */

@@ -1,4 +1,4 @@
-// The views that list images: all of them, those with suspect labels, and the duplicates.
+// Cards of images, and the view that lists them all.
 
 const PAGE = 120;
 
@@ -10,6 +10,7 @@ function itemsWhere(wanted) {
 /** @param {Item} item @param {Child} remark */
 function answerLines(item, remark = null) {
   const [answer, probability] = item.top[0];
+  if (item.trained && isSuspect(item)) return [suspectLines(item), remark && h("span", {}, remark)];
   const sign = item.label === null ? "" : isWrong(item) ? "✗ " : "✓ ";
   return [
     h(
@@ -30,10 +31,15 @@ function card(index, lines) {
     "a",
     { class: "card", id: `item${index}`, href: address({ image: index }), title: item.name },
     picture(item.picture, ""),
-    lines(item),
+    mark?.action === "relabel" ? h("strong", {}, markText(item, mark)) : lines(item),
     fileName(item.name),
-    item.asideFrom <= rateIndex() && h("span", { class: "badge" }, "Set aside"),
-    mark && h("span", { class: "badge marked" }, markText(mark)),
+    isAside(item) && h("span", { class: "badge" }, "Set aside"),
+    mark &&
+      h(
+        "span",
+        { class: "badge marked" },
+        mark.action === "relabel" ? "relabelled" : markText(item, mark),
+      ),
   );
 }
 
@@ -46,10 +52,8 @@ function paged(entries, draw, kind = "grid") {
   const shown = Number(setting("shown")) || PAGE;
   const onclick = () => {
     change({ shown: shown + 2 * PAGE });
-    byId("view")
-      .querySelector(`.${kind} > :nth-child(${shown + 1})`)
-      ?.closest("a")
-      ?.focus();
+    const next = `#view .${kind} > :nth-child(${shown + 1})`;
+    refocus(`${next}:any-link, ${next} a`);
   };
   return [
     h("div", { class: kind }, entries.slice(0, shown).map(draw)),
@@ -74,9 +78,10 @@ function passesFilters(item) {
   const own = {
     class: item.label ?? item.top[0][0],
     predicted: item.top[0][0],
+    pair: pairKey(item.label ?? -1, item.top[0][0]),
     split: item.split,
     result: isWrong(item) ? "wrong" : "right",
-    decision: item.asideFrom <= rateIndex() ? "aside" : "answered",
+    decision: isAside(item) ? "aside" : "answered",
   };
   const matches = Object.keys(own).every(
     (name) => !setting(name) || setting(name) === `${own[name]}`,
@@ -90,7 +95,9 @@ function filteredItems() {
   const key = (/** @type {Item} */ item) =>
     score < 0 ? sign * item.top[0][1] : item.scores[score];
   const found = itemsWhere(passesFilters);
-  return setting("sort") ? found.sort((a, b) => key(items[b]) - key(items[a])) : found;
+  if (setting("sort")) return found.sort((a, b) => key(items[b]) - key(items[a]));
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return found.sort((a, b) => compare(baseName(items[a].name), baseName(items[b].name)));
 }
 
 /** @type {View} */
@@ -112,7 +119,7 @@ const imagesView = {
         ["right", "Right"],
         ["wrong", "Wrong"],
       ]),
-    content.rate !== null &&
+    items.some((item) => item.answeredFrom > 0) &&
       menu("Decision", "decision", [
         ["", "All"],
         ["answered", "Answered"],
@@ -122,98 +129,28 @@ const imagesView = {
       ["", "File name"],
       ["sure", "Most confident"],
       ["unsure", "Least confident"],
-      ...content.scores.map((name) => [name, SCORE_NAMES[name]]),
+      ...content.scores.map((name) => [name, SCORES[name][0]]),
     ]),
   ],
   body() {
     const found = filteredItems();
     const score = content.scores.indexOf(setting("sort"));
-    const title = SCORE_NAMES[setting("sort")]?.split(" ")[0].toLowerCase();
+    const [title, meaning] = SCORES[setting("sort")] ?? [];
+    const pair = setting("pair")
+      .split("-")
+      .map((label) => classes[Number(label)]);
     return [
-      h("p", { class: "note", role: "status" }, count(found.length, "image")),
+      h(
+        "p",
+        { class: "note", role: "status" },
+        count(found.length, "image"),
+        pair.length > 1 && ` in which “${pair[0]}” and “${pair[1]}” are taken for each other`,
+      ),
+      meaning && note(`${title}: ${meaning}`),
       limitNote(),
       grid(found, (item) =>
         answerLines(item, score >= 0 && `${title} ${item.scores[score].toFixed(2)}`),
       ),
     ];
   },
-};
-
-function suspectItems() {
-  const suspicion = (/** @type {number} */ index) => items[index].doubt?.[1] ?? 0;
-  return itemsWhere((item) => (item.doubt?.[1] ?? 0) > 0.5).sort(
-    (a, b) => suspicion(b) - suspicion(a),
-  );
-}
-
-/** @type {View} */
-const suspectsView = {
-  title: "Suspect labels",
-  available: content.labelled,
-  listed: suspectItems,
-  body: () => [
-    h(
-      "p",
-      { class: "lead" },
-      `The model suspects ${count(content.suspects, "label")}, the likeliest first.`,
-    ),
-    note(
-      "Each image was classified by a head that was fitted without it and its duplicates. ",
-      "A suspicion is that head's opinion, and a hard image raises one too: look before you correct. ",
-      !content.frozenFeatures &&
-        "The encoder itself trained on the training split, and may have learnt a wrong label there by heart, so expect misses.",
-    ),
-    limitNote(),
-    grid(suspectItems(), ({ label, doubt }) => [
-      h("strong", {}, `labelled ${classes[label ?? 0]}`),
-      doubt && h("span", {}, `may be ${classes[doubt[0]]}`),
-    ]),
-  ],
-};
-
-/** Those across splits come first. */
-function duplicateGroups() {
-  /** @type {Map<number | undefined, number[]>} */
-  const groups = new Map();
-  for (const index of itemsWhere((item) => item.group !== undefined)) {
-    const members = groups.get(items[index].group) ?? [];
-    members.push(index);
-    groups.set(items[index].group, members);
-  }
-  return [...groups.values()].sort((a, b) => kinds(b, "split") - kinds(a, "split"));
-}
-
-/** @param {number[]} group @param {"split" | "label"} field */
-function kinds(group, field) {
-  return new Set(group.map((index) => items[index][field])).size;
-}
-
-/** @param {number[]} group */
-function duplicatePanel(group) {
-  const where = kinds(group, "split") > 1 ? "Across splits" : "Within a split";
-  const title = h("h3", {}, where, kinds(group, "label") > 1 && ", with different labels");
-  const cards = group
-    .slice(0, PAGE)
-    .map((index) => card(index, (item) => answerLines(item, `split: ${item.split}`)));
-  return h("article", {}, title, h("div", { class: "grid" }, cards));
-}
-
-/** @type {View} */
-const duplicatesView = {
-  title: "Duplicates",
-  available: true,
-  listed: () => duplicateGroups().flat(),
-  body: () => [
-    h(
-      "p",
-      { class: "lead" },
-      `${count(content.copies, "duplicate")}, ${content.leaks} of them across splits.`,
-    ),
-    note(
-      "Copies are found also when they were saved again or resized, but not when cropped or mirrored. ",
-      "One across splits flatters the accuracy.",
-    ),
-    limitNote(),
-    paged(duplicateGroups(), duplicatePanel, "panels"),
-  ],
 };

@@ -5,24 +5,29 @@ function quality(all, byClass) {
   const present = byClass.filter((sum) => sum.images);
   const balanced =
     present.reduce((total, sum) => total + sum.right / sum.images, 0) / present.length;
-  const { calibration } = content.splits[chosenSplit()];
-  const caveat = {
-    train: "It trained on these, so new images will go worse.",
-    all: "If it trained on any of these, new images will go worse.",
-  }[chosenSplit()];
+  const { calibration, trained } = content.splits[chosenSplit()];
+  const [worst] = worstFirst(byClass);
+  const caveat = trained
+    ? "It trained on these, so new images will go worse. "
+    : chosenSplit() === "all" && "If it trained on any of these, new images will go worse. ";
   return [
     h(
       "p",
       { class: "lead" },
       `The model gets ${all.right.toLocaleString("en")} of ${splitImages(all.images)} right. `,
       caveat,
+      all.right < all.images && [
+        "Its worst class is ",
+        classLink(worst),
+        `, with ${byClass[worst].right} of ${byClass[worst].images} right.`,
+      ],
     ),
     headline(
       ["Accuracy", percent(all.right / all.images, 2)],
       ["Balanced accuracy", percent(balanced, 2)],
       ["Calibration error", percent(calibration, 2)],
       content.rate !== null && [
-        `Accuracy with ${percent(all.aside / all.images)} set aside`,
+        `Accuracy with the ${percent(all.aside / all.images)} most doubtful set aside`,
         percent(accuracyOfRest(all), 2),
       ],
     ),
@@ -49,7 +54,7 @@ function answers(all, byClass) {
       ["Commonest answer", classes[commonest]],
       ["Classes answered", `${byClass.filter((sum) => sum.images).length} of ${classes.length}`],
       content.rate !== null && [
-        `Set aside at a rate of ${percent(content.rates[rateIndex()])}`,
+        `Set aside, for at most ${percent(content.rates[rateIndex()])} errors`,
         percent(all.aside / all.images),
       ],
     ),
@@ -58,7 +63,6 @@ function answers(all, byClass) {
 
 /** @param {Counts} all */
 function nextSteps(all) {
-  const [pair] = confusions();
   const view = (/** @type {string} */ name, /** @type {string} */ text) =>
     h("a", { href: freshAddress({ view: name }) }, text);
   /** @type {([Child, string] | false | undefined)[]} */
@@ -67,16 +71,13 @@ function nextSteps(all) {
       imagesLink({ result: "wrong", sort: "sure" }, count(all.images - all.right, "mistake")),
       "The most confident first.",
     ],
-    pair && [
-      imagesLink(
-        { class: pair.label, predicted: pair.predicted },
-        `“${classes[pair.label]}” taken for “${classes[pair.predicted]}”`,
-      ),
-      `The commonest confusion: ${count(pair.images, "image")}.`,
+    content.parts && [
+      view("relies", "What the model relies on"),
+      "A tag or a ruler that gives a class away shows here.",
     ],
     content.suspects > 0 && [
       view("suspects", count(content.suspects, "suspect label")),
-      "The model doubts them, in all splits.",
+      "A model that never saw the image disagrees with them.",
     ],
     content.copies > 0 && [
       view("duplicates", count(content.copies, "duplicate")),
@@ -84,7 +85,7 @@ function nextSteps(all) {
     ],
     content.scores.includes("novelty") && [
       imagesLink({ sort: "novelty" }, "The most novel images"),
-      "The first to be set aside.",
+      "The least like the training images.",
     ],
     [
       imagesLink({ sort: "unsure" }, "The least confident answers"),
@@ -98,13 +99,27 @@ function nextSteps(all) {
   );
 }
 
+function confusedPairs() {
+  const rows = confusions()
+    .slice(0, 8)
+    .map(({ key, pair, images }) =>
+      h(
+        "li",
+        {},
+        imagesLink({ pair: key, sort: "sure" }, `${classes[pair[0]]} and ${classes[pair[1]]}`),
+        `: ${count(images, "image")}`,
+      ),
+    );
+  return rows.length > 0 && section("Classes that are taken for each other", h("ol", {}, rows));
+}
+
 function training() {
   const { accuracy, val_accuracy } = content.history;
   const curves = accuracy?.length > 1 &&
     val_accuracy && { Training: accuracy, Validation: val_accuracy };
   if (!content.command) return null;
   const chart = curves && lineChart(curves, ["Accuracy by epoch", "1", `${accuracy.length}`]);
-  return section("Learning curves", chart, note("Trained by ", h("code", {}, content.command)));
+  return section("Training", chart, note("Trained by ", h("code", {}, content.command)));
 }
 
 /** @type {View} */
@@ -119,6 +134,7 @@ const overviewView = {
       content.warning && h("p", { class: "warning" }, content.warning),
       limitNote(),
       section("What to look at next", nextSteps(all)),
+      confusedPairs(),
       training(),
     ];
   },

@@ -6,15 +6,20 @@ const content = JSON.parse(byId("content").textContent);
 const pictures = JSON.parse(byId("pictures").textContent);
 const { items, classes } = content;
 
-/** @type {Record<string, string>} */
-const SCORE_NAMES = {
-  total: "Total uncertainty",
-  aleatoric: "Aleatoric uncertainty",
-  epistemic: "Epistemic uncertainty",
-  explanation_aleatoric: "Ambiguity (U_A)",
-  explanation_epistemic: "Unfamiliarity (U_E)",
-  novelty: "Novelty",
+/** Each score's name, and what it says. @type {Record<string, [string, string]>} */
+const SCORES = {
+  total: ["Doubt", "From 0, when one class has all the probability, to 1, when all share it."],
+  aleatoric: ["Doubt from the image", "The part of the doubt that more examples would not remove."],
+  epistemic: ["Doubt from the model", "The rest of the doubt: its prototypes disagree."],
+  explanation_aleatoric: ["Ambiguity", "From 0 to 1: how far another class is just as near."],
+  explanation_epistemic: [
+    "Unfamiliarity",
+    "The share of the training images that are nearer to their class. About 0.5 is usual.",
+  ],
+  novelty: ["Novelty", "How unlike the training images it is. They average 0, and few pass 4."],
 };
+
+const itemByName = new Map(items.map((item, index) => [item.name, index]));
 
 let state = new URLSearchParams();
 
@@ -42,14 +47,31 @@ function address(changes, base = state) {
   return `#${next}`;
 }
 
-/** Of another view. Only the rate carries over. @param {Changes} settings */
+/** Of another view. The rate and the split carry over. @param {Changes} settings */
 function freshAddress(settings) {
-  return address({ rate: setting("rate"), ...settings }, new URLSearchParams());
+  return address(
+    { rate: setting("rate"), split: setting("split"), ...settings },
+    new URLSearchParams(),
+  );
 }
 
-/** Changes the state without adding to the history. @param {Changes} changes */
-function change(changes) {
-  history.replaceState(null, "", address(changes));
+let pendingAddress = 0;
+
+function writeAddress() {
+  clearTimeout(pendingAddress);
+  pendingAddress = 0;
+  history.replaceState(history.state, "", address({}));
+}
+
+/**
+ * Changes the state without adding to the history.
+ * @param {Changes} changes
+ * @param {boolean} rapid for a slider, as browsers limit how often the address may be written
+ */
+function change(changes, rapid = false) {
+  state = new URLSearchParams(address(changes).slice(1));
+  if (rapid) pendingAddress ||= setTimeout(writeAddress, 500);
+  else writeAddress();
   render();
 }
 
@@ -59,10 +81,20 @@ function chosenSplit() {
   return names.find((name) => name === setting("split")) ?? names[names.length - 1];
 }
 
-/** The index of the chosen abstention rate, or -1 if the model has none. */
+/** The index of the chosen error rate, or 0 if the model can promise none. */
 function rateIndex() {
   const index = content.rates.indexOf(Number(setting("rate")));
-  return index < 0 ? content.rates.indexOf(content.rate ?? -1) : index;
+  return index < 0 ? Math.max(0, content.rates.indexOf(content.rate ?? -1)) : index;
+}
+
+/** @param {Item} item */
+function isAside(item) {
+  return item.answeredFrom > rateIndex();
+}
+
+/** @param {Item} item */
+function isSuspect(item) {
+  return (item.doubt?.[1] ?? 0) > 0.5;
 }
 
 /** @param {Item} item */

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from prob_psenn_tf.fitted import abstention
+from prob_psenn_tf.fitted.promises import Promise, Rules
 
 
 def decide(parts, held_out, rate):
-    return abstention.Threshold.at(held_out, rate).decide(parts.sum(axis=1), parts.argmax(axis=1))
+    rules = Rules.of(Promise(rate), held_out, None, ())
+    return rules.decide(np.ones_like(parts), parts.sum(axis=1), parts.argmax(axis=1))
 
 
 @pytest.mark.parametrize(
@@ -30,4 +31,4 @@ def test_ties_are_answered_and_the_larger_part_gives_the_reason():
 )
 def test_a_rate_that_cannot_be_kept_is_refused(rate, message):
     with pytest.raises(ValueError, match=message):
-        abstention.Threshold.at(np.arange(18), rate)
+        decide(np.ones((1, 2)), np.arange(18), rate)

@@ -1,6 +1,7 @@
 """The review page, in Chromium. Every test fails on a console error or a request."""
 
 import csv
+import shlex
 import shutil
 
 import numpy as np
@@ -9,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import prob_psenn_tf as pp
 from prob_psenn_tf.data.corrections import corrected
+from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.review import findings, page
 from tests.helpers import ROOT, autoencoder, call, shipped_model, write_backbone, write_folder
 
@@ -27,12 +29,12 @@ def browser():
 
 @pytest.fixture
 def tab(browser):
-    tab, faults = browser.new_page(), []
+    tab, faults = browser.new_context().new_page(), []
     tab.on("console", lambda message: faults.append(message.text))
     tab.on("pageerror", faults.append)
     tab.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
     yield tab
-    tab.close()
+    tab.context.close()
     assert not faults
 
 
@@ -44,13 +46,17 @@ def found():
     model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
     names = [f"{NAMES[label]}/{index}.png" for index, label in enumerate(test.labels)]
     splits = np.where(np.arange(len(test)) < 100, "train", "test")
-    return findings.examine(
-        model, findings.Collection(test.images, names, splits, test.labels), 0.05
-    )
+    return examined(model, findings.Collection(test.images, names, splits, test.labels))
+
+
+def examined(model, collection):
+    return findings.examine(model, collection, collection.images, model.assess(collection.images))
 
 
 def written(found, folder, **options):
-    html = page.render(found, page.About(NAMES[0]), **{"heat_maps": 1, **options})
+    html = page.render(
+        found, page.About(NAMES[0]), **{"heat_maps": 1, "promise": Promise(), **options}
+    )
     (folder / "page.html").write_text(html, encoding="utf-8")
     return (folder / "page.html").as_uri()
 
@@ -93,18 +99,27 @@ def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
     images, labels, right = (x[100:] for x in (found.inputs, found.collection.labels, ~found.wrong))
     tab.goto(address)
     assert figures(tab)["Accuracy"] == f"{right.mean():.2%}"
-    tab.get_by_role("link", name="Abstention").click()
-    for rate, keys in ((0.05, []), (0.005, ["Home"]), (0.02, ["ArrowRight"] * 3)):
-        for key in keys:
-            tab.get_by_role("slider").press(key)
-        expect(tab.locator("output")).to_have_text(f"{rate:.1%}")
-        aside = found.model.decide(images, rate).abstain
+    tab.get_by_role("link", name="Error rate").click()
+    shown = set()
+    for key in ("Home", "End"):
+        tab.get_by_role("slider").press(key)
+        rate = float(tab.locator("output").inner_text()[:-1]) / 100
+        aside = found.model.decide(images, error_rate=round(rate, 3)).abstain
+        shown.add(aside.sum())
         assert figures(tab)["Set aside"] == f"{aside.mean():.2%}"
         assert figures(tab)["Accuracy on the rest"] == f"{right[~aside].mean():.2%}"
-        shares = [float(text[:-1]) for text in tab.locator("td a").all_inner_texts()]
+        shares = [float(text[:-1]) for text in tab.locator("td:nth-child(3) a").all_inner_texts()]
         assert shares == pytest.approx(
             [100 * aside[labels == i].mean() for i in range(10)], abs=0.051
         )
+    assert len(shown) == 2
+    tab.evaluate("""() => {
+        const [write, slider] = [history.replaceState.bind(history), byId("rate")];
+        window.writes = 0;
+        history.replaceState = (...given) => (writes++, write(...given));
+        for (let i = 0; i < 200; slider.value = i++ % 2) slider.dispatchEvent(new Event("input"));
+    }""")
+    assert tab.evaluate("writes") <= 1
 
 
 def test_filters_sorting_and_search_survive_a_reload(tab, address, found):
@@ -114,16 +129,19 @@ def test_filters_sorting_and_search_survive_a_reload(tab, address, found):
     order = np.argsort(-found.said.novelty)
     expected = [i for i in order if i >= 100 and found.wrong[i]]
     assert cards(tab) == expected[:120]
-    tab.get_by_role("searchbox").press_sequentially("1.PNG")
+    tab.get_by_role("searchbox").press_sequentially(" 1.PNG ")
     tab.reload()
     assert cards(tab) == [i for i in expected if i % 10 == 1]
 
 
 def test_a_confused_pair_leads_to_its_images(tab, address, found):
     tab.goto(address)
-    tab.get_by_role("link", name="taken for").click()
+    own, said = found.collection.labels, found.said.labels
+    recalls = [np.mean(said[100:][own[100:] == i] == i) for i in range(10)]
+    expect(tab.locator(".lead a")).to_have_text(NAMES[np.argmin(recalls)])
+    tab.locator("ol a").first.click()
     expect(tab.get_by_role("status")).to_be_visible()
-    pairs = 10 * found.collection.labels + found.said.labels
+    pairs = 10 * np.minimum(own, said) + np.maximum(own, said)
     commonest = np.bincount(pairs[100:][found.wrong[100:]]).max()
     assert len(cards(tab)) == commonest and len(set(pairs[cards(tab)])) == 1
     tab.get_by_role("link", name="Duplicates").click()
@@ -137,31 +155,97 @@ def test_the_keyboard_opens_an_explanation_and_moves_on(tab, address, found):
     tab.locator(".card").first.press("Enter")
     expect(tab.locator("dialog")).to_contain_text("Where it looked")
     e = found.model.explain(found.inputs[first])
-    shown = tab.locator("dialog figcaption", has_text="d = ").all_inner_texts()
+    shown = tab.locator("dialog figcaption", has_text="distance ").all_inner_texts()
     expected = [p.distance for p in (*e.evidence, *e.counter_arguments)]
-    assert [float(text[4:]) for text in shown[:15]] == pytest.approx(expected, rel=0.006)
+    assert [float(text.split()[1]) for text in shown[:15]] == pytest.approx(expected, rel=0.006)
     tab.keyboard.press("ArrowRight")
     expect(tab.locator("#detail-title")).to_contain_text(found.collection.names[second])
     tab.keyboard.press("Escape")
     expect(tab.locator(f"#item{second}")).to_be_focused()
 
 
-def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address, found):
-    own = found.collection
-    first, second = np.flatnonzero(own.labels == 1)[:2]
-    for index, choice in ((first, f"Relabel as {NAMES[0]}"), (second, "Drop this image")):
-        tab.goto(f"{address}#view=corrections&image={index}")
-        expect(tab.locator("#detail-title")).to_contain_text(own.names[index])
-        tab.get_by_label("Correction").select_option(label=choice)
-    tab.reload()
-    tab.keyboard.press("Escape")
+def downloaded(tab):
+    tab.locator("#to-corrections").click()
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download").click()
-    assert ",=" not in (text := download.value.path().read_text("utf-8")) and '"=S' not in text
+    return download.value.path()
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_back_returns_to_the_place_the_split_and_the_focus(tab, address):
+    tab.goto(f"{address}#view=overview&split=train")
+    tab.locator("#to-images").click()
+    tab.locator(".card").nth(90).click()
+    top, place = tab.evaluate("scrollY"), tab.locator(".card").nth(90)
+    tab.locator("dialog").evaluate("d => d.scrollTop = 200")
+    tab.keyboard.press("ArrowRight")
+    assert tab.locator("dialog").evaluate("d => d.scrollTop") == 0
+    tab.keyboard.press("ArrowLeft")
+    tab.keyboard.press("Escape")
+    expect(place).to_be_focused()
+    tab.locator("#to-classes").evaluate("a => a.click()")
+    expect(tab.locator("[name=split]")).to_have_value("train")
+    tab.go_back()
+    expect(place).to_be_focused()
+    assert top > 0 and tab.evaluate("scrollY") == top
+    tab.go_back()
+    expect(tab.locator("[aria-current]")).to_have_text("Overview")
+
+
+def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, found):
+    tab.goto(f"{address}#view=suspects")
+    listed, own = cards(tab), found.collection
+    assert set(listed) == set(np.flatnonzero(found.suspicion[:100] > 0.5)) and len(listed) > 3
+    for key in "akdau":
+        tab.keyboard.press(key)
+    first, other = listed[0], NAMES[found.suggested[listed[0]]]
+    expect(tab.locator(f"#item{first} strong")).to_have_text(
+        f"{NAMES[own.labels[first]]} → {other}"
+    )
+    tab.locator(f"#item{first}").click()
+    expect(tab.locator("dialog .lead")).to_contain_text(f"never saw this image says {other}")
+    tab.keyboard.press("Escape")
+    assert [row["action"] for row in rows_of(downloaded(tab))] == ["relabel", "drop"]
+
+
+def test_a_mistake_shows_its_label_and_the_last_copy_stays(tab, address, found):
+    assert all(
+        item["label"] in [row["label"] for row in item["classes"]]
+        for item in (tab.goto(address) and tab.evaluate("items"))
+    )
+    tab.goto(f"{address}#view=duplicates&image=0")
+    expect(tab.locator("dialog")).to_contain_text("/400.png (test)")
+    for key in "dd":
+        tab.keyboard.press(key)
+    expect(tab.locator("dialog")).to_contain_text("last of its copies")
+
+
+def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address, found):
+    own = found.collection
+    first, second, third = np.flatnonzero(own.labels == 1)[:3]
+    tab.goto(f"{address}#view=corrections&image={first}")
+    tab.get_by_label("Another label").press("ArrowDown")
+    assert tab.evaluate("marks.size") == 0
+    tab.get_by_label("Another label").select_option(label=NAMES[0])
+    tab.get_by_role("button", name="Relabel").click()
+    other = tab.context.new_page()
+    for index, keys in ((second, "d"), (third, "du")):
+        other.goto(f"{address}#view=overview&image={index}")
+        expect(other.locator("#detail-title")).to_contain_text(own.names[index])
+        for key in keys:
+            other.keyboard.press(key)
+    expect(tab.locator("#to-corrections")).to_have_text("Corrections (2)")
+    tab.reload()
+    tab.keyboard.press("Escape")
+    path = downloaded(tab)
+    assert ",=" not in (text := path.read_text("utf-8")) and '"=S' not in text
     every = pp.data.Split(own.images, own.labels, np.array(own.names))
     data = pp.data.Dataset(every, every.take(slice(0)), every.take(slice(0)), tuple(NAMES))
-    train = corrected(data, download.value.path()).train
-    assert train.labels[first] == 0 and own.names[second] not in train.ids
+    train = corrected(data, path).train
+    assert train.labels[first] == 0 and own.names[second] not in train.ids and len(train) == 400
 
 
 def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_path):
@@ -177,7 +261,7 @@ def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_pa
 
 @pytest.mark.parametrize(
     ("name", "shown"),
-    [("psenn", "nearest prototypes"), ("senn", "each concept"), ("black_box", "Total uncertainty")],
+    [("psenn", "nearest prototypes"), ("senn", "each concept"), ("black_box", "how sure it is")],
 )
 def test_a_baseline_explains_as_far_as_it_can(name, shown, tab, tmp_path):
     write_folder(tmp_path / "pets", "abc")
@@ -186,16 +270,32 @@ def test_a_baseline_explains_as_far_as_it_can(name, shown, tab, tmp_path):
     assert shown in visit_every_view(tab, (tmp_path / "review.html").as_uri())
 
 
-def test_photographs_with_and_without_labels(tab, tmp_path):
+def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path):
     write_folder(tmp_path / "pets", count=30, shape=(20, 30, 3))
     flags = f"--backbone={write_backbone(tmp_path / 'backbone')}", "--image_size=16", "--epochs=1"
     call("train", "--dataset=pets", *flags, "--workdir=run", cwd=tmp_path)
     for name, files in (("own", []), ("new", ["pets/dog"])):
         call("review", "--checkpoint=run", f"--output={name}.html", *files, cwd=tmp_path)
         text = visit_every_view(tab, (tmp_path / f"{name}.html").as_uri())
-        assert "stand-in" in text and "Nearest training examples" in text
+        assert "The answer" in text and "like" in text
         rows = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
         assert len(rows) == (30 if files else 60) and bool(rows[0]["suspicion"]) != bool(files)
+
+    tab.goto(f"{(tmp_path / 'own.html').as_uri()}#view=relies")
+    tab.get_by_role("button", name="Ignore this").first.click()
+    tab.goto(f"{(tmp_path / 'own.html').as_uri()}#view=images&image=0")
+    tab.get_by_role("button", name="Relabel").click()
+    tab.keyboard.press("Escape")
+    marks = rows_of(shutil.copy(downloaded(tab), tmp_path / "corrections.csv"))
+    call(*shlex.split(tab.locator("pre").inner_text())[1:], cwd=tmp_path)
+    call("review", "--checkpoint=corrected_run", cwd=tmp_path)
+    visit_every_view(tab, (tmp_path / "review.html").as_uri())
+    tab.keyboard.press("Escape")
+    again = rows_of(downloaded(tab))
+    assert [(r["file"], r["action"], r["box"]) for r in again] == [
+        (r["file"], r["action"], r["box"]) for r in marks
+    ]
+    assert [row["action"] for row in again] == ["ignore", "relabel"]
 
 
 def test_embeddings_of_200_classes(tab, tmp_path):
@@ -204,4 +304,4 @@ def test_embeddings_of_200_classes(tab, tmp_path):
     model.fit_reference(x, labels)
     model.keep_examples(pp.data.Split(x, labels))
     collection = findings.Collection(x, list(map(str, range(400))), np.full(400, "all"), labels)
-    visit_every_view(tab, written(findings.examine(model, collection, None), tmp_path))
+    visit_every_view(tab, written(examined(model, collection), tmp_path))

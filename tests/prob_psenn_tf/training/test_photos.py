@@ -1,6 +1,7 @@
-"""The photos preset on a tiny random backbone, and the same head on embeddings."""
+"""The whole-image heads on a tiny random backbone, the cache, and embeddings."""
 
 import shutil
+from unittest import mock
 
 import keras
 import numpy as np
@@ -12,11 +13,12 @@ from scipy.special import softmax
 
 import prob_psenn_tf as pp
 from prob_psenn_tf.inputs.embedding import Embedder
+from prob_psenn_tf.networks import backbones
 from tests.helpers import ROOT, call, run, write_backbone, write_folder
 
 pytestmark = pytest.mark.slow
 
-QUICK = {"epochs": 1, "verbose": 0, "latent_dim": 4, "learning_rate": 0.02}
+QUICK = {"epochs": 1, "verbose": 0, "latent_dim": 4, "learning_rate": 0.02, "parts": None}
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +36,9 @@ def model(folder):
     )
 
 
-def test_it_predicts_from_the_distances_of_a_cropped_photos_features(model, folder):
+def test_it_predicts_from_the_distances_of_a_whole_photos_features(model, folder):
     path = folder / "pets/dog/0.png"
-    square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC, box=(5, 0, 35, 30))
+    square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC)
     z = model.encoder(model.backbone(np.float32([square])))
     d = cdist(z, model.inference.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
     said = model.assess(path, abstain_rate=0.1)
@@ -76,28 +78,46 @@ def test_only_new_content_is_embedded_even_after_an_interruption(
 ):
     pets = shutil.copytree(folder / "pets/cat", tmp_path / "pets/cat").parent
     write_folder(pets, ("fox", "hen"), count=6, seed=5)
-    images, seen, batch = (
-        pp.load_dataset(pets, image_size=16, crop=True).train.images,
-        [],
-        Embedder._batch,
-    )
+    images = pp.load_dataset(pets, image_size=16, crop=True).train.images
+    seen, records = [], Embedder._records
 
     def counting(self, images):
         seen.append(len(images))
         if len(seen) == 2:
             raise KeyboardInterrupt
-        return batch(self, images)
+        return records(self, images)
 
-    monkeypatch.setattr(Embedder, "_batch", counting)
+    monkeypatch.setattr(Embedder, "_records", counting)
+    monkeypatch.setattr("prob_psenn_tf.inputs.embedding._SAVED_EVERY", 3)
+    monkeypatch.setattr("prob_psenn_tf.inputs.embedding.cores", lambda: 1)
     new = images[[path.parent.name != "cat" for path in images.sources]]
     with pytest.raises(KeyboardInterrupt):
         model.kind.embed(new)
     features = model.kind.embed(new)
     assert sum(seen) == len(new) + seen[1]
     np.testing.assert_allclose(features, model.backbone(np.float32(new)), atol=1e-4)
+    monkeypatch.setattr("prob_psenn_tf.inputs.embedding.cores", lambda: 3)
+    np.testing.assert_array_equal(model.kind.embed(np.asarray(new)), features)
     seen.clear()
     model.kind.embed(pp.load_dataset(folder / "pets", image_size=16, crop=True).train.images)
     assert not seen
+
+
+def test_training_decodes_no_file_twice(folder, tmp_path, monkeypatch):
+    write_folder(tmp_path / "pets", count=12, shape=(30, 40, 3), seed=7)
+    decoded, flat = [], pp.data.images.flat
+    monkeypatch.setattr(pp.data.images, "flat", lambda *a: decoded.append(a[0]) or flat(*a))
+    flags = f"--backbone={folder / 'backbone'}", "--image_size=16", "--parts=0"
+    out, _ = call("train", "--dataset=pets", *flags, cwd=tmp_path)
+    assert len(decoded) == len(set(decoded)) == 24 and "Cross-validated accuracy" in out
+
+
+def test_bfloat16_is_near_float32_and_has_its_own_key(tmp_path):
+    backbone = backbones.load(str(write_backbone(tmp_path, width=256)), (8, 8))
+    images = np.random.default_rng(0).integers(0, 256, (4, 8, 8, 3))
+    exact, halved = (Embedder(backbone, precision=name) for name in ("float32", "bfloat16"))
+    assert 0 < np.diag(cdist(exact(images), halved(images), "cosine")).max() < 0.02
+    assert exact.identity != halved.identity
 
 
 def test_a_saved_model_explains_offline_without_dataset_or_backbone(
@@ -153,10 +173,14 @@ def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
     e.plot().savefig(tmp_path / "explanation.png", dpi=50)
 
 
-def test_the_verb_that_measures_the_preset(folder, tmp_path):
-    flags = f"--datasets={folder / 'pets'}", f"--backbone={folder / 'backbone'}", "--epochs=1"
-    out, _ = call("photos", *flags, "--seeds=1", "--heat_maps=1", cwd=tmp_path)
-    assert "| Logistic regression" in out and "100.0" in out and "24 test images" in out
+@pytest.mark.long
+def test_the_verbs_that_measure_the_preset(folder, tmp_path):
+    flags = f"--datasets={folder / 'pets'}", f"--backbone={folder / 'backbone'}", "--seeds=1"
+    with mock.patch("prob_psenn_tf.data.photos.SIDE", 16):
+        out, _ = call("photos", *flags, "--epochs=1", "--painted=2", cwd=tmp_path)
+        assert "| Logistic regression" in out and "100.0" in out and "24 test photos" in out
+        out, _ = call("decisions", *flags, "--promised=pets", "--splits=1", cwd=tmp_path)
+    assert "Mean U" in out and "shortlists that hold" in out
 
 
 @pytest.mark.network

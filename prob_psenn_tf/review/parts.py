@@ -1,0 +1,64 @@
+"""A model's parts as the page shows them: what each class relies on, and where in each image."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from prob_psenn_tf.explain import parts
+from prob_psenn_tf.models.part_psenn import PartPSENN
+from prob_psenn_tf.review.album import Album
+from prob_psenn_tf.review.findings import Findings
+
+_CROPS = 8
+
+Json = dict[str, Any]
+
+
+def explained(
+    model: PartPSENN, found: Findings, kept: np.ndarray, album: Album
+) -> tuple[Json, Iterator[Json]]:
+    fitted, phi, shape = model.reference.parts, model.distance, model.kind.shape
+    usage, said, labels = fitted.usage, found.said.outputs, found.collection.labels
+    assert usage
+    # Twice the way from a part's usual gap to its limit is how much nearer it is in its own class.
+    weights = (
+        2 * (usage.limits - np.median(usage.quantiles, axis=-1)) * phi.scale.numpy() / phi.parts
+    )
+    boxes = np.round(np.float64(phi.boxes(shape)) / np.tile(shape[1::-1], 2), 4).tolist()
+
+    def relied_on(label: int, k: int) -> Json:
+        """Its crops run from the clearest to the usual, so that they show what it mostly finds."""
+        ranked = parts.likest(fitted, label, k, None, None)
+        places = np.unique(np.linspace(0, len(ranked) // 2, _CROPS).astype(int))[: len(ranked)]
+        matches = {ranked[at]: parts.match(fitted, ranked[at], k, shape) for at in places}
+        crops = [
+            album.add(("part", index, k), functools.partial(getattr, one, "image"), str(one.source))
+            for index, one in matches.items()
+        ]
+        box = " ".join(map(str, next(iter(matches.values())).box)) if matches else ""
+        return {"weight": round(float(weights[label, k]), 1), "crops": crops, "box": box}
+
+    def one(index: int) -> Json:
+        terms, places, gaps = (said[name][index] for name in ("terms", "places", "gaps"))
+        answer, rival = np.argsort(-found.said.probabilities[index], kind="stable")[:2].tolist()
+        shown, there = [answer, rival], parts.found_parts(fitted, gaps)
+        shown += [] if labels is None or labels[index] in shown else [int(labels[index])]
+
+        def sighting(label: int, k: int) -> Json:
+            other, typicality = (
+                rival if label == answer else answer,
+                usage.nearer_than(label, k, gaps[label, k]),
+            )
+            where = {"box": boxes[places[label, k]], "match": parts.closeness(typicality)}
+            weight = round(
+                float(parts.weights(terms, said["strengths"][index], label, other)[k]), 1
+            )
+            return {"part": k, "weight": weight, **(where if there[label, k] else {})}
+
+        order = np.lexsort((-said["strengths"][index], ~there)).tolist()
+        return {"parts": [{"label": i, "found": [sighting(i, k) for k in order[i]]} for i in shown]}
+
+    every = [[relied_on(label, k) for k in range(phi.parts)] for label in range(model.num_classes)]
+    return {"parts": every}, map(one, kept)

@@ -1,0 +1,155 @@
+"""Parts, on photographs whose class is a coloured spot, and a backbone that sees only colours."""
+
+import csv
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+from matplotlib.text import Text
+from PIL import Image
+from scipy.spatial.distance import cdist
+
+import prob_psenn_tf as pp
+from tests.helpers import call
+
+pytestmark = pytest.mark.slow
+
+COLOURS = {"blue": (0, 0, 255), "green": (0, 255, 0), "red": (255, 0, 0)}
+SETTINGS = {"image_size": 32, "parts": 2, "epochs": 1, "verbose": 0}
+
+
+def colour_backbone():
+    layers = keras.layers
+    mixing = layers.Dense(12, kernel_initializer=keras.initializers.RandomNormal(0, 1, seed=0))
+    steps = [layers.Rescaling(1 / 128, -1), layers.AveragePooling2D(4), mixing]
+    return keras.Sequential([keras.Input((32, 32, 3)), *steps])
+
+
+def photo(path, name, seed, tag=False):
+    """128 wide and 64 high. Returns the spot's centre."""
+    rng = np.random.default_rng(seed)
+    pixels = np.uint8(rng.integers(150, 200, (64, 128, 3)))
+    row, column = rng.integers(2, 8, 2)
+    pixels[8 * row : 8 * row + 8, 16 * column : 16 * column + 16] = COLOURS.get(name, 175)
+    if tag:
+        pixels[:8, :16] = 255, 0, 255
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+    return 16 * column + 8, 8 * row + 4
+
+
+def holds(box, point):
+    return box[0] < point[0] < box[2] and box[1] < point[1] < box[3]
+
+
+@pytest.fixture(scope="module")
+def spots(tmp_path_factory):
+    root, names = tmp_path_factory.mktemp("parts"), [name for name in COLOURS for _ in range(30)]
+    files = [f"{name}/{seed}.png" for seed, name in enumerate(names)]
+    centres = {f: photo(root / "spots" / f, names[seed], seed) for seed, f in enumerate(files)}
+    return root, centres, pp.fit(root / "spots", backbone=colour_backbone(), **SETTINGS)
+
+
+def test_the_distance_is_the_sum_of_each_parts_nearest_patch(spots):
+    root, _, model = spots
+    (z,), sets = model.encode(root / "spots/red/60.png"), model.prototype_sets().numpy()
+    draws = np.pad(sets.reshape(30 * 3 * 2, -1), [(0, 0), (0, 1)])
+    terms = cdist(draws, z, "sqeuclidean").min(axis=1).reshape(30, 3, 2)
+    expected = model.distance.scale.numpy() / 2 * terms.sum(axis=-1)
+    np.testing.assert_allclose(model.distances(root / "spots/red/60.png")[0], expected, atol=1e-3)
+
+
+def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels(spots):
+    root, centres, model = spots
+    for seed, name in enumerate(COLOURS, 100):
+        centre = photo(path := root / "new.png", name, seed)
+        e, mean = model.explain(path), model.distances(path)[0].mean(axis=0)
+        margin = mean[e.parts_against[0].label] - mean[e.label]
+        assert sum(part.weight for part in e.parts) == pytest.approx(margin, abs=1e-3)
+        assert sum(part.weight for part in e.parts_against) == pytest.approx(-margin, abs=1e-3)
+        part = e.parts[0]
+        assert e.class_name == name and holds(part.box, centre) and part.agreement == 1
+        assert tuple(model.assess([path]).box[0]) == part.box
+        row, column = np.unravel_index(e.heat_map.argmax(), (32, 32))
+        assert holds(part.box, (4 * column, 2 * row))
+        for match in part.matches:
+            assert match.source.startswith(name) and holds(match.box, centres[match.source])
+            assert (np.abs(match.image - np.array(COLOURS[name])).max(axis=-1) < 40).any()
+    assert e.evidence and {n.label for n in e.neighbours} == {e.label, e.rivals[0]}
+    assert e.counterfactual.label == e.rivals[0]
+    texts = [text.get_text() for text in e.plot().findobj(Text)]
+    assert part.matches[0].source.partition("/")[2] in texts and e.how_sure() in texts
+
+
+def test_a_part_that_is_not_there_has_no_box(spots):
+    root, _, model = spots
+    photo(root / "red.png", "red", 200)
+    strongest = min(model.explain(root / "red.png").parts_against, key=lambda part: part.weight)
+    assert strongest.missing and strongest.image is None and strongest.matches
+
+
+def test_every_photo_but_the_test_split_trains_and_is_tried(spots):
+    root, _, model = spots
+    data, fitted = pp.load_dataset(root / "spots", crop=True), model.reference.parts
+    assert set(fitted.examples.sources) == {*data.train.ids, *data.validation.ids}
+    assert len(fitted.trials.labels) == 72 and fitted.trials.right.mean() > 0.95
+
+
+def test_files_verbs_and_exports_give_the_same_boxes_and_decisions(spots, tmp_path):
+    root, _, model = spots
+    files, promise = sorted(root.glob("spots/*/*0.png")), {"error_rate": 0.1, "coverage": 0.9}
+    said, flags = model.assess(files, **promise), ("--error_rate=0.1", "--coverage=0.9")
+    model.save(tmp_path / "model.keras")
+    e = pp.load(tmp_path).explain(files[0])
+    assert e.parts[0].box == tuple(said.box[0]) and not e.parts[0].matches and "npz" in str(e)
+    out, _ = call("predict", f"--checkpoint={tmp_path}", *flags, "--probabilities", *files)
+    rows = list(csv.DictReader(out.lstrip("\ufeff").splitlines()))
+    assert [list(map(float, row["box"].split())) for row in rows] == said.box.tolist()
+    assert [row["shortlist"] for row in rows] == [path.parent.name for path in files]
+    np.testing.assert_allclose(
+        [float(r["p_red"]) for r in rows], said.probabilities[:, 2], atol=1e-5
+    )
+
+    model.export(tmp_path / "served", verbose=False, **promise)
+    loaded = tf.saved_model.load(tmp_path / "served")
+    served = loaded.assess_files([p.read_bytes() for p in files])
+    model.export(tmp_path / "m.tflite", "litert", False, **promise)
+    pixels = np.float32([model.read_image(path) for path in files])
+    lite = Interpreter(str(tmp_path / "m.tflite")).get_signature_runner("assess")(images=pixels)
+    np.testing.assert_array_equal(served["box"], said.box)
+    np.testing.assert_array_equal(lite["box"] * [4, 2, 4, 2], said.box)
+    np.testing.assert_array_equal(lite["abstain"], said.decision.abstain)
+    for answer in (served, lite):
+        np.testing.assert_array_equal(answer["shortlist"], said.shortlist)
+
+
+def test_one_marked_box_undoes_a_tag(tmp_path):
+    for seed in range(80):
+        name = ("red", "plain")[seed % 2]
+        photo(tmp_path / f"tagged/{name}/{seed}.png", name, seed, tag=name == "plain")
+    for seed in range(10):
+        photo(tmp_path / f"new/{seed}.png", "red", 100 + seed, tag=True)
+    before = (tmp_path / "tagged/red/0.png").read_bytes()
+    (tmp_path / "marks.csv").write_text("file,action,box\nplain/1.png,ignore,0 0 32 16\n")
+    settings, new = {**SETTINGS, "parts": 1}, sorted(tmp_path.glob("new/*"))
+    misled, mended = (
+        pp.fit(tmp_path / "tagged", backbone=colour_backbone(), **settings, **more)
+        for more in ({}, {"corrections": tmp_path / "marks.csv"})
+    )
+    assert holds(misled.explain(tmp_path / "tagged/plain/1.png").parts[0].box, (8, 4))
+    assert misled.assess(new).probabilities[:, 1].mean() < 0.8
+    assert mended.assess(new).probabilities[:, 1].mean() > 0.9
+    assert (tmp_path / "tagged/red/0.png").read_bytes() == before
+
+
+def test_after_more_training_one_call_fits_the_parts_again(spots, tmp_path):
+    root, centres, model = spots
+    model.save(tmp_path / "model.keras", examples=True)
+    model, data = pp.load(tmp_path), pp.load_dataset(root / "spots", crop=True, image_size=32)
+    model.compile("adam")
+    model.fit(data.train.images, data.train.labels, verbose=0)
+    model.fit_reference(data.train, held_out=data.test)
+    match = model.explain(root / "spots/red/60.png", coverage=0.8).parts[0].matches[0]
+    assert not model.reference.parts.outdated and holds(match.box, centres[match.source])
