@@ -1,9 +1,9 @@
-"""Measures speed on the CPU, each figure beside its baseline. Needs no dataset.
+"""Measures speed on the CPU, each figure beside its baseline. Needs no dataset, only the backbone.
 
   prob-psenn benchmark
 
-Takes about nine minutes, on a machine that should be otherwise idle. Writes tables/benchmark.md,
-.csv and .tex in the workdir.
+Takes about a quarter of an hour, on a machine that should be otherwise idle. Writes
+tables/benchmark.md, .csv and .tex in the workdir.
 """
 
 import os
@@ -18,7 +18,8 @@ from experiments.runs import environment, runtime
 from experiments.runs.loading import load_model
 from experiments.shell import cli
 from experiments.studies import measurements
-from experiments.studies.speed import sweep_speed
+from experiments.studies.speed import photo_speed, sweep_speed
+from prob_psenn_tf.training.presets import PRESETS
 
 FLAGS = flags.FLAGS
 
@@ -28,6 +29,7 @@ def define_flags() -> None:
     flags.DEFINE_integer("epochs", 40, "Of each run in the timed sweep.", lower_bound=1)
     flags.DEFINE_integer("rounds", 7, "Repeats of the short timings.", lower_bound=1)
     flags.DEFINE_string("checkpoint", None, "To time answers on. Default: the shipped model.")
+    flags.DEFINE_string("backbone", PRESETS["photos"]["backbone"], "A DINOv2. Empty leaves it out.")
     flags.DEFINE_integer("inputs", 10_000, "For the uncertainties.", lower_bound=100)
 
 
@@ -38,6 +40,9 @@ def main(_: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         print("Timing a sweep, then its runs one at a time ...", file=sys.stderr)
         sweep = sweep_speed.measure(Path(folder), FLAGS.epochs)
+
+        print("Timing the backbone ...", file=sys.stderr)
+        photos = list(photo_speed.measure(FLAGS.backbone, FLAGS.rounds)) if FLAGS.backbone else []
 
         print("Timing the rest on one core ...", file=sys.stderr)
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -53,12 +58,13 @@ def main(_: list[str]) -> None:
     uncertainties = list(uncertainty_speed.measure(model, data, FLAGS.inputs))
     training = [
         *training_speed.steps(data, FLAGS.rounds),
+        training_speed.dense_products(FLAGS.rounds),
         training_speed.host_share(data, FLAGS.rounds),
         training_speed.deformation(data, FLAGS.rounds),
     ]
     images = data.train.images[np.arange(FLAGS.inputs) % len(data.train)]
     serving = list(serving_speed.measure(checkpoint, images, FLAGS.rounds))
-    lines = [sweep, *training, *uncertainties, *serving]
+    lines = [*photos, sweep, *training, *uncertainties, *serving]
     measurements.publish("benchmark", lines, Path(FLAGS.workdir))
 
 

@@ -92,7 +92,7 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
     from prob_psenn_tf.review.findings import Collection
 
-    shelf, paths = Shelf(), {}
+    shelf, paths = Shelf(), dict[Path, int]()
     for batch in inputs.read(model, 64):
         paths |= {file: shelf.put(model.kind.to_pixels(image)) for file, image in batch}
     if not paths:

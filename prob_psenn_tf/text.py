@@ -28,3 +28,8 @@ def without_common_folder(names: Sequence[str]) -> list[str]:
     folders = [os.path.dirname(name) for name in names if os.path.isabs(name)]
     common = os.path.commonpath(folders) if folders else ""
     return [os.path.relpath(name, common) if os.path.isabs(name) else name for name in names]
+
+
+def percent(share: float) -> str:
+    """A probability, which is never rounded to certainty."""
+    return "over 99%" if share > 0.995 else "under 1%" if share < 0.005 else f"{share:.0%}"

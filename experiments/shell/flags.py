@@ -190,7 +190,7 @@ def datasets() -> list[str]:
 
 def by_dataset(flag: str, names: Collection[str]) -> dict[str, str]:
     """What a list flag of NAME or NAME=VALUE gives for each dataset."""
-    given = dict(entry.partition("=")[::2] for entry in FLAGS[flag].value)
+    given = dict(entry.partition("=")[::2] for entry in FLAGS[flag].value or [])
     for name in given.keys() - set(names):
         raise InputError(f"--{flag} names {name!r}. Choose from {', '.join(names)}.")
     return given

@@ -135,8 +135,10 @@ def write_page(
     heartbeat.doing("writing the page")
     title = f"{type(found.model).__name__} on {about}"
     command = environment.command(record.config, _without_folders) if record else None
-    again = record and dataclasses.replace(record.config, corrections="corrections.csv")
-    retrain = again and f"{environment.command(again, _without_folders)} --workdir=corrected_run"
+    retrain = None
+    if record:
+        again = dataclasses.replace(record.config, corrections="corrections.csv")
+        retrain = f"{environment.command(again, _without_folders)} --workdir=corrected_run"
     history = record.content["history"] if record else {}
     maps = FLAGS.heat_maps
     if maps is None:

@@ -69,7 +69,7 @@ def _sticker(data: Dataset, mark: Mark) -> Iterator[Sticker]:
     if data.holds_vectors:
         raise InputError("Embeddings have no box to ignore. Remove those rows of the corrections.")
     split, box = data.splits[mark.split], tuple(mark.box or ())
-    for place in np.flatnonzero(split.ids.astype(str) == mark.file):
+    for place in np.flatnonzero(split.ids.astype(str) == mark.file).tolist():
         source = data.root / mark.file if data.root else split.images[place]
         source = split.images.sources[place] if isinstance(split.images, LazyImages) else source
         height, width = size = images.peek(source).size

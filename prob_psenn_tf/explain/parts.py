@@ -15,6 +15,7 @@ from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.extensions.parts import NearestPatches
 from prob_psenn_tf.fitted.parts import Fitted
 from prob_psenn_tf.inputs.kind import in_own_pixels
+from prob_psenn_tf.text import percent
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas
@@ -143,10 +144,6 @@ class PartExplanation(Explanation):
 
 def closeness(typicality: float) -> str:
     return f"{'close' if typicality >= 0.5 else 'fair' if typicality >= 0.1 else 'weak'} match"
-
-
-def percent(share: float) -> str:
-    return "over 99%" if share > 0.995 else "under 1%" if share < 0.005 else f"{share:.0%}"
 
 
 def explain(

@@ -7,14 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from prob_psenn_tf.explain.parts import Part, percent
 from prob_psenn_tf.plots import explanations as panels
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
-from prob_psenn_tf.text import printable
+from prob_psenn_tf.text import percent, printable
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.explain.parts import PartExplanation
+    from prob_psenn_tf.explain.parts import Part, PartExplanation
 
 _PHOTO, _CROP, _ROW, _LETTERS = 2.2, 0.8, 1.2, 17
 _OWN, _MATCHES, _STEP = 2.5, 4.2, 0.92
@@ -39,7 +38,7 @@ def draw(canvas: Canvas, e: "PartExplanation") -> None:
     canvas.advance(0.1)
 
 
-def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence[Part], rank: int) -> None:
+def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence["Part"], rank: int) -> None:
     colour, (height, width) = style.colour(rank), e.size
     photo = _shown(canvas, MARGIN, 0, _PHOTO, e.image, None)
     photo.images[0].set_extent((0, width, height, 0))

@@ -180,5 +180,5 @@ def _shared(what: str, needed: int) -> str:
 
 def _warn(names: Sequence[str], which: np.ndarray, what: str) -> None:
     if which.any():
-        named = some_of([names[label] for label in np.flatnonzero(which)], most=8)
+        named = some_of([names[label] for label in np.flatnonzero(which).tolist()], most=8)
         warnings.warn(f"These classes {what}: {named}.", stacklevel=1)

@@ -27,7 +27,10 @@ class Usage:
         classes = range(gaps.shape[1])
         own = np.stack([np.quantile(gaps[labels == i, i], _LEVELS, axis=0).T for i in classes])
         others = np.stack([np.median(gaps[labels != i, i], axis=0) for i in classes])
-        return cls(np.float32(own), np.float32(np.median(own, axis=-1) + others) / 2)
+        return cls(
+            np.asarray(own, np.float32),
+            np.asarray(np.median(own, axis=-1) + others, np.float32) / 2,
+        )
 
     def nearer_than(self, label: int, part: int, gap: float) -> float:
         """The share of its class's training images in which a part has a larger gap."""

@@ -38,12 +38,12 @@ class Trials:
         is_own = np.arange(probabilities.shape[1]) == split.labels[:, None]
         others = np.where(is_own, -1, probabilities).astype(np.float32)
         return cls(
-            np.int32(split.labels),
-            np.float32(probabilities[is_own]),
-            np.int32(others.argmax(axis=1)),
+            np.asarray(split.labels, np.int32),
+            np.asarray(probabilities[is_own], np.float32),
+            np.asarray(others.argmax(axis=1), np.int32),
             others.max(axis=1),
-            np.float32(novelty),
-            np.int32(np.unique(split.groups, return_inverse=True)[1]),
+            np.asarray(novelty, np.float32),
+            np.asarray(np.unique(split.groups, return_inverse=True)[1], np.int32),
             np.zeros(len(split), np.uint64) if split.keys is None else split.keys,
             out_of_fold,
         )
@@ -64,7 +64,7 @@ class Trials:
     @property
     def suspicion(self) -> np.ndarray:
         """The rival's probability against the label's. Above 0.5, the rival is the likelier."""
-        return np.float64(self.rival) / (np.float64(self.rival) + self.own)
+        return np.asarray(self.rival, np.float64) / (np.asarray(self.rival, np.float64) + self.own)
 
     def take(self, selection: np.ndarray) -> "Trials":
         columns = {name: v[selection] for name, v in vars(self).items() if np.ndim(v)}

@@ -87,7 +87,7 @@ class Embedder:
 
     def _each(self, images: Any, taken: Callable[[Any], Any]) -> list[Any]:
         """What is `taken` from each image's record. A dataset's files go through the cache."""
-        size, results = _SAVED_EVERY * cores(), []
+        size, results = _SAVED_EVERY * cores(), list[Any]()
         with progress.bar(len(images), "Embedding") as bar:
             if not isinstance(images, PhotoFiles):
                 for start in range(0, len(images), size):

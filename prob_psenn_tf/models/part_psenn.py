@@ -32,6 +32,7 @@ class PartPSENN(ProbPSENN):
     """Takes `ProbPSENN`'s arguments, with a `PatchEncoder`, `NearestPatches` and a backbone."""
 
     distance: NearestPatches
+    inference: "PartInference"
 
     def __init__(self, encoder: keras.Model, decoder: None, *args: Any, **kwargs: Any) -> None:
         super().__init__(encoder, decoder, *args, **kwargs)

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -143,7 +144,12 @@ def _on_frozen_features(
         "reading_version": reading.version,
     }
     shown = pasted(split.images, data.stickers)
-    if embed and config.parts and embed.grid != (1, 1):
+    has_parts = bool(embed and config.parts and embed.grid != (1, 1))
+    if ignored := ", ".join(f"`{name}`" for name in presets.without_effect(config, has_parts)):
+        warnings.warn(
+            f"This head ignores {ignored}. `parts=None` trains one that does not.", stacklevel=4
+        )
+    if embed and has_parts:
         embed = dataclasses.replace(embed, patches=True)
         inputs = dataclasses.replace(split, images=embed(shown))
         arguments |= {"num_classes": len(names), "class_names": names}

@@ -69,9 +69,9 @@ def reference(
         chunks = np.split(rows, range(4096, len(rows), 4096))
         return np.concatenate([score.parts(features[at], means[at]) for at in chunks])
 
-    raw = np.float64(folds.out_of_fold(dealt, parts))
+    raw = np.asarray(folds.out_of_fold(dealt, parts), np.float64)
     novelty = unscaled(np.ones(len(labels), bool)).scaled_to(raw)
-    scores = np.float32(((raw - novelty.centre) / novelty.spread).sum(axis=1))
+    scores = np.asarray(((raw - novelty.centre) / novelty.spread).sum(axis=1), np.float32)
     labelled = dataclasses.replace(split, images=np.empty(len(split))).take(tried)
     # With n examples a class, a distance is about 1 + 2 / n times its limit. A fold had fewer.
     count = np.median(sizes(labels, split.groups))

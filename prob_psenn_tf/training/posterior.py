@@ -69,7 +69,8 @@ def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: 
         return Fit(final, noise, dealt, np.empty((0, sets, classes)))
 
     heads = [(marks, list(candidates(x, labels, ~marks))) for marks in folds.held(dealt)]
-    few, tried, results = noise[: folds.sets_kept(len(x), classes)], labels[dealt >= 0], []
+    few, tried = noise[: folds.sets_kept(len(x), classes)], labels[dealt >= 0]
+    least, best = np.inf, None
     order = np.argsort(np.concatenate([np.flatnonzero(marks) for marks, _ in heads]))
     for choice, final in enumerate(finals):
         own = [(marks, options[choice]) for marks, options in heads]
@@ -85,8 +86,10 @@ def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: 
         )[order]
         heat, loss = folds.temperature(d, tried)
         final = _with_doubt(final, spread, sizes(labels, groups)).scaled(heat**-0.5)
-        results = [min([*results, (loss, Fit(final, noise, dealt, d / heat))], key=lambda r: r[0])]
-    return results[0][1]
+        if best is None or loss < least:
+            least, best = loss, Fit(final, noise, dealt, d / heat)
+    assert best
+    return best
 
 
 def candidates(x: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Iterator[Posterior]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from prob_psenn_tf.data import NAMES, loading, photos
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, from_dict
+from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
 
 _STEADY = {"int_floor": -1.0, "reported_epoch": "last"}
 """A schedule that ends at zero makes the last epoch the one to keep, so it must not collapse."""
@@ -90,6 +90,16 @@ def resolve(settings: Mapping[str, Any]) -> Config:
         elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
             preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
     return from_dict(preset | given)
+
+
+def without_effect(config: ProbPSENNConfig, has_parts: bool) -> list[str]:
+    """The settings that differ from the preset's, and that this head on frozen features ignores."""
+    usual = resolve({"preset": "photos", "parts": config.parts})
+    names = ["covariance", "components", "distance", "rec_weight", "optimizer", "held_out"]
+    names += ["fit_mixtures", "calibrate", "redraw", "precision", "augment", "reported_epoch"]
+    if not has_parts:
+        names += ["latent_dim", "learning_rate", "batch_size", "class_weight", "int_weight"]
+    return [name for name in names if getattr(config, name) != getattr(usual, name)]
 
 
 def shortest(config: Config) -> dict[str, Any]:

@@ -5,7 +5,9 @@ import pytest
 
 import prob_psenn_tf as pp
 from experiments.studies.speed import training_speed
+from prob_psenn_tf.networks import backbones
 from prob_psenn_tf.training import fitting
+from tests.helpers import write_backbone
 
 
 def test_operations_are_counted_as_by_hand():
@@ -40,3 +42,17 @@ def test_the_pytorch_peer_has_our_weights_and_our_loss():
     terms = ours.loss_terms(x, y)
     loss = sum(weight * np.mean(terms[name]) for name, weight in ours.term_weights.items())
     assert peer(*map(torch.tensor, given)).item() == pytest.approx(loss, rel=1e-4)
+
+
+@pytest.mark.slow
+def test_the_backbones_peers_compute_our_features(tmp_path):
+    pytest.importorskip("onnxruntime")
+    from experiments.studies.speed import torch_backbone
+
+    ours = backbones.load(str(write_backbone(tmp_path)), (16, 16))
+    images = np.float32(np.random.default_rng(0).integers(0, 256, (2, 16, 16, 3)))
+    for run in (
+        torch_backbone.in_pytorch(ours, "float32", False, 1),
+        torch_backbone.in_onnx_runtime(ours, images, 1),
+    ):
+        np.testing.assert_allclose(run(images), ours(images), atol=1e-4)

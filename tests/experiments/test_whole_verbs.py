@@ -1,5 +1,6 @@
 """The verbs that train many runs or time them, each run whole at a tiny size."""
 
+import importlib.util
 import json
 import shutil
 from unittest import mock
@@ -88,9 +89,11 @@ def test_benchmark(tmp_path, monkeypatch):
     monkeypatch.setattr(sweep_speed, "_command", lambda *arguments, epochs: run(*arguments))
     monkeypatch.setattr(training_speed, "_CASES", dict(list(training_speed._CASES.items())[1:2]))
     monkeypatch.setattr(training_speed, "_STEPS", 2)
+    if importlib.util.find_spec("torch"):  # Compiling takes a minute.
+        monkeypatch.setattr("torch.compile", lambda model, **_: model)
     monkeypatch.setattr("os.sched_setaffinity", lambda *_: None, raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    out, _ = call("benchmark", "--rounds=1", "--inputs=100", cwd=tmp_path)
+    out, _ = call("benchmark", "--rounds=1", "--inputs=100", "--backbone=", cwd=tmp_path)
     lines = json.loads((tmp_path / "workdir/benchmark.json").read_bytes())["lines"]
     assert all(line["work"] in out and line["result"] for line in lines)
     assert "; 0 new traces" in out

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-import prob_psenn_tf as pp
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.explain.parts import found_parts
+from prob_psenn_tf.models.part_psenn import PartPSENN
 
 _NEAR = 36 / 227
 """Of the side: how near to a body part is on the bird, and half the side of consistency's box."""
@@ -29,7 +29,7 @@ class Shown:
     strongest: np.ndarray
 
     @classmethod
-    def of(cls, model: pp.ProbPSENN, outputs: dict[str, np.ndarray], labels: np.ndarray) -> "Shown":
+    def of(cls, model: PartPSENN, outputs: dict[str, np.ndarray], labels: np.ndarray) -> "Shown":
         """The parts of the classes in `labels`."""
         rows, grid = np.arange(len(labels)), model.distance.grid
         places, strengths = outputs["places"][rows, labels], outputs["strengths"][rows, labels]
@@ -82,7 +82,7 @@ def on_defects(shown: Shown, test: Split, masks: Path, grid: Sequence[int]) -> d
     return {"on_defect": 100 * hits.mean(), "on_defect_if_right": 100 * hits[right].mean()}
 
 
-def margins_lost(model: pp.ProbPSENN, images: np.ndarray, seed: int) -> dict[str, float]:
+def margins_lost(model: PartPSENN, images: np.ndarray, seed: int) -> dict[str, float]:
     """In percent of the summed margins, when the strongest part's box or a random one is grey."""
     said, random = model.assess(images), np.random.default_rng(seed)
     assert said.box is not None

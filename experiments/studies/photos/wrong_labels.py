@@ -22,7 +22,7 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     x = vectors.images
     fit = posterior.fit(x, labels, vectors.groups, 2, seed)
     ours, tried = np.zeros(len(labels)), fit.folds >= 0
-    p = folds.probabilities(np.float64(fit.distances))
+    p = folds.probabilities(np.asarray(fit.distances, np.float64))
     ours[tried] = Trials.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
     scores = {"suspects": ours}
     if importlib.util.find_spec("cleanlab"):

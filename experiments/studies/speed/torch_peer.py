@@ -15,7 +15,12 @@ from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _SIDE, _CLASSES, _FEATURES = 28, 10, 40
 
-LAYOUTS = (torch.contiguous_format, torch.channels_last)
+SETTINGS = (
+    (torch.contiguous_format, False),
+    (torch.channels_last, False),
+    (torch.channels_last, True),
+)
+"""A memory layout, and whether to compile. The compiler chooses its own layouts."""
 
 
 class ProbPSENN(nn.Module):
@@ -73,21 +78,31 @@ def build(config: Config) -> nn.Module:
 
 
 def epoch(
-    config: Config, images: np.ndarray, labels: np.ndarray, layout: torch.memory_format
+    config: Config,
+    images: np.ndarray,
+    labels: np.ndarray,
+    layout: torch.memory_format,
+    compiled: bool,
 ) -> Callable[[], None]:
     """Returns a function that steps through [n, 28, 28, 1] images, on one thread."""
     torch.set_num_threads(1)
     model = build(config).to(memory_format=layout)  # type: ignore[call-overload]
     optimizer = torch.optim.Adam(model.parameters(), config.learning_rate, fused=True)
+    loss = torch.compile(model, dynamic=False) if compiled else model
     x, y = torch.tensor(images).permute(0, 3, 1, 2), torch.tensor(labels).long()
 
     def steps() -> None:
         for batch in torch.randperm(len(y)).split(config.batch_size):
             optimizer.zero_grad()
-            model(x[batch].to(torch.float32, memory_format=layout), y[batch]).backward()
+            loss(x[batch].to(torch.float32, memory_format=layout), y[batch]).backward()
             optimizer.step()
 
     return steps
+
+
+def product(side: int) -> Callable[[], object]:
+    square = torch.rand(side, side)
+    return lambda: square @ square
 
 
 def _dense(widths: tuple[int, ...]) -> Sequence[nn.Module]:

@@ -1,5 +1,6 @@
 """A training step against PyTorch's and the matrix-product rate, and deformation against SciPy."""
 
+import dataclasses
 import functools
 import importlib.util
 import math
@@ -15,12 +16,15 @@ from scipy import ndimage
 import prob_psenn_tf as pp
 from baselines.configs import PSENNConfig
 from experiments.studies.speed.timing import line, seconds
+from prob_psenn_tf import machine
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.training import fitting, stepping
 from prob_psenn_tf.training.batches import Feed, in_order
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 _BATCH, _STEPS, _SIDE = Config.batch_size, 50, 1024
+
+_PEER = "experiments.studies.speed.torch_peer"
 
 _CASES = {
     "MLP training step": ProbPSENNConfig(autoencoder="mlp"),
@@ -31,40 +35,72 @@ _CASES = {
 
 def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
     """Steps of `fit`, on the models and the input pipeline that a run uses."""
+    from_torch = importlib.util.find_spec("torch") and importlib.import_module(_PEER)
+    if not from_torch:
+        warnings.warn("PyTorch's steps are left out: pip install '.[peers]'.", stacklevel=1)
     square = tf.random.uniform((_SIDE, _SIDE))
-
-    def products() -> None:
-        for _ in range(10):
-            tf.matmul(square, square).numpy()
+    products = [functools.partial(f, square, square) for f in (tf.matmul, _compiled_product)]
+    squares = [*products, *([from_torch.product(_SIDE)] if from_torch else [])]
+    peak = 2 * _SIDE**3 / min(seconds(*squares, rounds=5 * rounds))
 
     for title, config in _CASES.items():
         split = data.train.take(np.arange(_STEPS * config.batch_size) % len(data.train))
-        model = fitting.compiled_model(config, data)
-        batches = in_order(split, config.batch_size)
-        fit = functools.partial(keras.Model.fit, model, batches, shuffle=False, verbose=0)
-        fit()
-        ours, multiplying, *peers = seconds(fit, products, *_peers(config, split), rounds=rounds)
-        rate, peak = len(split) * operations_per_image(model) / ours, 20 * _SIDE**3 / multiplying
-        step = f"{1000 * ours / _STEPS:.1f} ms"
+        batches, precisions = in_order(split, config.batch_size), ["float32"]
+        precisions += ["bfloat16"] * machine.has_bfloat16()
+        models = [
+            fitting.compiled_model(dataclasses.replace(config, precision=p), data)
+            for p in precisions
+        ]
+        works: list[Callable[[], object]] = [
+            functools.partial(keras.Model.fit, model, batches, shuffle=False, verbose=0)
+            for model in models
+        ]
+        for setting in from_torch.SETTINGS if from_torch else ():
+            works.append(from_torch.epoch(config, split.images, split.labels, *setting))  # type: ignore[union-attr]
+        seconds(*works)
+        times = [1000 * taken / _STEPS for taken in seconds(*works, rounds=rounds)]
+        ours, halved, peers = times[0], times[1 : len(models)], times[len(models) :]
         if peers:
-            baseline = f"{1000 * min(peers) / _STEPS:.1f} ms in PyTorch"
-            yield line(title, step, baseline, f"{min(peers) / ours:.2f}x the steps a second")
+            how = "compiled" if min(peers) == peers[-1] else "eager"
+            baseline = f"{min(peers):.1f} ms in PyTorch, {how}"
+            yield line(
+                title, f"{ours:.1f} ms", baseline, f"{min(peers) / ours:.2f}x the steps a second"
+            )
+        rate = 1000 * config.batch_size * operations_per_image(models[0]) / ours
         yield line(
-            "Its arithmetic" if peers else f"{title}, {step}",
+            "Its arithmetic" if peers else f"{title}, {ours:.1f} ms",
             f"{rate / 1e9:.1f} GFLOP/s",
             f"{peak / 1e9:.1f} GFLOP/s of matrix products",
             f"{rate / peak:.0%}",
         )
+        for taken in halved:
+            result = f"{ours / taken:.2f}x the steps a second"
+            yield line(
+                "The same in bfloat16", f"{taken:.1f} ms", f"{ours:.1f} ms in float32", result
+            )
 
 
-def _peers(config: Config, split: Split) -> list[Callable[[], None]]:
-    """The same steps in PyTorch, in each memory layout."""
-    if not importlib.util.find_spec("torch"):
-        warnings.warn("PyTorch's steps are left out: pip install '.[peers]'.", stacklevel=1)
-        return []
-    from experiments.studies.speed import torch_peer
+@tf.function(jit_compile=True)
+def _compiled_product(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return a @ b
 
-    return [torch_peer.epoch(config, split.images, split.labels, x) for x in torch_peer.LAYOUTS]
+
+def dense_products(rounds: int) -> dict[str, str]:
+    """The three products of one of the MLP's layers in a step, as we take them and under XLA."""
+    x, kernel = tf.random.uniform((_BATCH, 1000)), tf.random.uniform((1000, 1000))
+
+    def three(x: tf.Tensor, kernel: tf.Tensor) -> list[tf.Tensor]:
+        y = x @ kernel
+        return [tf.matmul(y, kernel, transpose_b=True), tf.matmul(x, y, transpose_a=True)]
+
+    works = (
+        functools.partial(tf.function(three, jit_compile=jit), x, kernel) for jit in (False, True)
+    )
+    ours, xla = (1000 * taken for taken in seconds(*works, rounds=10 * rounds))
+    result = f"{xla / ours:.2f}x the products a second"
+    return line(
+        "An MLP layer's matrix products", f"{ours:.1f} ms", f"{xla:.1f} ms under XLA", result
+    )
 
 
 def host_share(data: Dataset, rounds: int) -> dict[str, str]:

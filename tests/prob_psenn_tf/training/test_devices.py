@@ -58,11 +58,9 @@ def test_mixed_precision_trains_with_losses_in_float32(name, policy):
 
 
 def test_the_preset_trains_in_mixed_precision(digits):
-    keras.config.set_dtype_policy("mixed_bfloat16")
-    try:
-        model = pp.fit(digits, "recommended", epochs=1, batch_size=32, verbose=0)
-    finally:
-        keras.config.set_dtype_policy("float32")
+    model = pp.fit(digits, "recommended", epochs=1, batch_size=32, verbose=0, precision="bfloat16")
+    assert model.encoder.layers[-1].compute_dtype == "bfloat16"
+    assert keras.config.dtype_policy().name == "float32"
     said = model.assess(digits.test.images, 0.05)
     assert (said.labels == digits.test.labels).mean() > 0.5
     assert said.outputs["codes"].dtype == np.float32
