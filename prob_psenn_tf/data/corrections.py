@@ -77,7 +77,7 @@ def _sticker(data: Dataset, mark: Mark) -> Iterator[Sticker]:
             raise InputError(
                 f"The box to ignore lies outside {mark.file}, of {width}x{height}. Mend it."
             )
-        yield Sticker.cut(split.images[place], box, size)
+        yield Sticker.cut(split.images[place], box, size, int(split.labels[place]))
 
 
 def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:

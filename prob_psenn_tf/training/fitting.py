@@ -110,7 +110,9 @@ def train(
     if isinstance(config, ProbPSENNConfig) and config.parts is not None:
         return _on_frozen_features(config, data, embed, arguments)
     if data.stickers:
-        train = dataclasses.replace(data.train, images=pasted(data.train.images, data.stickers))
+        train = dataclasses.replace(
+            data.train, images=pasted(data.train.images, data.train.labels, data.stickers)
+        )
         inputs = dataclasses.replace(data, train=train)
     if embed:
         inputs = embedded(inputs, embed)
@@ -143,7 +145,7 @@ def _on_frozen_features(
         "ink": reading.ink,
         "reading_version": reading.version,
     }
-    shown = pasted(split.images, data.stickers)
+    shown = pasted(split.images, split.labels, data.stickers)
     has_parts = bool(embed and config.parts and embed.grid != (1, 1))
     if ignored := ", ".join(f"`{name}`" for name in presets.without_effect(config, has_parts)):
         warnings.warn(

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import model_selection
 
 from experiments.studies.photos.plain_classifiers import logistic
-from prob_psenn_tf.data import Split
+from prob_psenn_tf.data import Split, splitting
 from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.training import folds, posterior
 
@@ -28,8 +28,11 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores
 
+        by_group = model_selection.PredefinedSplit(
+            splitting.folds(labels, vectors.groups, folds.FOLDS)
+        )
         p = model_selection.cross_val_predict(
-            logistic(), x, labels, cv=folds.FOLDS, method="predict_proba"
+            logistic(), x, labels, cv=by_group, method="predict_proba"
         )
         for method in ("self_confidence", "normalized_margin"):
             scores[f"cleanlab_{method}"] = -get_label_quality_scores(labels, p, method=method)

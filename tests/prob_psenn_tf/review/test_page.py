@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 import prob_psenn_tf as pp
 from prob_psenn_tf.data.corrections import corrected
 from prob_psenn_tf.fitted.promises import Promise
+from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.review import findings, page
 from tests.helpers import ROOT, autoencoder, call, shipped_model, write_backbone, write_folder
 
@@ -42,6 +43,10 @@ def tab(browser):
 def found():
     """The shipped model, with awkward names, some wrong labels and one copy."""
     model, images, labels = shipped_model()
+    said = model.assess(images)
+    doubtful = said.probabilities.max(axis=1).argsort().argsort() < 100  # So that rates differ.
+    tried = pp.data.Split(images, (said.labels + doubtful) % 10)
+    model.reference.add(trials=Trials.of(tried, said.probabilities, said.novelty, False))
     test = pp.data.Split(images, np.where(np.arange(400) % 7 == 3, labels // 2, labels))
     model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
     names = [f"{NAMES[label]}/{index}.png" for index, label in enumerate(test.labels)]
