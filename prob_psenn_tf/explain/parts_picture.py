@@ -64,7 +64,7 @@ def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence["Part"], rank: 
             name = printable(match.source).rpartition("/")[2]
             name = name if len(name) <= _LETTERS else f"…{name[1 - _LETTERS :]}"
             axes = _shown(canvas, _MATCHES + column * _STEP, y, _CROP, match.image, None)
-            axes.set_xlabel(name, size=6)
+            axes.set_xlabel(name, size=5.4)
     canvas.advance(max(len(parts) * _ROW, _PHOTO * min(1, height / width) + 0.1))
 
 

@@ -42,7 +42,9 @@ class PatchEncoder(keras.layers.Layer):
 
     def call(self, patches: tf.Tensor) -> tf.Tensor:
         aside = tf.sqrt(PENALTY * background(patches))[..., None]
-        return tf.concat([self.directions(patches), 0 * aside, aside], axis=-1)
+        return tf.concat(
+            [self.directions(patches), tf.pad(aside, [[0, 0], [0, 0], [1, 0]])], axis=-1
+        )
 
     def directions(self, patches: tf.Tensor) -> tf.Tensor:
         """The first l coordinates, which each patch has by itself: [B, ..., D] -> [B, ..., l]."""

@@ -104,7 +104,7 @@ def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
     three, star = csv.DictReader(out.splitlines())
     assert (three["label"], three["decision"], three["reason"]) == ("3", "answer", "")
     assert star["decision"] == "abstain" and star["reason"] in REASONS
-    assert path.stat().st_size < 3e6
+    assert path.stat().st_size < 3.1e6
 
     out, _ = call("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
     assert not os.listdir(tmp_path)

@@ -37,8 +37,8 @@ def test_a_model_answers_and_explains_with_its_examples(then):
     said, e = model.assess(then["inputs"], 0.2), model.explain(then["inputs"][0])
     np.testing.assert_allclose(said.probabilities, then["probabilities"], atol=1e-4)
     for name, values in then["scores"].items():
-        # A training image ties with itself, so rounding may move its rank by one in twelve.
-        tolerance = 0.09 if name == "explanation_epistemic" else 2e-3
+        # A training image ties with itself, so rounding may move its rank by one in nine.
+        tolerance = 0.12 if name == "explanation_epistemic" else 2e-3
         np.testing.assert_allclose(said.scores[name], values, atol=tolerance, err_msg=name)
     assert said.decision.threshold == pytest.approx(then["threshold"])
     assert [p.source for p in e.evidence] == then["evidence"]

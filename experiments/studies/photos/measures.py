@@ -2,7 +2,6 @@
 
 import dataclasses
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -82,9 +81,9 @@ def measure(
 def _one(
     data: Dataset, subject: Subject, settings: dict[str, Any], foreign: list[Any], painted: int
 ) -> tuple[dict[str, float], np.ndarray]:
-    started, seed, test = time.perf_counter(), settings["seed"], data.test
+    seed, test = settings["seed"], data.test
     model: Any = pp.fit(data, **settings)
-    found = {"seconds": time.perf_counter() - started, "parts": model.distance.parts}
+    found = {"parts": model.distance.parts}
     said = model.assess(test.images)
     found["accuracy"] = 100 * np.mean(said.labels == test.labels)
     if foreign:

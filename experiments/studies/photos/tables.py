@@ -23,7 +23,6 @@ _ROWS = {
     "lost_part": ("Margin lost with the strongest part grey (%) ↑", 0),
     "lost_random": ("Margin lost with a random box grey (%)", 0),
     "precision": ("Answers that bfloat16 changes (%) ↓", 2),
-    "seconds": ("Training with a full cache (s)", 0),
 }
 
 _SHORTCUTS = {

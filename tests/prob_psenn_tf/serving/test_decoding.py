@@ -104,7 +104,7 @@ def kind_of(name, reading=Reading()):
 
 
 def prepared(kind, contents):
-    return tf.function(lambda x: decoding.prepare(kind, x), autograph=False)(
+    return tf.function(lambda x: decoding.prepare(kind, x)[0], autograph=False)(
         tf.constant(contents, tf.string)
     )
 

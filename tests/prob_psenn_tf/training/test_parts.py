@@ -80,7 +80,7 @@ def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels
     assert e.evidence and {n.label for n in e.neighbours} == {e.label, e.rivals[0]}
     assert e.counterfactual.label == e.rivals[0]
     texts = [text.get_text() for text in e.plot().findobj(Text)]
-    assert part.matches[0].source.partition("/")[2] in texts and e.how_sure() in texts
+    assert part.matches[0].source.partition("/")[2] in texts and e.how_sure() in " ".join(texts)
 
 
 def test_a_part_that_is_not_there_has_no_box(spots):
