@@ -133,7 +133,8 @@ def write_page(
     from prob_psenn_tf.review import page
 
     heartbeat.doing("writing the page")
-    title = f"{type(found.model).__name__} on {about}"
+    name = type(found.model).__name__.replace("PartPSENN", "ProbPSENN with parts")
+    title = f"{name} on {about}"
     command = environment.command(record.config, _without_folders) if record else None
     retrain = None
     if record:

@@ -15,14 +15,14 @@ function opinion(item) {
     ? [
         says,
         h("strong", {}, classLink(other)),
-        `, with ${percent(suspicion, 0)} against its label, `,
+        `, with ${percent(suspicion)} against its label, `,
         classLink(own),
         ".",
       ]
     : [
         says,
         h("strong", {}, classLink(own)),
-        `, its label, with ${percent(1 - suspicion, 0)} against `,
+        `, its label, with ${percent(1 - suspicion)} against `,
         classLink(other),
         ".",
       ];

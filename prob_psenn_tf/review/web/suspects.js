@@ -16,8 +16,8 @@ function suspectLines({ label, doubt }) {
   const [suggested, suspicion] = doubt ?? [0, 0];
   return [
     h("strong", {}, `labelled ${classes[label ?? 0]}`),
-    h("span", {}, `may be ${classes[suggested]}: ${percent(suspicion, 0)}`),
-    h("meter", { min: 0.5, max: 1, value: suspicion, "aria-label": "Suspicion" }),
+    h("span", {}, `may be ${classes[suggested]}: ${percent(suspicion)}`),
+    h("progress", { value: 2 * suspicion - 1, "aria-label": "Suspicion" }),
   ];
 }
 
