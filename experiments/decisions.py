@@ -5,37 +5,42 @@
 Writes tables/promises and tables/doubt, as .md, .csv and .tex, in the workdir.
 """
 
+import dataclasses
 import sys
 from pathlib import Path
 
+import numpy as np
 from absl import flags
 
 from experiments.runs import runtime, store
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
-from prob_psenn_tf.data.dataset import joined
+from prob_psenn_tf.data.dataset import Dataset, joined
 from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
 
+_SAMPLE = 1000
+
 
 def define_flags() -> None:
-    flags.DEFINE_list("datasets", None, "Folders of photographs.", required=True)
+    flags.DEFINE_list("datasets", None, "Folders of photographs, or benchmarks.", required=True)
+    flags.DEFINE_list("as_pixels", [], "The names of those whose pixels are their features.")
     flags.DEFINE_list("promised", [], "The names of those to try the promises on.")
     flags.DEFINE_list("with_parts", [], "The names of those to train parts on as well.")
     flags.DEFINE_list("groups", [], "NAME=COLUMN: a table's column of groups.")
     flags.DEFINE_string("backbone", presets.PRESETS["photos"]["backbone"], "A name or a folder.")
-    flags.DEFINE_integer("splits", 30, "Random splits, for the promises.", lower_bound=1)
+    flags.DEFINE_integer("splits", 100, "Random splits, for the promises.", lower_bound=1)
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
+    shared_flags.define_data_dir()
     flags.DEFINE_string("workdir", "workdir", "Where the tables go.")
 
 
 def main(_: list[str]) -> None:
     sources = {store.label(name): name for name in shared_flags.datasets()}
-    promised, with_parts, groups = (
-        shared_flags.by_dataset(flag, sources) for flag in ("promised", "with_parts", "groups")
-    )
+    options = ("as_pixels", "promised", "with_parts", "groups")
+    as_pixels, promised, with_parts, groups = (shared_flags.by_dataset(x, sources) for x in options)
     runtime.start()
     from experiments.studies.decisions import doubt, promises
     from prob_psenn_tf.inputs.embedding import Embedder
@@ -48,10 +53,15 @@ def main(_: list[str]) -> None:
         lines.append(line)
 
     for name, source in sources.items():
-        settings = {"dataset": source, "group_column": groups.get(name), "backbone": FLAGS.backbone}
-        data = presets.resolve(settings).load()
-        embed = Embedder(backbones.load(FLAGS.backbone, (data.image_shape[0], data.image_shape[1])))
-        vectors = data.with_images(lambda split: embed(split.images))  # noqa: B023
+        settings = {"dataset": source, "group_column": groups.get(name)}
+        if name in as_pixels:
+            data = vectors = _table_of_pixels(presets.resolve(settings).load(FLAGS.data_dir))
+        else:
+            data = presets.resolve(settings | {"backbone": FLAGS.backbone}).load(FLAGS.data_dir)
+            embed = Embedder(
+                backbones.load(FLAGS.backbone, (data.image_shape[0], data.image_shape[1]))
+            )
+            vectors = data.with_images(lambda split: embed(split.images))  # noqa: B023
         if name in promised:
             found = promises.measure(joined(vectors.splits.values()), FLAGS.splits)
             add(label=name, splits=FLAGS.splits, metrics=found)
@@ -61,6 +71,16 @@ def main(_: list[str]) -> None:
             found = doubt.measure(data, 0, doubt.SIZES[::2], backbone=FLAGS.backbone)
             add(label=f"{name}, parts (1 seed)", seed=0, metrics=found)
     measurements.publish("decisions", lines, Path(FLAGS.workdir))
+
+
+def _table_of_pixels(data: Dataset) -> Dataset:
+    """Of a sample of each split, as large as a dataset of photographs usually is."""
+    random = np.random.default_rng(0)
+    train, validation, test = (
+        split.take(random.permutation(len(split))[:_SAMPLE]) for split in data.splits.values()
+    )
+    some = dataclasses.replace(data, train=train, validation=validation, test=test)
+    return some.with_images(lambda split: np.float32(split.images).reshape(len(split), -1))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The whole-image heads on a tiny random backbone, the cache, and embeddings."""
 
+import json
 import shutil
 from unittest import mock
 
@@ -181,6 +182,15 @@ def test_the_verbs_that_measure_the_preset(folder, tmp_path):
         assert "| Logistic regression" in out and "100.0" in out and "24 test photos" in out
         out, _ = call("decisions", *flags, "--promised=pets", "--splits=1", cwd=tmp_path)
     assert "Mean U" in out and "shortlists that hold" in out
+
+
+@pytest.mark.long
+def test_decisions_are_measured_on_pixels_without_a_backbone(tmp_path):
+    flags = "--datasets=digits", "--as_pixels=digits", "--promised=digits", "--backbone=absent"
+    with mock.patch("experiments.studies.decisions.doubt.SIZES", (5, 200)):
+        call("decisions", *flags, "--splits=1", "--seeds=1", cwd=tmp_path)
+    promises, doubt = json.loads((tmp_path / "workdir/decisions.json").read_bytes())["lines"]
+    assert promises["metrics"]["coverage"] > 92 and abs(doubt["metrics"]["lead_5"]) < 10
 
 
 @pytest.mark.network
