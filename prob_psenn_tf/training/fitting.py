@@ -9,8 +9,9 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
-from prob_psenn_tf import progress
+from prob_psenn_tf import machine, progress
 from prob_psenn_tf.data import NAMES, Dataset, Split, building, given, loading, photos
 from prob_psenn_tf.data.dataset import joined
 from prob_psenn_tf.data.request import Columns
@@ -116,6 +117,11 @@ def train(
         inputs = dataclasses.replace(data, train=train)
     if embed:
         inputs = embedded(inputs, embed)
+    is_native = machine.has_bfloat16() or tf.config.get_visible_devices("GPU")
+    if config.precision == "bfloat16" and not is_native:
+        warnings.warn(
+            "No bfloat16 was found on this processor. float32 may be much faster.", stacklevel=3
+        )
     model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
     _run_epochs(model, config, inputs, resume, arguments)
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):

@@ -57,8 +57,12 @@ def test_mixed_precision_trains_with_losses_in_float32(name, policy):
     assert {term.dtype.name for term in model.loss_terms(IMAGES, LABELS).values()} == {"float32"}
 
 
-def test_the_preset_trains_in_mixed_precision(digits):
-    model = pp.fit(digits, "recommended", epochs=1, batch_size=32, verbose=0, precision="bfloat16")
+def test_the_preset_trains_in_mixed_precision(digits, monkeypatch):
+    monkeypatch.setattr("prob_psenn_tf.machine.has_bfloat16", lambda: False)
+    with pytest.warns(UserWarning, match="float32 may be much faster"):
+        model = pp.fit(
+            digits, "recommended", epochs=1, batch_size=32, verbose=0, precision="bfloat16"
+        )
     assert model.encoder.layers[-1].compute_dtype == "bfloat16"
     assert keras.config.dtype_policy().name == "float32"
     said = model.assess(digits.test.images, 0.05)
