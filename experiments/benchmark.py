@@ -9,6 +9,7 @@ tables/benchmark.md, .csv and .tex in the workdir.
 import os
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,8 @@ def main(_: list[str]) -> None:
         training_speed.deformation(data, FLAGS.rounds),
     ]
     images = data.train.images[np.arange(FLAGS.inputs) % len(data.train)]
-    serving = list(serving_speed.measure(checkpoint, images, FLAGS.rounds))
+    with warnings.catch_warnings(action="ignore"):  # These digits are novel to the shipped model.
+        serving = list(serving_speed.measure(checkpoint, images, FLAGS.rounds))
     lines = [*photos, sweep, *training, *uncertainties, *serving]
     measurements.publish("benchmark", lines, Path(FLAGS.workdir))
 

@@ -124,7 +124,7 @@ class PartExplanation(Explanation):
         def line(number: int, part: Part) -> str:
             place = f" at {' '.join(map(str, part.box))}" if part.box else ""
             like = ", ".join(str(match.source) for match in part.matches)
-            return f"Part {number}: {part.verdict}{place}, weight {part.weight:+.1f}." + (
+            return f"Part {number}: {part.verdict}{place}, weight {part.weight:+z.1f}." + (
                 f" {'It should look' if part.missing else 'It looks'} like {like}." if like else ""
             )
 

@@ -19,6 +19,9 @@ _PHOTO, _CROP, _ROW, _LETTERS = 2.2, 0.8, 1.2, 17
 _OWN, _MATCHES, _STEP = 2.5, 4.2, 0.92
 """Where the input's crop and the first training crop begin, and the pitch of those."""
 
+_BLANK = np.full((1, 1, 3), 240, np.uint8)
+_NOTE = {"ha": "center", "va": "center", "size": 7, "color": style.MUTED}
+
 
 def draw(canvas: Canvas, e: "PartExplanation") -> None:
     rival = e.rivals[0]
@@ -40,21 +43,22 @@ def draw(canvas: Canvas, e: "PartExplanation") -> None:
 
 def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence["Part"], rank: int) -> None:
     colour, (height, width) = style.colour(rank), e.size
-    photo = _shown(canvas, MARGIN, 0, _PHOTO, e.image, None)
-    photo.images[0].set_extent((0, width, height, 0))
+    photo = canvas.picture(MARGIN, 0, _PHOTO, e.image)
+    photo.images[0].set(extent=(0, width, height, 0), interpolation="bicubic")
     photo.set_anchor("N")
     for number, part in enumerate(parts, 1):
         y = (number - 1) * _ROW + 0.18
-        heading = f"{number}  {part.verdict.capitalize()}, weight {part.weight:+.1f}"
+        heading = f"{number}  {part.verdict.capitalize()}, weight {part.weight:+z.1f}"
         canvas.text(
             _OWN, y - 0.18, heading, weight="bold", color=colour if part.box else style.MUTED
         )
         if part.box and part.image is not None:
             here = [str(n) for n, other in enumerate(parts, 1) if other.box == part.box]
             _box(photo, part.box, ", ".join(here), colour)
-            _shown(canvas, _OWN, y, _CROP, part.image, colour)
+            canvas.crop(_OWN, y, _CROP, part.image, colour)
         else:
-            _shown(canvas, _OWN, y, _CROP, None, None, "not in\nthis photo")
+            canvas.crop(_OWN, y, _CROP, _BLANK, None)
+            canvas.text(_OWN + _CROP / 2, y + _CROP / 2, "not in\nthis photo", **_NOTE)
         if part.matches:
             words = "should\nlook like" if part.missing else "looks\nlike"
             canvas.text(
@@ -63,25 +67,10 @@ def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence["Part"], rank: 
         for column, match in enumerate(part.matches):
             name = printable(match.source).rpartition("/")[2]
             name = name if len(name) <= _LETTERS else f"…{name[1 - _LETTERS :]}"
-            axes = _shown(canvas, _MATCHES + column * _STEP, y, _CROP, match.image, None)
-            axes.set_xlabel(name, size=5.4)
+            x = _MATCHES + column * _STEP
+            canvas.crop(x, y, _CROP, _BLANK if match.image is None else match.image, None)
+            canvas.text(x + _CROP / 2, y + _CROP + 0.04, name, ha="center", size=5.4)
     canvas.advance(max(len(parts) * _ROW, _PHOTO * min(1, height / width) + 0.1))
-
-
-def _shown(
-    canvas: Canvas,
-    x: float,
-    y: float,
-    side: float,
-    image: np.ndarray | None,
-    frame: str | None,
-    otherwise: str = "",
-) -> Axes:
-    axes = canvas.picture(x, y, side, np.full((1, 1), 240) if image is None else image, frame=frame)
-    axes.images[0].set_interpolation("bicubic")
-    if otherwise:
-        axes.text(0, 0, otherwise, ha="center", va="center", size=7, color=style.MUTED)
-    return axes
 
 
 def _box(photo: Axes, box: Sequence[int], number: str, colour: str) -> None:

@@ -45,6 +45,18 @@ def in_batches(function: Callable[[Any], Any], images: Any, at_most: int = 256) 
     return joined([compute(batch) for batch, _ in batches(images, at_most=at_most)])
 
 
+def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Doubles a batch of one, which oneDNN convolves a hundred times slower on AVX2."""
+
+    def run(batch: Any) -> Any:
+        if len(batch) != 1:
+            return function(batch)
+        both = function(np.repeat(batch, 2, axis=0))
+        return tf.nest.map_structure(lambda x: np.asarray(x)[:1], both)
+
+    return run
+
+
 def copied(result: Any) -> np.ndarray:
     """Kept in its tensor, each small result would pin a gap of megabytes in the heap."""
     return np.asarray(result).copy()

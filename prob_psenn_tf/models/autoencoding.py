@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.batching import in_batches
+from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.terms import f32
 
@@ -35,7 +35,9 @@ class Autoencoding(Classifier):
     def decode(self, codes: Any) -> np.ndarray:
         """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C]."""
         codes = np.asarray(codes, np.float32)
-        flat = in_batches(self.graphs.of(self._decoded), codes.reshape(-1, self.latent_dim))
+        flat = in_batches(
+            never_alone(self.graphs.of(self._decoded)), codes.reshape(-1, self.latent_dim)
+        )
         return flat.reshape(*codes.shape[:-1], *flat.shape[1:])
 
     def _codes(self, images: tf.Tensor) -> tf.Tensor:

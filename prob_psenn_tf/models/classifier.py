@@ -15,7 +15,7 @@ from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise, Rules
-from prob_psenn_tf.inputs.batching import in_batches
+from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
 from prob_psenn_tf.inputs.kind import in_own_pixels, rescale
 from prob_psenn_tf.inputs.pixels import common_background
@@ -142,6 +142,7 @@ class Classifier(TermModel):
         """Runs TensorFlow code on images, a batch at a time, and returns arrays."""
         eager = self.run_eagerly or tf.config.functions_run_eagerly()
         graph = (lambda x: function(f32(x))) if eager else self.graphs.of(function)
+        graph = graph if self.backbone else never_alone(graph)
         return in_batches(lambda x: graph(self._shaped(x)), self.kind.batch(images), at_most)
 
     def _shaped(self, x: Any) -> Any:

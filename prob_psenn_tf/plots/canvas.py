@@ -9,7 +9,9 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.image import BboxImage
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox, ScaledTranslation, TransformedBbox
 
 from prob_psenn_tf import files
 from prob_psenn_tf.plots import style
@@ -39,6 +41,8 @@ class Canvas:
 
     def __init__(self) -> None:
         self.figure = Figure(figsize=(WIDTH, 1), dpi=200)
+        page: Any = self.figure.transFigure
+        self._corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, page)
         self._top = MARGIN
         self._placed: list[tuple[Axes, tuple[float, float, float, float]]] = []
 
@@ -48,9 +52,8 @@ class Canvas:
         return axes
 
     def text(self, x: float, y: float, text: str, **options: Any) -> None:
-        page: Any = self.figure.transFigure
-        corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, page)
-        self.figure.text(x, -self._top - y, text, transform=corner, **{"va": "top", **options})
+        options = {"va": "top", "transform": self._corner, **options}
+        self.figure.text(x, -self._top - y, text, **options)
 
     def heading(self, text: str, note: str = "") -> None:
         self.text(MARGIN, 0, text, weight="bold", size=9)
@@ -70,8 +73,18 @@ class Canvas:
         axes = self.axes(x, y, side, side)
         show(axes, image, value_range)
         for spine in axes.spines.values():
-            spine.set(visible=True, color=frame or style.MUTED, linewidth=1.6 if frame else 0.4)
+            spine.set(visible=True, **_edge(frame))
         return axes
+
+    def crop(self, x: float, y: float, side: float, image: np.ndarray, frame: str | None) -> None:
+        """As `picture`, for RGB bytes that nothing is drawn on. It spares the cost of axes."""
+        height, width = side * np.divide(image.shape[:2], max(image.shape[:2]))
+        left, bottom = x + (side - width) / 2, -self._top - y - (side + height) / 2
+        place = TransformedBbox(Bbox.from_bounds(left, bottom, width, height), self._corner)
+        self.figure.add_artist(BboxImage(place, data=image, interpolation="bicubic"))
+        edge = Rectangle((left, bottom), width, height, fill=False, transform=self._corner)
+        edge.set(**_edge(frame))
+        self.figure.add_artist(edge)
 
     def advance(self, height: float) -> None:
         """Ends a panel of this height."""
@@ -93,6 +106,10 @@ def stacked(*panels: Callable[[Canvas], object]) -> Figure:
             canvas.advance(0.2 if index else 0)
             draw(canvas)
         return canvas.finish()
+
+
+def _edge(frame: str | None) -> dict[str, Any]:
+    return {"edgecolor": frame or style.MUTED, "linewidth": 1.6 if frame else 0.4}
 
 
 def show(axes: Axes, image: np.ndarray, value_range: Sequence[float] | None) -> None:

@@ -20,7 +20,7 @@ def measure(checkpoint: Path, images: np.ndarray, rounds: int) -> Iterator[dict[
     model = loading.load_model(checkpoint)
     rate = _RATE if model.reference.parts.novelty else None
     bare = tf.function(model, input_signature=[tf.TensorSpec((None, *model.kind.shape))])
-    one = images[:1].astype(np.float32)
+    one, two = (images[:n].astype(np.float32) for n in (1, 2))  # Two can be the faster.
 
     def often(work: Callable[[], object]) -> Callable[[], object]:
         work()
@@ -28,10 +28,12 @@ def measure(checkpoint: Path, images: np.ndarray, rounds: int) -> Iterator[dict[
 
     works = (
         lambda: bare(one).numpy(),
+        lambda: bare(two).numpy(),
         lambda: model.assess(one, rate),
         lambda: model.explain(one[0], rate),
     )
-    forward, *ours = (1000 * t / _CALLS for t in seconds(*map(often, works), rounds=3 * rounds))
+    times = [1000 * t / _CALLS for t in seconds(*map(often, works), rounds=3 * rounds)]
+    forward, ours = min(times[:2]), times[2:]
     for work, taken in zip(("assess", "explain, without drawing,"), ours, strict=True):
         baseline = f"{forward:.2f} ms for a compiled forward pass"
         yield line(
