@@ -81,7 +81,7 @@ class Canvas:
         height, width = side * np.divide(image.shape[:2], max(image.shape[:2]))
         left, bottom = x + (side - width) / 2, -self._top - y - (side + height) / 2
         place = TransformedBbox(Bbox.from_bounds(left, bottom, width, height), self._corner)
-        self.figure.add_artist(BboxImage(place, data=image, interpolation="bicubic"))
+        self.figure.add_artist(BboxImage(place, data=np.uint8(image), interpolation="bicubic"))
         edge = Rectangle((left, bottom), width, height, fill=False, transform=self._corner)
         edge.set(**_edge(frame))
         self.figure.add_artist(edge)
