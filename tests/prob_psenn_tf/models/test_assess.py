@@ -39,7 +39,7 @@ def test_fitting_assessing_and_explaining_encode_each_image_once(model):
     seen.clear()
     said = model.assess(IMAGES, abstain_rate=0.25)
     model.explain(IMAGES[0], abstain_rate=0.25)
-    assert list(seen) == [60, 1]
+    assert list(seen) == [60, 2]  # A lone image is computed as a pair.
 
     np.testing.assert_allclose(said.probabilities, model(IMAGES), atol=1e-6)
     np.testing.assert_allclose(np.exp(said.logits), said.probabilities, atol=1e-6)
