@@ -45,11 +45,11 @@ def main(_: list[str]) -> None:
         wanted = [split for split in _SPLITS if FLAGS.split in (split, "all")]
         if FLAGS.split == "all" and len(data.train):
             data = unsplit(data.class_names, data.splits.values())
-        data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, 0)
-        images = reviewing.collection(model, data, wanted)
+        data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, ())
+        images = reviewing.collection(model, data, {split: data.splits[split] for split in wanted})
         inputs = model.kind.prepared(images.images)
         said = model.assess(inputs, **shared_flags.promise())
-        lines = *accuracy.left_out(seen), *_summary(said, images, model.class_names)
+        lines = *accuracy.left_out(len(seen)), *_summary(said, images, model.class_names)
         trials = model.reference.parts.trials
         if FLAGS.split == "train" or (
             FLAGS.split == "validation" and trials and trials.out_of_fold

@@ -18,7 +18,8 @@ from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from experiments.studies.formats import count, csv_text
 from prob_psenn_tf import files
-from prob_psenn_tf.data import NAMES, Dataset
+from prob_psenn_tf.data import NAMES, Dataset, Split
+from prob_psenn_tf.data.corrections import SEEN
 from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.shelf import Shelf
@@ -52,10 +53,7 @@ def main(arguments: list[str]) -> int:
         else:
             name = reviewing.dataset_name(record)
             data = _dataset(model, record, name)
-            if len(data.train):
-                data, seen = reviewing.without_seen(model, data)
-                print(*accuracy.left_out(seen), end="\n" * bool(seen))
-            images = reviewing.collection(model, data, list(data.splits))
+            images = reviewing.collection(model, data, _splits(model, data))
             about, marks = reviewing.short(name), data.corrections
         heartbeat.doing("assessing")
         prepared = model.kind.prepared(images.images)
@@ -87,6 +85,15 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
         if not (seen.among(data.test).mean() > 0.5 if seen else has_kept):
             return data
     return reviewing.split_as_in_training(model, record, name)
+
+
+def _splits(model: "Classifier", data: Dataset) -> dict[str, Split]:
+    """Test images that the model has seen are shown, as a split of their own."""
+    if not len(data.train):
+        return data.splits
+    data, seen = reviewing.without_seen(model, data)
+    print(*accuracy.left_out(len(seen)), end="\n" * bool(seen))
+    return {"train": data.train, "validation": data.validation, SEEN: seen, "test": data.test}
 
 
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":

@@ -12,7 +12,7 @@ from absl import flags
 from experiments.runs import environment, heartbeat, loading, store
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
-from prob_psenn_tf.data import Dataset, corrections, layout
+from prob_psenn_tf.data import Dataset, Split, corrections, layout
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.errors import InputError
@@ -92,20 +92,20 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
     return own
 
 
-def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, int]:
-    """Leaves out of the test split what the model has seen, and says how many those are."""
+def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, Split]:
+    """Takes out of the test split what the model has seen, and returns that too."""
     if not (seen := model.reference.parts.seen):
-        return data, 0
+        return data, data.test.take(slice(0))
     marks = seen.among(data.test)
     if marks.all():
         raise InputError(
             "The model has seen all of these images, or their groups. Give it new ones."
         )
-    return dataclasses.replace(data, test=data.test.take(~marks)), int(marks.sum())
+    return dataclasses.replace(data, test=data.test.take(~marks)), data.test.take(marks)
 
 
-def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collection":
-    """The `wanted` splits, with the labels that the model has for their classes' names."""
+def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> "Collection":
+    """The `wanted` parts of `data`, with the labels that the model has for their classes' names."""
     from prob_psenn_tf.review.findings import Collection
 
     known = list(model.class_names)
@@ -118,9 +118,9 @@ def collection(model: "Classifier", data: Dataset, wanted: list[str]) -> "Collec
         raise InputError(
             f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
         )
-    parts = [data.splits[name] for name in wanted]
+    parts = wanted.values()
     every = joined(part.take(np.argsort(part.ids, kind="stable")) for part in parts)
-    splits = np.repeat(wanted, list(map(len, parts)))
+    splits = np.repeat(list(wanted), list(map(len, parts)))
     names = list(map(str, every.ids))
     if not len(data.train):
         splits = _given_splits(data, names)

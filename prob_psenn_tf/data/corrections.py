@@ -17,6 +17,9 @@ from prob_psenn_tf.data.stickers import Sticker
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
 
+SEEN = "seen test"
+"""What a review calls the test images that the model has seen."""
+
 _COLUMNS = ("file", "split", "action", "label", "box")
 
 
@@ -113,7 +116,8 @@ def _match(
     if len(found) > 1:
         found = [place for place in found if place[0] == row["file"]] or found
     if len(found) > 1:  # An index counts within its own array.
-        found = [place for place in found if place[1] == row["split"].lower()]
+        split = row["split"].lower().replace(SEEN, "test")
+        found = [place for place in found if place[1] == split]
         if len(found) != 1:
             raise LookupError(f"several images are {row['file']!r}, and its split does not tell")
     if not found:

@@ -10,7 +10,7 @@ from PIL import Image
 from baselines.configs import BlackBoxConfig
 from experiments.runs import checkpoint, store, training
 from prob_psenn_tf.training import memory
-from tests.helpers import call, write_folder
+from tests.helpers import batch, call, write_folder
 
 pytestmark = pytest.mark.slow
 
@@ -53,6 +53,20 @@ def test_images_that_the_model_has_seen_count_in_no_figure(folder):
     shutil.copytree(folder / "pets", folder / "copy")
     out, _ = call("evaluate", "--checkpoint=run", "--dataset=copy", "--split=all", cwd=folder)
     assert "Left out: 32 example" in out and "Images: 14" in out
+
+
+def test_a_test_image_that_was_trained_on_is_reviewed_and_can_be_dropped(tmp_path):
+    x, y = batch(60)
+    np.savez(tmp_path / "a.npz", x_train=x[:40], y_train=y[:40], x_test=x[39:], y_test=y[39:])
+    flags = "train", "--model=black_box", "--preset=paper", "--dataset=a.npz", "--epochs=1"
+    call(*flags, "--workdir=run", cwd=tmp_path)
+    call("review", "--checkpoint=run", "--heat_maps=0", cwd=tmp_path)
+    page = content(tmp_path / "review.html")
+    sizes = {name: sum(row[-1] for row in own["tally"]) for name, own in page["splits"].items()}
+    assert page["leaks"] == 1 and list(sizes.items())[-2:] == [("seen test", 1), ("test", 20)]
+    (tmp_path / "marks.csv").write_text("file,split,action\n0,seen test,drop\n")
+    data = BlackBoxConfig(str(tmp_path / "a.npz"), corrections=tmp_path / "marks.csv").load()
+    assert sorted(data.test.ids) == list(range(1, 21))
 
 
 def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder, monkeypatch):

@@ -40,7 +40,7 @@ class Task:
     white: float = 1
 
     def for_senn(self, x: np.ndarray) -> np.ndarray:
-        return (x * self.white).astype(np.float32).reshape(-1, *self.senn.example_shape)
+        return (x * self.white).astype(np.float32).reshape(-1, *self.senn.kind.shape)
 
 
 def tabular(name: str) -> Task:

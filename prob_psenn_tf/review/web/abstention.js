@@ -51,7 +51,7 @@ function abstentionFigures() {
         `To keep errors under ${percent(content.rates[rateIndex()])}, the model answers `,
         `${(all.images - all.aside).toLocaleString("en")} of ${splitImages(all.images)}, and leaves the rest to a person. `,
         content.labelled &&
-          `Its mistakes fall from ${all.images - all.right} to ${all.images - all.aside - all.rightOfRest}.`,
+          `Mistakes that remain: ${all.images - all.aside - all.rightOfRest} of ${all.images - all.right}.`,
       ),
       headline(
         ["Set aside", percent(all.aside / all.images, 2)],
