@@ -18,7 +18,7 @@ setup(
         "huggingface_hub>=0.26",
         "imagecodecs>=2025.3",
         "jinja2>=3.1",
-        "keras>=3.12,<3.17",
+        "keras>=3.15,<3.17",  # Earlier ones cannot open the models that we have released.
         "lazy-loader>=0.4",
         "matplotlib>=3.10",
         "numpy>=2.2",
