@@ -117,11 +117,8 @@ def train(
         inputs = dataclasses.replace(data, train=train)
     if embed:
         inputs = embedded(inputs, embed)
-    is_native = machine.has_bfloat16() or tf.config.get_visible_devices("GPU")
-    if config.precision == "bfloat16" and not is_native:
-        warnings.warn(
-            "No bfloat16 was found on this processor. float32 may be much faster.", stacklevel=3
-        )
+    if config.precision == "bfloat16":
+        _warn_if_emulated()
     model = compiled_model(config, inputs, steps_per_execution or stepping.usual_steps())
     _run_epochs(model, config, inputs, resume, arguments)
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
@@ -177,6 +174,13 @@ def _on_frozen_features(
     model.reference.remember(Seen.of(data.train, data.validation))
     _compile_anew(model)
     return model
+
+
+def _warn_if_emulated() -> None:
+    if not (machine.has_bfloat16() or tf.config.get_visible_devices("GPU")):
+        warnings.warn(
+            "No bfloat16 was found on this processor. float32 may be much faster.", stacklevel=4
+        )
 
 
 def _compile_anew(model: Classifier) -> None:
