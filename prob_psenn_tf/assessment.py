@@ -11,7 +11,7 @@ from prob_psenn_tf.fitted.promises import Rules
 from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 from prob_psenn_tf.text import printable
 
-SCORES = (*NAMES, "novelty")
+SCORES = (*NAMES, "encoding", "encoding_share", "novelty")
 
 _ROWS_SHOWN = 20
 
@@ -66,7 +66,7 @@ class Assessment:
 
     @property
     def scores(self) -> dict[str, np.ndarray]:
-        """Those that the model has of the five uncertainties and novelty: [B] each."""
+        """Those that the model has of the uncertainties and novelty: [B] each."""
         return {name: self.outputs[name] for name in SCORES if name in self.outputs}
 
     @property

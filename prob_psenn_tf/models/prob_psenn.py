@@ -135,8 +135,13 @@ class ProbPSENN(Autoencoding):
         return head.prediction(self.phi(z, self.prototype_sets(training)))
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
-        r = self.prototype_sets(training)  # [N, c, l]
         z = f32(self.encoder(x, training=training))  # [B, l]
+        return self.forward_from_codes(x, y, z, training)
+
+    def forward_from_codes(
+        self, x: tf.Tensor, y: tf.Tensor, z: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, Terms]:
+        r = self.prototype_sets(training)  # [N, c, l]
         d = self.phi(z, r)  # [B, N, c]
         log_p = own_layers.of(self.prototypes).log_prob(z)  # [B, c]
         return head.prediction(d), {

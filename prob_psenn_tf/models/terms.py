@@ -84,7 +84,8 @@ class TermModel(keras.Model):
             share, probabilities = replicas.share(count), probabilities[:count]
             means |= {name: tf.math.divide_no_nan(means[name], share) for name in self.batch_terms}
         weighted = [self.term_weights.get(name, 1.0) * mean for name, mean in means.items()]
-        for name in (name for name in means if name not in self.term_weights):
+        tracked = {tracker.name for tracker in self.term_trackers}
+        for name in (name for name in means if name not in tracked):
             self.extra_trackers.add(name)
         means["loss"] = loss = tf.add_n(weighted + added)
         for metric in self.metrics:

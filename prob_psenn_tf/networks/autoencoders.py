@@ -138,6 +138,13 @@ def linear(vectors: np.ndarray, latent_dim: int = 128) -> tuple[keras.Model, ker
     return pair
 
 
+def code_layer(encoder: keras.Model) -> layers.Dense | None:
+    """The last layer of a `Sequential` encoder, if that is a linear `Dense` one."""
+    last = encoder.layers[-1] if isinstance(encoder, keras.Sequential) else None
+    is_linear = isinstance(last, layers.Dense) and last.activation is keras.activations.linear
+    return last if is_linear else None
+
+
 def variance(vectors: np.ndarray) -> float:
     """The mean over the F features of [n, F] vectors."""
     return max(

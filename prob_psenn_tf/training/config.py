@@ -187,7 +187,7 @@ class Config:
 COLUMNS = tuple(Columns.__dataclass_fields__)
 DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
 
-_UNUSED = (("parts", None), ("precision", "float32"))
+_UNUSED = (("parts", None), ("precision", "float32"), ("variational", False), ("kl_weight", 0.05))
 """Options that are off. They do not count in an identity, so adding one renames no run."""
 
 
@@ -253,6 +253,8 @@ class ProbPSENNConfig(EncoderConfig):
     distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
     rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
     int_floor: float | None = setting(None, "The least an example's INT can be, or none.")
+    variational: bool = setting(False, "Encode to a Gaussian, and report its uncertainty too.")
+    kl_weight: float = setting(0.05, "Weight of a `variational` encoder's KL term.", minimum=0)
     fit_mixtures: bool = setting(False, "Train one Gaussian a class, then fit `components` by EM.")
     calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
     redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")
@@ -268,19 +270,24 @@ class ProbPSENNConfig(EncoderConfig):
         from prob_psenn_tf.extensions.mixture import MixturePrototypes
         from prob_psenn_tf.method.prototypes import GaussianPrototypes
         from prob_psenn_tf.models.prob_psenn import ProbPSENN
+        from prob_psenn_tf.models.variational import VariationalPSENN, with_gaussian_codes
         from prob_psenn_tf.networks.autoencoders import variance
 
-        networks, arguments = self.networks(data), self.arguments(data)
+        (encoder, decoder), arguments = self.networks(data), self.arguments(data)
         names = ("covariance", "scale_start", "min_scale")
         layer = gaussians = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
         if (components := 1 if self.fit_mixtures else self.components) > 1:
             layer = MixturePrototypes(components, gaussians)
-        for name in ("components", *_AFTER_TRAINING):
+        for name in ("components", "variational", "kl_weight", *_AFTER_TRAINING):
             del arguments[name]
         if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
             arguments["rec_weight"] /= variance(data.train.images)
             arguments["novelty_from_inputs"] = True
-        model = ProbPSENN(*networks, prototypes=layer, **arguments)
+        kind = ProbPSENN
+        if self.variational:
+            kind, encoder = VariationalPSENN, with_gaussian_codes(encoder)
+            arguments["kl_weight"] = self.kl_weight
+        model = kind(encoder, decoder, prototypes=layer, **arguments)
         if self.autoencoder == "linear":  # The codes mean something already, so start on them.
             codes, labels = model.encode(data.train.images), data.train.labels
             means = np.stack([codes[labels == i].mean(axis=0) for i in range(model.num_classes)])

@@ -97,6 +97,7 @@ def without_effect(config: ProbPSENNConfig, has_parts: bool) -> list[str]:
     usual = resolve({"preset": "photos", "parts": config.parts})
     names = ["covariance", "components", "distance", "rec_weight", "optimizer", "held_out"]
     names += ["fit_mixtures", "calibrate", "redraw", "precision", "augment", "reported_epoch"]
+    names += ["variational", "kl_weight"]
     if not has_parts:
         names += ["latent_dim", "learning_rate", "batch_size", "class_weight", "int_weight"]
     return [name for name in names if getattr(config, name) != getattr(usual, name)]

@@ -17,6 +17,8 @@ from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.method import head
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
+from prob_psenn_tf.models.variational import GaussianCodes
+from prob_psenn_tf.networks.autoencoders import code_layer
 from prob_psenn_tf.training import batches, optimizers
 from prob_psenn_tf.training.config import ProbPSENNConfig
 
@@ -70,11 +72,11 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
 def calibrate(model: ProbPSENN, validation: Split) -> None:
     """Stretches the latent space by the factor that gives the least NLL: a temperature."""
     gaussians = getattr(model.prototypes, "gaussians", model.prototypes)
-    inward, outward = _outer_dense(model.encoder, -1), _outer_dense(model.decoder, 0)
+    inward = code_layer(model.encoder)
+    outward = model.decoder.layers[0] if isinstance(model.decoder, keras.Sequential) else None
     if (
         inward is None
-        or inward.activation is not keras.activations.linear
-        or outward is None
+        or not isinstance(outward, keras.layers.Dense)
         or not isinstance(gaussians, GaussianPrototypes)
     ):
         warnings.warn(
@@ -91,8 +93,11 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
         return float(keras.losses.SparseCategoricalCrossentropy()(some.labels, p))
 
     factor = optimize.minimize_scalar(nll, bounds=STRETCH, options={"xatol": 0.01}).x
-    for weight in inward.weights:
-        weight.assign(weight * factor)
+    if isinstance(inward, GaussianCodes):
+        inward.stretch(factor)
+    else:
+        for weight in inward.weights:
+            weight.assign(weight * factor)
     outward.kernel.assign(outward.kernel / factor)
     p = gaussians.distribution()
     gaussians.assign(factor * p.mean().numpy(), factor**2 * np.float64(p.covariance()))
@@ -126,8 +131,3 @@ def redraw(model: ProbPSENN, train: Split, steps: int, seed: int) -> None:
     trainer = keras.Sequential([model.decoder])  # So that the decoder keeps no optimizer.
     trainer.compile(optimizers.FusedAdam(optimizers.Triangle(_LEARNING_RATE, steps)), "mae")
     trainer.fit(pairs, shuffle=False, verbose=0)
-
-
-def _outer_dense(network: keras.Model, place: int) -> keras.layers.Dense | None:
-    layer = network.layers[place] if isinstance(network, keras.Sequential) else None
-    return layer if isinstance(layer, keras.layers.Dense) else None

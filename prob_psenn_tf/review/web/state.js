@@ -16,6 +16,8 @@ const SCORES = {
     "Unfamiliarity",
     "The share of the training images that are nearer to their class. About 0.5 is usual.",
   ],
+  encoding: ["Doubt from the encoding", "From 0 to 1: how far the image's sampled codes disagree."],
+  encoding_share: ["Share of the encoding", "That doubt, as a share of all the doubt."],
   novelty: ["Novelty", "How unlike the training images it is. They average 0, and few pass 4."],
 };
 
