@@ -23,9 +23,9 @@ DEMO = $(WORKDIR)/demo
 PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 TABLES := table1 table2 table3 table4
 
-.PHONY: help install demo quick $(TABLES) figures claims compare ablate attributions photos \
-  decisions benchmark gpu-check results test test-fast test-long test-browser test-network test-slurm \
-  lint lint-page
+.PHONY: help install demo quick $(TABLES) figures claims compare robustness encoding ablate \
+  attributions photos decisions benchmark gpu-check results test test-fast test-long test-browser \
+  test-network test-slurm lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -65,6 +65,14 @@ claims: $(INSTALLED)
 ## make compare       Prob-PSENN, PSENN, SENN and a black box, side by side
 compare: $(INSTALLED)
 	$(BIN)/prob-psenn compare $(GRID) $(RUNS)
+
+## make robustness    those models under attacks, noise, blur and rotation
+robustness: $(INSTALLED)
+	$(BIN)/prob-psenn robustness $(call list,datasets,$(DATASETS)) $(RUNS)
+
+## make encoding      the variational encoder beside the paper's
+encoding: $(INSTALLED)
+	$(BIN)/prob-psenn encoding $(call flag,seeds,$(SEEDS)) $(RUNS)
 
 ## make ablate        what each change of the recommended preset is worth
 ablate: $(INSTALLED)

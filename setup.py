@@ -39,6 +39,7 @@ setup(
         "gpu": ["tensorflow[and-cuda]"],
         "slurm": ["submitit>=1.5"],
         "attributions": ["lime>=0.2", "shap>=0.46"],
+        "robustness": ["foolbox"],
         "tensorboard": ["tensorboard"],
         "peers": ["cleanlab>=2.7", "mapie>=1.2", "onnx", "onnxruntime", "torch>=2.6"],
         "dev": [

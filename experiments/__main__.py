@@ -18,6 +18,8 @@ VERBS = {
     "claims": "the paper's claims on its prototypes and on U_E, measured",
     "sweep": "vary config fields over seeds",
     "compare": "Prob-PSENN, PSENN, SENN and a black box in one table",
+    "robustness": "answers and explanations under attacks and distortions",
+    "encoding": "the variational encoder beside the paper's",
     "ablate": "undo each change of the recommended preset in turn",
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
     "photos": "the photos preset beside logistic regression and k-NN",

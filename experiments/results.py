@@ -11,7 +11,7 @@ from pathlib import Path
 from absl import flags
 
 from experiments.shell import cli
-from experiments.studies import published
+from experiments.studies import measurements, published
 from experiments.studies.formats import Table
 from prob_psenn_tf import files
 
@@ -43,6 +43,7 @@ def main(_: list[str]) -> None:
 
 def _draw_plots(results: Path, table1: Table) -> None:
     from experiments.studies.reproduction import differences, training_length
+    from experiments.studies.robustness import curves
     from prob_psenn_tf.plots.canvas import stacked
 
     figures = {"differences": stacked(lambda canvas: differences.draw(canvas, table1))}
@@ -50,6 +51,8 @@ def _draw_plots(results: Path, table1: Table) -> None:
     runs = [records[config] for config in published.PSENN_LENGTHS.configs() if config in records]
     if runs:
         figures["psenn_length"] = stacked(lambda canvas: training_length.draw(canvas, runs))
+    if (path := results / "robustness.json").exists():
+        figures |= curves.figures(measurements.read(path))
     for name, figure in figures.items():
         figure.savefig(results / f"{name}.png", metadata={"Software": None})
 

@@ -9,9 +9,11 @@ from experiments.studies.attributions import tables as attributions_tables
 from experiments.studies.claims import tables as claims_tables
 from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.decisions import tables as decisions_tables
+from experiments.studies.encoding import tables as encoding_tables
 from experiments.studies.formats import Lines, Table
 from experiments.studies.photos import tables as photos_tables
 from experiments.studies.recommended import tables as recommended_tables
+from experiments.studies.robustness import tables as robustness_tables
 from experiments.studies.speed import tables as speed_tables
 from prob_psenn_tf import files
 
@@ -22,6 +24,8 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "compare": comparison_tables.build,
     "ablate": recommended_tables.ablation,
     "claims": claims_tables.build,
+    "robustness": robustness_tables.build,
+    "encoding": encoding_tables.build,
     "attributions": attributions_tables.build,
     "photos": photos_tables.build,
     "decisions": decisions_tables.build,
@@ -49,7 +53,7 @@ def merge(new: Path, old: Path) -> None:
     Weights are not published, so measuring those again would mean training them again.
     """
     content = json.loads(new.read_bytes())
-    if old.exists() and old.stem in ("compare", "ablate", "claims"):
+    if old.exists() and old.stem in ("compare", "ablate", "claims", "robustness"):
         before = json.loads(old.read_bytes())
         measured = {(line["label"], line["name"]) for line in content["lines"]}
         kept = [x for x in before["lines"] if (x["label"], x["name"]) not in measured]

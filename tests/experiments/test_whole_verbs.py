@@ -62,6 +62,38 @@ def test_claims(tmp_path):
     assert record.config.int_floor is None and "Of b.npz images" in out
 
 
+@pytest.mark.long
+@pytest.mark.usefixtures("here")
+def test_robustness(tmp_path):
+    images, labels = batch(90, shape=(4, 4, 1))
+    np.savez(tmp_path / "noise", x_train=images, y_train=labels)
+    flags = "--datasets=noise.npz", "--epochs=1", "--steps=2", "--models=recommended,psenn,senn"
+    out, _ = call("robustness", *flags, cwd=tmp_path)
+    for line in json.loads((tmp_path / "workdir/robustness.json").read_bytes())["lines"]:
+        record = store.read_record(tmp_path / "workdir/runs" / line["run"])
+        unchanged = [p["accuracy"] for p in line["metrics"]["changes"] if not p["level"]]
+        assert unchanged == pytest.approx([record.metrics["test_accuracy"]] * 4, abs=1e-3)
+    assert out.count("| Contradicted, unnoticed | noise ") == 2
+    assert len(list(tmp_path.glob("workdir/figures/robustness_*.png"))) == 2
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("here")
+def test_encoding(tmp_path):
+    for seed, name in enumerate("ab"):
+        images, labels = batch(150, shape=(4, 4, 1), seed=seed)
+        np.savez(tmp_path / name, x_train=images, y_train=labels)
+    flags = "--dataset=a.npz", "--foreign=b.npz", "--epochs=1", "--seeds=1"
+    out, _ = call("encoding", *flags, cwd=tmp_path)
+    plain, line = json.loads((tmp_path / "workdir/encoding.json").read_bytes())["lines"]
+    stored = store.read_record(tmp_path / "workdir/runs" / line["run"]).outputs
+    share, right = stored["encoding_share"], stored["correct"]
+    wins = np.mean(share[~right, None] > share[right])
+    assert line["metrics"]["encoding_share:errors"] == pytest.approx(wins)
+    assert "seven:b.npz" in line["metrics"].keys() - plain["metrics"].keys()
+    assert out.count("Encoding's share") == 1
+
+
 @pytest.mark.usefixtures("here")
 def test_figures(tmp_path):
     (tmp_path / "mnist").mkdir()

@@ -95,17 +95,19 @@ def test_calibration_stretches_the_scales_with_the_means():
     np.testing.assert_allclose(factors, factors.mean(), 1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_setting_survives_refining_saving_and_export(digits, tmp_path):
     settings = {"epochs": 1, "autoencoder": "mlp", "redraw": False, "kl_weight": 0.01}
     model = pp.fit(digits, "recommended", variational=True, verbose=0, **settings)
     model.save(tmp_path / "model.keras")
     loaded, images = pp.load(tmp_path / "model.keras"), digits.test.images[:5]
     loaded.export(tmp_path / "served", verbose=False)
-    served = tf.saved_model.load(tmp_path / "served").assess(np.float32(images))
+    served = tf.saved_model.load(tmp_path / "served")
     wanted = model.assess(images).scores["encoding_share"]
     assert wanted.max() > 0 and loaded.term_weights["kl"] == 0.01
-    np.testing.assert_allclose(served["encoding_share"], wanted, atol=1e-5)
+    np.testing.assert_allclose(
+        served.assess(np.float32(images))["encoding_share"], wanted, atol=1e-5
+    )
 
 
 def test_an_encoder_that_ends_otherwise_is_refused():

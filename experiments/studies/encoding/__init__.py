@@ -1,0 +1,1 @@
+"""The variational encoder beside the plain one, and what its uncertainty tells."""

@@ -1,0 +1,1 @@
+"""Answers, uncertainties and explanations under attacks, noise, blur and rotation."""
