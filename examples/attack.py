@@ -2,7 +2,7 @@
 
 python examples/attack.py [DATASET] [IMAGES]
 
-The attack knows the logits. One that also knows the novelty score was not tried.
+The attack knows only the logits. `make robustness` has one that evades the novelty score.
 """
 
 import sys

@@ -43,6 +43,9 @@ def build(lines: Lines) -> list[Table]:
         ("distortions", "Accuracy (%) on distorted images"): [
             (_of(line), changes(line, "accuracy", False)) for line in lines
         ],
+        ("set_aside", "Distorted images that any alarm sets aside (%)"): [
+            (_of(line), changes(line, "set_aside", False)) for line in lines
+        ],
         ("unnoticed", "Wrong answers that are not set aside (%), by the attack's size"): list(
             unnoticed()
         ),

@@ -74,10 +74,8 @@ def test_reordering_is_the_share_of_swapped_pairs():
     ]
     np.testing.assert_allclose(found.success, np.mean(swaps, axis=0), atol=1e-9)
     np.testing.assert_array_equal(model.assess(found.images).labels, model.assess(images).labels)
-    assert (
-        found.success.mean()
-        > goals.swapped(before, model.distances(distortions.noise(images, 16))).mean()
-    )
+    by_chance = goals.swapped(before, model.distances(distortions.noise(images, 16)))
+    assert found.success.mean() > by_chance.mean()
 
 
 def test_distortions_treat_each_image_by_itself():
