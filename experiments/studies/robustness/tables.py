@@ -21,7 +21,15 @@ Row = tuple[dict[str, str], dict[str, float]]
 """What a row is of, and its percentages, each under its heading."""
 
 
+def in_order(lines: Lines) -> Lines:
+    """Each dataset's models in the order of `MODELS`, whichever was measured first."""
+    datasets = [line["label"] for line in lines]
+    return sorted(lines, key=lambda x: (datasets.index(x["label"]), MODELS.index(x["name"])))
+
+
 def build(lines: Lines) -> list[Table]:
+    lines = in_order(lines)
+
     def changes(line: dict[str, Any], metric: str, attacked: bool) -> dict[str, float]:
         points = (p for p in line["metrics"]["changes"] if (p["change"] == "attack") == attacked)
         return {_heading(p["change"], p["level"]): p[metric] for p in points}
