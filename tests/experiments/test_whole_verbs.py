@@ -73,7 +73,7 @@ def test_robustness(tmp_path):
         record = store.read_record(tmp_path / "workdir/runs" / line["run"])
         unchanged = [p["accuracy"] for p in line["metrics"]["changes"] if not p["level"]]
         assert unchanged == pytest.approx([record.metrics["test_accuracy"]] * 4, abs=1e-3)
-    assert out.count("| Contradicted, unnoticed | noise ") == 2
+    assert out.count("| Contradicted | noise ") == 2
     assert len(list(tmp_path.glob("workdir/figures/robustness_*.png"))) == 2
 
 

@@ -36,31 +36,24 @@ def unnoticed_error(
     return Goal(objective, success, rivals.shape[1])
 
 
-def other_explanations(
-    model: ProbPSENN | PSENN, alarms: Alarms, images: np.ndarray
-) -> dict[str, Goal]:
+def other_explanations(model: ProbPSENN | PSENN, images: np.ndarray) -> dict[str, Goal]:
     """Goals that keep the answer. Each reads only the distances to the model's m prototypes."""
     answers, before = model.assess(images).labels, distances(model, images)
     is_first = np.eye(before.shape[1], dtype=bool)[before.argmin(axis=1)]
     is_own = model.decoded_prototypes()[1] == answers[:, None]
     ranks = np.float32(stats.zscore(stats.rankdata(before, axis=1), axis=1))
 
-    def keeping(change: Callable, judge: Callable, unnoticed: bool = False) -> Goal:
-        """Climbs `change` or the hold on the answer, whichever is less."""
+    def keeping(change: Callable, judge: Callable) -> Goal:
+        """Climbs `change` or the answer's lead, whichever is less."""
 
         def objective(x: tf.Tensor, rows: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            said, own = model.answers(x), tf.gather(answers, rows)
-            slack = lead(said["logits"], own)[:, None] - _LEAST_LEAD
-            slack = alarms.slack(said, own) if unnoticed else slack
-            holds = tf.reduce_min(slack, axis=1) > 0
+            said = model.answers(x)
+            hold = lead(said["logits"], tf.gather(answers, rows)) - _LEAST_LEAD
             gain = change(_distances(model, x, said), rows)
-            both = tf.concat([slack, gain[:, None]], axis=1)
-            return _soft_least(both), tf.where(holds, gain, -np.inf)
+            return _soft_least(tf.stack([hold, gain], axis=1)), tf.where(hold > 0, gain, -np.inf)
 
         def success(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            said = model.assess(x)
-            holds = (said.labels == answers[rows]) & ~(unnoticed & alarms.set_aside(said))
-            return holds * judge(distances(model, x), rows)
+            return (model.assess(x).labels == answers[rows]) * judge(distances(model, x), rows)
 
         return Goal(objective, success)
 
@@ -81,7 +74,6 @@ def other_explanations(
         "reordered": keeping(disorder, lambda d, rows: swapped(before[rows], d)),
         "replaced": keeping(*away_from(is_first)),
         "contradicted": keeping(*away_from(is_own)),
-        "contradicted_unnoticed": keeping(*away_from(is_own), unnoticed=True),
     }
 
 

@@ -53,10 +53,10 @@ class Trial:
         return {"changes": changes, "attacks": attacks}, found
 
     def _goals(self) -> dict[str, search.Goal]:
-        known = self.model, self.alarms, self.test.images
-        wanted = {"unnoticed_error": goals.unnoticed_error(*known, self.test.labels)}
-        if isinstance(self.model, ProbPSENN | PSENN):
-            wanted |= goals.other_explanations(*known)
+        model, images, labels = self.model, self.test.images, self.test.labels
+        wanted = {"unnoticed_error": goals.unnoticed_error(model, self.alarms, images, labels)}
+        if isinstance(model, ProbPSENN | PSENN):
+            wanted |= goals.other_explanations(model, images)
         return wanted
 
     def _at_each_size(self, goal: search.Goal) -> dict[int, search.Found]:

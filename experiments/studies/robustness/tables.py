@@ -14,7 +14,6 @@ _ATTACKS = {
     "reordered": "Reordered",
     "replaced": "Replaced",
     "contradicted": "Contradicted",
-    "contradicted_unnoticed": "Contradicted, unnoticed",
 }
 
 Row = tuple[dict[str, str], dict[str, float]]

@@ -53,8 +53,8 @@ def test_knowing_the_alarms_gets_errors_past_them(trained, digits):
 
 @pytest.mark.parametrize("name", ["replaced", "contradicted"])
 def test_a_changed_explanation_keeps_its_answer(trained, digits, name):
-    images, alarms = digits.test.images[:10], Alarms.of(trained, digits.validation.images)
-    found = pursue(goals.other_explanations(trained, alarms, images)[name], images, 64)
+    images = digits.test.images[:10]
+    found = pursue(goals.other_explanations(trained, images)[name], images, 64)
     assert found.success.mean() > 0.5
     for original, changed, success in zip(images, found.images, found.success, strict=True):
         before, after = trained.explain(original), trained.explain(changed)
@@ -65,7 +65,7 @@ def test_a_changed_explanation_keeps_its_answer(trained, digits, name):
 
 def test_reordering_is_the_share_of_swapped_pairs():
     model, images = PSENN(*autoencoder(output="sigmoid"), 3, num_prototypes=6), batch(20)[0]
-    goal = goals.other_explanations(model, Alarms.of(model, images), images)["reordered"]
+    goal = goals.other_explanations(model, images)["reordered"]
     found = pursue(goal, images, 16)
     before, after = model.distances(images), model.distances(found.images)
     swaps = [
