@@ -66,13 +66,14 @@ def train(run: store.Run, data: Dataset) -> None:
             metrics["stand_in_agreement"] = 100 * agreement
         if fidelity := model.reference.parts.fidelity:
             metrics["fidelity"] = fidelity.share
-    if keeps_best:
+    words = {} if data.name in NAMES else {"accuracies": _in_words(model, data, said.labels)}
+    if keeps_best:  # This replaces the weights of `model`, so all else is measured before it.
         (last := checkpoint.model).set_weights(checkpoint.best.last_weights)
         answers = last.run(last.call, model.kind.batch(data.test.images)).argmax(axis=1)
         metrics["last_test_accuracy"] = 100 * float(np.mean(answers == labels))
         metrics["reported_epoch"] = epoch + 1
     content = {
-        **({} if data.name in NAMES else {"accuracies": _in_words(model, data, said.labels)}),
+        **words,
         **run.recipe(),
         **({"corrections": data.corrections} if data.corrections else {}),
         "metrics": metrics,

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -49,6 +51,7 @@ def test_the_best_epoch_is_kept_through_an_interruption(digits, tmp_path, monkey
         raise KeyboardInterrupt
 
     config = BlackBoxConfig(epochs=2, batch_size=32, learning_rate=0.01, reported_epoch="best")
+    digits = dataclasses.replace(digits, name="mine")
     run = store.Run(config, digits.fingerprint(), tmp_path)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(checkpoint.Checkpoint, "save", spoil_and_stop)
@@ -60,6 +63,7 @@ def test_the_best_epoch_is_kept_through_an_interruption(digits, tmp_path, monkey
     kept = (model.assess(digits.validation.images).labels == digits.validation.labels).mean()
     assert kept == pytest.approx(first, abs=1e-5) and first > last
     assert record.metrics["reported_epoch"] == 1
+    assert record.content["accuracies"][0].startswith(f"Validation accuracy: {100 * kept:.2f}%")
     assert record.metrics["last_test_accuracy"] < record.metrics["test_accuracy"]
 
 
