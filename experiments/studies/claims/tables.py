@@ -1,6 +1,6 @@
 """The tables of `claims`: one on the prototypes, and one on U_E."""
 
-from experiments.studies.formats import Lines, Table, count, dataset_title, number
+from experiments.studies.formats import Lines, Table, count, dataset_title, in_order, number
 from experiments.studies.reproduction import paper
 from experiments.studies.reproduction.tables import model_title
 
@@ -23,9 +23,7 @@ _UNCERTAINTY = {
 
 
 def build(lines: Lines) -> list[Table]:
-    """Each dataset's models are in the order of Table 1, whichever was measured first."""
-    datasets, models = [line["label"] for line in lines], list(paper.CONFIGURATIONS)
-    lines = sorted(lines, key=lambda x: (datasets.index(x["label"]), models.index(x["name"])))
+    lines = in_order(lines, paper.CONFIGURATIONS)
     tables = [_table("claims_prototypes", "Typical and varied prototypes", lines, _PROTOTYPES)]
     if ours := [line for line in lines if "high" in line["metrics"]]:
         tables += [_table("claims_uncertainty", "The spread of U_E", ours, _UNCERTAINTY)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from experiments.studies.comparison import tables as comparison_tables
-from experiments.studies.formats import Lines, Table, count, dataset_title
+from experiments.studies.formats import Lines, Table, count, dataset_title, in_order
 from experiments.studies.reproduction import paper
 
 
@@ -83,15 +83,15 @@ def results(lines: Lines) -> list[Table]:
 
 def ablation(lines: Lines) -> list[Table]:
     """The variants on the first line's dataset, the pictures on each, and doubts on the rest."""
-    datasets = list(dict.fromkeys(line["label"] for line in lines))
-    lines = sorted(lines, key=lambda x: (datasets.index(x["label"]), [*VARIANTS].index(x["name"])))
-    first = [line for line in lines if line["label"] == datasets[0]]
-    title = f"The recommended preset on {dataset_title(datasets[0])}, less one change"
+    lines = in_order(lines, VARIANTS)
+    main = lines[0]["label"]
+    first = [line for line in lines if line["label"] == main]
+    title = f"The recommended preset on {dataset_title(main)}, less one change"
     tables = [_variants("ablation", title, first, _ABLATION_COLUMNS, with_data=False)]
     if drawn := [line for line in lines if line["name"] in _PICTURE_VARIANTS]:
         title = "Do decoded prototypes owe their class to what can be seen?"
         tables += [_variants("pictures", title, drawn, _PICTURE_COLUMNS, with_data=True)]
-    tried = {line["label"] for line in lines if line["name"] in _DOUBTFUL} - {datasets[0]}
+    tried = {line["label"] for line in lines if line["name"] in _DOUBTFUL} - {main}
     if others := [x for x in lines if x["label"] in tried and x["name"] in ("preset", *_DOUBTFUL)]:
         title = "The doubtful changes, on other data"
         tables += [_variants("doubtful", title, others, _ABLATION_COLUMNS, with_data=True)]

@@ -1,8 +1,8 @@
 """The plot of how each score responds to an attack and to distortions."""
 
 from experiments.studies.comparison.tables import MODELS as TITLES
-from experiments.studies.formats import Lines, dataset_title
-from experiments.studies.robustness.tables import MODELS, in_order
+from experiments.studies.formats import Lines, dataset_title, in_order
+from experiments.studies.robustness.tables import MODELS
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import Canvas, Figure, stacked
 
@@ -44,7 +44,7 @@ def _draw(canvas: Canvas, lines: Lines) -> None:
     for row, (change, name) in enumerate(_CHANGES.items()):
         for column, (metric, heading) in enumerate(_PANELS.items()):
             axes = canvas.axes(0.42 + 0.935 * column, 0.42 + 1.15 * row, 0.8, 0.78)
-            for line in in_order(lines):
+            for line in in_order(lines, MODELS):
                 points = [p for p in line["metrics"]["changes"] if p["change"] == change]
                 index = MODELS.index(line["name"])
                 colour, dashes = style.colour(index), style.LINES[index % len(style.LINES)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from experiments.studies.comparison.tables import MODELS as TITLES
-from experiments.studies.formats import Lines, Table, count, dataset_title, number
+from experiments.studies.formats import Lines, Table, count, dataset_title, in_order, number
 
 MODELS = ("prob_psenn", "recommended", "psenn", "senn", "black_box")
 
@@ -20,14 +20,8 @@ Row = tuple[dict[str, str], dict[str, float]]
 """What a row is of, and its percentages, each under its heading."""
 
 
-def in_order(lines: Lines) -> Lines:
-    """Each dataset's models in the order of `MODELS`, whichever was measured first."""
-    datasets = [line["label"] for line in lines]
-    return sorted(lines, key=lambda x: (datasets.index(x["label"]), MODELS.index(x["name"])))
-
-
 def build(lines: Lines) -> list[Table]:
-    lines = in_order(lines)
+    lines = in_order(lines, MODELS)
 
     def changes(line: dict[str, Any], metric: str, attacked: bool) -> dict[str, float]:
         points = (p for p in line["metrics"]["changes"] if (p["change"] == "attack") == attacked)
