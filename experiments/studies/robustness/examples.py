@@ -16,10 +16,12 @@ def draw(canvas: Canvas, title: str, model: Classifier, found: Mapping[int, Foun
     """The first images and their answers, each beside the smallest change that succeeded."""
     canvas.heading(title)
     for index, original in enumerate(found[0].images[:IMAGES]):
-        size = min((size for size, own in found.items() if own.success[index] == 1), default=0)
-        pair = np.stack([original, found[size].images[index]])
-        names = [style.short(model.class_names[i], 11) for i in model.assess(pair).labels]
-        for side, caption in enumerate((names[0], f"{names[1]}\nat {size}")):
-            axes = canvas.picture(0.1 + 1.15 * index + 0.53 * side, 0, 0.5, pair[side])
-            axes.set_xlabel(caption, size=5.5)
+        if sizes := [size for size, own in found.items() if own.success[index] == 1]:
+            shown = {"": original, f"\nat {min(sizes)}": found[min(sizes)].images[index]}
+        else:
+            shown = {"\nresisted": original}
+        answers = model.assess(np.stack(list(shown.values()))).labels
+        for side, (note, image) in enumerate(shown.items()):
+            axes = canvas.picture(0.1 + 1.15 * index + 0.53 * side, 0, 0.5, image)
+            axes.set_xlabel(style.short(model.class_names[answers[side]], 11) + note, size=5.5)
     canvas.advance(0.62)

@@ -9,6 +9,7 @@ import foolbox
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.inputs.batching import never_alone
 from prob_psenn_tf.models.classifier import Classifier
 
 _FIRST_STEP, _DECAY, _MOMENTUM = 0.75, 2, 0.7
@@ -31,7 +32,7 @@ def _compiled(model: Classifier) -> Callable[[tf.Tensor], tf.Tensor]:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Goal:
-    """What an attack wants. Each function is given changed images, and their rows among the all.
+    """What an attack wants. Each function is given changed images, and their originals' rows.
 
     Attributes:
         objective: Also given the attempt's number. Returns what to climb, and what to keep the
@@ -73,15 +74,14 @@ def pursued(goal: Goal, originals: np.ndarray, found: Found, size: int, steps: i
     for attempt in range(goal.attempts):
         if not len(rows := np.flatnonzero(success < 1)):
             break
-        rows = np.resize(rows, max(len(rows), 2))  # oneDNN is slow on a batch of one.
-        new = _climb(goal, originals, rows, attempt, size, steps)
+        new = never_alone(functools.partial(_climb, goal, originals, attempt, size, steps))(rows)
         better = (judged := goal.success(new, rows)) > success[rows]
         images[rows[better]], success[rows[better]] = new[better], judged[better]
     return Found(images, success)
 
 
 def _climb(
-    goal: Goal, originals: np.ndarray, rows: np.ndarray, attempt: int, size: int, steps: int
+    goal: Goal, originals: np.ndarray, attempt: int, size: int, steps: int, rows: np.ndarray
 ) -> np.ndarray:
     """Steps along the sign of the gradient's running mean, by less and less.
 

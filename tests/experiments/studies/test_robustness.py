@@ -7,9 +7,10 @@ import tensorflow as tf
 
 from baselines import PSENN, BlackBox
 from experiments.studies.encoding.measures import together
-from experiments.studies.robustness import distortions, goals, search
+from experiments.studies.robustness import distortions, examples, goals, search
 from experiments.studies.robustness.alarms import Alarms
 from prob_psenn_tf import metrics
+from prob_psenn_tf.plots.canvas import stacked
 from tests.helpers import SHAPE, autoencoder, batch
 
 
@@ -76,6 +77,27 @@ def test_reordering_is_the_share_of_swapped_pairs():
     np.testing.assert_array_equal(model.assess(found.images).labels, model.assess(images).labels)
     by_chance = goals.swapped(before, model.distances(distortions.noise(images, 16)))
     assert found.success.mean() > by_chance.mean()
+
+
+def test_the_picture_shows_the_smallest_success_and_none_where_there_was_none(trained, digits):
+    images = digits.test.images[:6].reshape(3, 2, *digits.image_shape)
+    found = {
+        size: search.Found(own, np.array([size >= 4, 0]))
+        for size, own in zip((0, 4, 8), images, strict=True)
+    }
+    drawn = stacked(lambda canvas: examples.draw(canvas, "A model", trained, found)).axes
+    wanted = np.stack([images[0, 0], images[1, 0], images[0, 1]])
+    names = [trained.class_names[i] for i in trained.assess(wanted).labels]
+    captions = [names[0], f"{names[1]}\nat 4", f"{names[2]}\nresisted"]
+    assert [axes.get_xlabel() for axes in drawn] == captions
+
+
+def test_only_the_one_image_that_has_resisted_is_attacked(trained, digits):
+    test, alarms = digits.test.take(slice(3)), Alarms.of(trained, digits.validation.images)
+    goal = goals.unnoticed_error(trained, alarms, test.images, test.labels)
+    found = search.pursued(goal, test.images, search.Found(test.images, 1 - np.eye(3)[1]), 255, 30)
+    assert goal.success(found.images[1:2], np.array([1])).all() and found.success.all()
+    np.testing.assert_array_equal(found.images[::2], test.images[::2])
 
 
 def test_distortions_treat_each_image_by_itself():
