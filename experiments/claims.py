@@ -9,13 +9,15 @@ Each dataset's foreign inputs are the test images of the others.
 
 from absl import flags
 
-from experiments.runs import runtime, store, sweeping
+from experiments.runs import runtime, sweeping
 from experiments.runs.loading import load_model
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
 from experiments.studies.claims import tables as claims_tables
 from experiments.studies.comparison import tables as comparison_tables
+from experiments.studies.foreign import foreign_to
+from experiments.studies.lines import line_of
 from experiments.studies.reproduction import paper
 from prob_psenn_tf.training.config import Config
 
@@ -47,14 +49,13 @@ def main(_: list[str]) -> None:
     from prob_psenn_tf.models.prob_psenn import ProbPSENN
 
     data, lines = {name: Config(name).load(options.setup.data_dir) for name in datasets}, []
+    tests = {name: own.test for name, own in data.items()}
     for (dataset, name), config in runs.items():
         model, judge = (load_model(records[c].folder) for c in (config, judges[dataset]))
         metrics = of_prototypes(model, judge, data[dataset])
         if isinstance(model, ProbPSENN):
-            foreign = {other: data[other] for other in datasets if other != dataset}
-            metrics |= of_uncertainty(model, data[dataset], foreign)
-        run = {"run": records[config].folder.name, "config": config.as_dict()}
-        lines.append({"label": store.label(dataset), "name": name, **run, "metrics": metrics})
+            metrics |= of_uncertainty(model, data[dataset], foreign_to(tests[dataset], tests))
+        lines.append(line_of(name, config, records[config], metrics=metrics))
     measurements.publish("claims", lines, options.workdir)
 
 

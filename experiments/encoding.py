@@ -7,13 +7,14 @@ Writes tables/encoding_models and tables/encoding_scores, as .md, .csv and .tex,
 
 from absl import flags
 
-from experiments.runs import runtime, store, sweeping
+from experiments.runs import runtime, sweeping
 from experiments.runs.loading import load_model
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
 from experiments.studies.comparison import tables as comparison_tables
-from prob_psenn_tf.data.arrays import resize
+from experiments.studies.foreign import foreign_to
+from experiments.studies.lines import line_of
 from prob_psenn_tf.training.config import Config
 
 FLAGS = flags.FLAGS
@@ -37,13 +38,8 @@ def main(_: list[str]) -> None:
     ]
     black_box = comparison_tables.config("black_box", **shared)
     data = black_box.load(options.setup.data_dir)
-    height, width, channels = data.image_shape
-    foreign = {
-        name: resize(
-            Config(name).load(options.setup.data_dir).test.images, (height, width), channels
-        )
-        for name in FLAGS.foreign
-    }
+    others = {name: Config(name).load(options.setup.data_dir).test for name in FLAGS.foreign}
+    foreign = foreign_to(data.test, others)
     advice = "To run less, use --seeds or --epochs."
     records = sweeping.sweep([*(config for _, config in runs), black_box], options, advice=advice)
     runtime.start()
@@ -55,8 +51,7 @@ def main(_: list[str]) -> None:
         model = load_model(records[config].folder)
         metrics = measure(model, data.test, foreign)
         metrics["validity"] = of_prototypes(model, judge, data)["validity"]
-        run = {"run": records[config].folder.name, "config": config.as_dict()}
-        lines.append({"label": store.label(FLAGS.dataset), "name": name, **run, "metrics": metrics})
+        lines.append(line_of(name, config, records[config], metrics=metrics))
     measurements.publish("encoding", lines, options.workdir)
 
 

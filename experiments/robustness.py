@@ -19,6 +19,7 @@ from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
 from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.formats import dataset_title
+from experiments.studies.lines import line_of
 from experiments.studies.robustness.tables import MODELS
 from prob_psenn_tf.errors import InputError
 
@@ -63,9 +64,8 @@ def main(_: list[str]) -> None:
         test = data.test.take(np.random.default_rng(0).permutation(len(data.test))[: FLAGS.images])
         alarms = Alarms.of(model, data.validation.images)
         metrics, found = Trial(model, alarms, test, FLAGS.steps).measure()
-        run = {"run": records[config].folder.name, "config": config.as_dict()}
-        sizes = {"images": len(test), "steps": FLAGS.steps}
-        lines.append({"label": label, "name": name, **run, **sizes, "metrics": metrics})
+        measured = {"images": len(test), "steps": FLAGS.steps, "metrics": metrics}
+        lines.append(line_of(name, config, records[config], **measured))
         panels[label].append(
             functools.partial(
                 examples.draw, title=title, model=model, found=found["unnoticed_error"]

@@ -104,12 +104,6 @@ def dataset_title(dataset: str) -> str:
     return _DATASET_TITLES.get(dataset, dataset)
 
 
-def in_order(lines: Lines, names: Iterable[str]) -> Lines:
-    """Each dataset's lines in the order of `names`, whichever was measured first."""
-    datasets, names = [line["label"] for line in lines], list(names)
-    return sorted(lines, key=lambda x: (datasets.index(x["label"]), names.index(x["name"])))
-
-
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_row, rows))
     return byte_order_mark(text.getvalue()) + text.getvalue()

@@ -90,6 +90,7 @@ class VariationalPSENN(ProbPSENN):
         return p, terms | {"kl": kl}
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
+        # The encoder runs here and again in `super()`, which spares the paper's model a hook.
         mean, log_scale = self.code_gaussians(self.to_network(images))
         z = mean[:, None] + tf.exp(log_scale)[:, None] * self.code_noise  # [B, M, l]
         d = self.phi(tf.reshape(z, (-1, self.latent_dim)), self.prototype_sets())

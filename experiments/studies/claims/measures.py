@@ -7,7 +7,6 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasPrototypes
@@ -41,7 +40,7 @@ def variety(images: np.ndarray, labels: np.ndarray, num_classes: int) -> float:
 
 
 def of_uncertainty(
-    model: ProbPSENN, data: Dataset, foreign: Mapping[str, Dataset]
+    model: ProbPSENN, data: Dataset, foreign: Mapping[str, np.ndarray]
 ) -> dict[str, float]:
     """U_E on the test images and on other datasets', and what other prototype sets would change."""
     accuracy, u_e = _test(model, data)
@@ -50,9 +49,8 @@ def of_uncertainty(
         "high": 100 * float(np.mean(u_e > HIGH)),
         "from_uniform": float(stats.kstest(u_e, "uniform").statistic),
     }
-    height, width, channels = data.image_shape
-    for name, other in foreign.items():
-        said = model.uncertainty(resize(other.test.images, (height, width), channels))
+    for name, images in foreign.items():
+        said = model.uncertainty(images)
         result[f"high:{name}"] = 100 * float(np.mean(said.explanation_epistemic > HIGH))
 
     sets = model.inference_samples

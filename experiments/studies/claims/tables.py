@@ -1,6 +1,7 @@
 """The tables of `claims`: one on the prototypes, and one on U_E."""
 
-from experiments.studies.formats import Lines, Table, count, dataset_title, in_order, number
+from experiments.studies.formats import Lines, Table, count, dataset_title, number
+from experiments.studies.lines import in_order
 from experiments.studies.reproduction import paper
 from experiments.studies.reproduction.tables import model_title
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from experiments.runs.loading import load_model
-from experiments.runs.store import Record, label
+from experiments.runs.store import Record
 from experiments.studies.comparison import pictures
+from experiments.studies.foreign import foreign_to
+from experiments.studies.lines import line_of
 from prob_psenn_tf import metrics
-from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.fitted import abstention
 from prob_psenn_tf.models.classifier import Classifier
@@ -42,12 +43,7 @@ def measure(
     datasets = dict.fromkeys(config.dataset for _, config in runs)
     splits = {name: getattr(Config(name).load(data_dir), split) for name in datasets}
     for dataset, own in splits.items():
-        _, height, width, channels = own.images.shape
-        foreign = {
-            name: resize(other.images, (height, width), channels)
-            for name, other in splits.items()
-            if name != dataset
-        }
+        foreign = foreign_to(own, splits)
         tools = {c.model: load_model(records[c].folder) for c in yardsticks if c.dataset == dataset}
         judge = tools["black_box"]
         judge_accuracy = 100 * float(np.mean(judge.assess(own.images).labels == own.labels))
@@ -65,13 +61,7 @@ def measure(
                     measured |= _beside_psenn(model, tools["psenn"], own)
             if isinstance(model, ProbPSENN) and model.kind.is_drawn:
                 measured |= pictures.measure(model, judge, own)
-            yield {
-                "label": label(dataset),
-                "name": name,
-                "run": record.folder.name,
-                "config": config.as_dict(),
-                "metrics": dict(sorted(measured.items())),
-            }
+            yield line_of(name, config, record, metrics=dict(sorted(measured.items())))
 
 
 def _predictions(

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from experiments.studies.comparison import tables as comparison_tables
-from experiments.studies.formats import Lines, Table, count, dataset_title, in_order
+from experiments.studies.formats import Lines, Table, count, dataset_title
+from experiments.studies.lines import in_order
 from experiments.studies.reproduction import paper
 
 

@@ -1,7 +1,8 @@
 """The plot of how each score responds to an attack and to distortions."""
 
 from experiments.studies.comparison.tables import MODELS as TITLES
-from experiments.studies.formats import Lines, dataset_title, in_order
+from experiments.studies.formats import Lines, dataset_title
+from experiments.studies.lines import in_order
 from experiments.studies.robustness.tables import MODELS
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import Canvas, Figure, stacked

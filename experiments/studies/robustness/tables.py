@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from experiments.studies.comparison.tables import MODELS as TITLES
-from experiments.studies.formats import Lines, Table, count, dataset_title, in_order, number
+from experiments.studies.formats import Lines, Table, count, dataset_title, number
+from experiments.studies.lines import in_order
 
 MODELS = ("prob_psenn", "recommended", "psenn", "senn", "black_box")
 
