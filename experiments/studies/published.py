@@ -15,8 +15,8 @@ from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import Config
 
-_KEPT_OUTPUTS = ("correct", "explanation_epistemic")
-"""All that Tables 1-4 need."""
+_KEPT_OUTPUTS = {"correct": "bool", "explanation_epistemic": "float32"}
+"""All that Tables 1-4 need, and its type. In float64 a record would be nearly twice as large."""
 
 _HEADLINE = ("psenn_m15", "prob_psenn_l10_mlp", "prob_psenn_l10_cnn")
 _HEADLINE_NOTE = "Mean ± standard deviation over n seeds, on a CPU. The paper has ten seeds."
@@ -54,7 +54,8 @@ def add(workdir: Path, results: Path) -> int:
     for record in _read_all(workdir):
         run = store.run_in(results, record.config, record.fingerprint)
         if not run.folder.exists() and "cycle" not in record.content["history"]:
-            outputs = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
+            kept = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
+            outputs = {name: v.astype(_KEPT_OUTPUTS[name]) for name, v in kept.items()}
             content = record.content | run.recipe()
             content["environment"]["command"] = environment.command(record.config)
             for key in ("dataset_path", "recipe"):

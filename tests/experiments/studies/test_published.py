@@ -40,6 +40,15 @@ def test_adding_takes_each_finished_record_once(tmp_path):
     assert "50.00 ±" in published.build(tmp_path / "results")["headline"].markdown()
 
 
+def test_publishing_moves_no_input_across_a_threshold(tmp_path):
+    config = paper.Protocol().config("prob_psenn_l10_cnn", "mnist")
+    u_e = [0.95, 0.95001, 0.99, 0.99001]
+    write_record(store.run_in(tmp_path / "work", config, "data"), [1] * 4, u_e)
+    published.add(tmp_path / "work", tmp_path / "results")
+    table = published.build(tmp_path / "results")["table3"].markdown()
+    assert "U_E > 0.99 | 25.00 ±" in table and "U_E > 0.95 | 75.00 ±" in table
+
+
 def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):
     def write(folder, machine, *lines):
         lines = [dict(zip(("label", "name", "seed"), x, strict=True)) for x in lines]
