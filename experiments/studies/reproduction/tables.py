@@ -51,7 +51,8 @@ def build(
             data.append(row._asdict() | cell | dataclasses.asdict(ours))
     # The notes speak of the runs behind the cells: Table 4 cannot use a seed that PSENN lacks.
     measured = dataclasses.replace(protocol, seeds=len({c.seed for c in used}) or protocol.seeds)
-    notes = [*_notes(table, measured), *_collapses(used, records), *notes]
+    lacking = bool(used) and any(config not in records for config in protocol.configs(table))
+    notes = [*_notes(table, measured, lacking), *_collapses(used, records), *notes]
     return Table(f"table{table}", f"Table {table}. {TITLES[table]}", header, rows, data, notes)
 
 
@@ -99,11 +100,13 @@ def _inputs(row: paper.Row) -> str:
     return "all" if row.alpha is None else f"U_E {'>' if above else '≤'} {row.alpha}"
 
 
-def _notes(table: int, protocol: paper.Protocol) -> list[str]:
+def _notes(table: int, protocol: paper.Protocol, lacks_runs: bool) -> list[str]:
     epochs = {type(config): config.epochs for config in protocol.configs(table)}
     shortened, deviations = [], []
     if protocol.seeds < paper.SEEDS:
         shortened.append(f"at most {count(protocol.seeds, 'seed')} (paper: {paper.SEEDS})")
+    elif lacks_runs:
+        shortened.append(f"some cells have fewer than the paper's {paper.SEEDS} seeds")
     if ProbPSENNConfig in epochs:
         if epochs[ProbPSENNConfig] != ProbPSENNConfig.epochs:
             length = count(epochs[ProbPSENNConfig], "epoch")

@@ -98,6 +98,14 @@ def test_the_notes_count_only_the_runs_behind_the_cells(records):
     assert "at most 1 seed " in paired and "of its 1 run " in paired
 
 
+def test_one_whole_row_does_not_hide_that_another_is_short(tmp_path):
+    protocol = paper.Protocol(("mnist",), ("psenn_m10", "psenn_m15"))
+    records = {c: write_record(store.run_in(tmp_path, c, "data"), [1]) for c in protocol.configs(1)}
+    assert "Shortened" not in tables.build(1, protocol, records).notes[0]
+    records.popitem()
+    assert "fewer than the paper's 10 seeds" in tables.build(1, protocol, records).notes[0]
+
+
 def test_agreement_counts_measured_cells_on_either_side_of_the_papers(tmp_path):
     # The paper's 90.93 ± 0.41, 91.11 ± 0.47 and 91.15 ± 0.53: at the edge, too high and too low.
     right = {"psenn_m15": 9011, "psenn_m10": 9206, "psenn_m20": 9008}
