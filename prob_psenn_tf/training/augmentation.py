@@ -54,6 +54,8 @@ class FadingDistortion(keras.layers.Layer):
 
     Args:
         steps: The length of the run. The layer counts its calls in training.
+        degraded: The share of images that are blurred, and the share that get noise. These do not
+            fade, or the model would forget them.
     """
 
     SIGMA, ALPHA = 4.0, 25.0
@@ -62,9 +64,12 @@ class FadingDistortion(keras.layers.Layer):
     FADE = 0.7
     """Over this last part of the run, the share of distorted images falls from 1 to 0."""
 
-    def __init__(self, steps: int, **kwargs: Any) -> None:
+    BLUR, NOISE = 2.0, 0.4
+    """The largest standard deviations: in pixels, and as a share of the step from black to white."""
+
+    def __init__(self, steps: int, degraded: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**{"dtype": "float32", **kwargs})
-        self.steps = steps
+        self.steps, self.degraded = steps, degraded
         self.done = self.add_weight(name="done", shape=(), initializer="zeros", trainable=False)
         self.seed_generator = keras.random.SeedGenerator()
         self.built = True
@@ -81,10 +86,20 @@ class FadingDistortion(keras.layers.Layer):
             keras.random.uniform((2, count, 1, 1), -self.SHIFT, self.SHIFT + 1, seed=seed)
         )
         fill = tf.sort(images[:, 0, 0], axis=0)[count // 2]
-        return fill + deform(images - fill, chosen * noise, self.SIGMA, self.ALPHA, chosen * shift)
+        moved = fill + deform(images - fill, chosen * noise, self.SIGMA, self.ALPHA, chosen * shift)
+        return self._blurred_and_noisy(moved) if self.degraded else moved
+
+    def _blurred_and_noisy(self, images: tf.Tensor) -> tf.Tensor:
+        count, seed = tf.shape(images)[0], self.seed_generator
+        is_chosen = keras.random.uniform((2, count), seed=seed) < self.degraded
+        strengths = tf.where(is_chosen, keras.random.uniform((2, count), seed=seed), 0.0)
+        images = blur(images, self.BLUR * strengths[0])
+        deviations = self.NOISE * strengths[1, :, None, None, None]
+        noise = deviations * keras.random.normal(tf.shape(images), seed=seed)
+        return tf.clip_by_value(images + noise, 0, 1)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "steps": self.steps}
+        return {**super().get_config(), "steps": self.steps, "degraded": self.degraded}
 
 
 @tf.function(jit_compile=True)  # XLA fuses the gathers and the arithmetic into one pass.
@@ -102,6 +117,19 @@ def deform(
     rows = down + np.arange(height, dtype=np.float32)[:, None]
     columns = right + np.arange(width, dtype=np.float32)
     return _sample_bilinear(images, rows, columns)
+
+
+def blur(images: tf.Tensor, deviations: tf.Tensor) -> tf.Tensor:
+    """Blurs each of [B, H, W, C] images by a Gaussian of its own [B] deviation, which may be 0."""
+
+    def matrices(size: int) -> tf.Tensor:
+        offsets = np.subtract.outer(np.arange(size), np.arange(size)).astype(np.float32)
+        scaled = offsets / tf.maximum(deviations, 0.01)[:, None, None]
+        return tf.nn.softmax(-0.5 * tf.square(scaled))  # [B, size, size]; each row sums to 1.
+
+    _, height, width, _ = images.shape
+    down = tf.einsum("bih,bhwc->biwc", matrices(height), images)
+    return tf.einsum("bjw,biwc->bijc", matrices(width), down)
 
 
 def _blur_matrix(size: int, sigma: float) -> np.ndarray:

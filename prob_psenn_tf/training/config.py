@@ -78,6 +78,11 @@ class Config:
     weight_decay: float = setting(0.0, "Decoupled, of the kernels.", minimum=0)
     augment: bool = setting(False, "Distort the training images.")
     distortion: str = setting("elastic", "What `augment` does.", choices=("elastic", "fading"))
+    degraded: float = setting(
+        0.0,
+        "The share of images that fading blurs, and the share that it adds noise to.",
+        minimum=0,
+    )
     class_weight: str = setting("none", "Weights every loss term.", choices=("none", "balanced"))
     reported_epoch: str = setting(
         "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
@@ -144,7 +149,7 @@ class Config:
 
         augmentation = None
         if self.augment and self.distortion == "fading":
-            augmentation = FadingDistortion(self.steps(len(data.train)))
+            augmentation = FadingDistortion(self.steps(len(data.train)), self.degraded)
         elif self.augment:
             augmentation = ElasticDeformation()
         shared = EncoderConfig.__dataclass_fields__
@@ -187,7 +192,13 @@ class Config:
 COLUMNS = tuple(Columns.__dataclass_fields__)
 DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
 
-_UNUSED = (("parts", None), ("precision", "float32"), ("variational", False), ("kl_weight", 0.05))
+_UNUSED = (
+    ("parts", None),
+    ("precision", "float32"),
+    ("variational", False),
+    ("kl_weight", 0.05),
+    ("degraded", 0.0),
+)
 """Options that are off. They do not count in an identity, so adding one renames no run."""
 
 
