@@ -14,7 +14,7 @@ import numpy as np
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.fitted.promises import Promise
-from prob_psenn_tf.review import error_rates, reasons
+from prob_psenn_tf.review import error_rates, reasons, scripts
 from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
@@ -86,6 +86,9 @@ def render(
         **shared,
     }
     template = jinja2.Template(_source("page.html"), autoescape=True)
+    template.globals.update(
+        import_map=_json(scripts.import_map()), nonce=scripts.nonce(_json(content))
+    )
     page = functools.partial(
         template.render, source=_source, title=about.title, content=_json(content)
     )

@@ -1,178 +1,110 @@
 // Builds elements. A string only ever becomes text, whatever a file or a class is called.
 
-/**
- * @template {Element} E
- * @param {E} element @param {Attributes} attributes @param {Child[]} children
- */
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice(2), value);
-    else if (value !== undefined && value !== false) element.setAttribute(name, String(value));
-  }
+/** @import { Attributes, Child } from "./page.d.ts" */
+
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {Element} element @param {Child[]} children */
+function appendChildren(element, children) {
   for (const child of children) {
-    if (Array.isArray(child)) filled(element, {}, child);
+    if (Array.isArray(child)) appendChildren(element, child);
     else if (child) element.append(child);
   }
+}
+
+/** @param {Element} element @param {Attributes} attributes */
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
+    else if (value !== undefined && value !== false) element.setAttribute(name, String(value));
+  }
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export function html(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  setAttributes(element, attributes);
+  appendChildren(element, children);
   return element;
 }
 
 /** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
-function h(tag, attributes = {}, ...children) {
-  return filled(document.createElement(tag), attributes, children);
-}
-
-/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
-function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  setAttributes(element, attributes);
+  appendChildren(element, children);
+  return element;
 }
 
 /** @param {Element} element @param {Child[]} children */
-function refill(element, ...children) {
+export function replaceChildren(element, ...children) {
   element.replaceChildren();
-  filled(element, {}, children);
+  appendChildren(element, children);
 }
 
-/** @param {number} share */
-function percent(share, digits = 1) {
-  return Number.isNaN(share) ? "–" : `${(100 * share).toFixed(digits)}%`;
-}
-
-/** @param {number} n @param {string} noun */
-function count(n, noun) {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+/** The large sentence that opens a view. @param {Child[]} text */
+export function lead(...text) {
+  return html("p", { class: "lead" }, text);
 }
 
 /** @param {Child[]} text */
-function note(...text) {
-  return h("p", { class: "note" }, text);
+export function note(...text) {
+  return html("p", { class: "note" }, text);
+}
+
+/** @param {string} text */
+export function warning(text) {
+  return html("p", { class: "warning" }, text);
+}
+
+/** @param {string} href @param {Child} text */
+export function link(href, text) {
+  return html("a", { href }, text);
+}
+
+/** @param {Child[]} children @returns {Child[]} */
+export function commaSeparated(children) {
+  return children.map((child, position) => [position > 0 && ", ", child]);
 }
 
 /** @param {Child} title @param {Child[]} children */
-function section(title, ...children) {
-  return h("section", {}, h("h2", {}, title), children);
-}
-
-/** Large figures, each with what it is. @param {([string, string] | false)[]} pairs */
-function headline(...pairs) {
-  const each = pairs.map((p) => p && h("div", {}, h("dt", {}, p[0]), h("dd", {}, p[1])));
-  return h("dl", { class: "headline" }, each);
-}
-
-/** @param {string[]} header @param {Child[][]} rows */
-function table(header, rows) {
-  const cells = (/** @type {string} */ tag, /** @type {Child[]} */ row) =>
-    h(
-      "tr",
-      {},
-      row.map((cell) => h(tag, {}, cell)),
-    );
-  const body = h(
-    "tbody",
-    {},
-    rows.map((row) => cells("td", row)),
-  );
-  const whole = h("table", {}, h("thead", {}, cells("th", header)), body);
-  return h("div", { class: "scroll", tabindex: 0 }, whole);
-}
-
-/** @param {number} place in `pictures` @param {string} alt */
-function picture(place, alt = content.pictureNames[place]) {
-  const src = `data:image/webp;base64,${pictures[place]}`;
-  return pictures[place] ? h("img", { src, alt }) : null;
-}
-
-/** @param {string} path */
-function baseName(path) {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** @param {string} path */
-function fileName(path) {
-  return h("small", { class: "file", title: path }, h("bdi", {}, baseName(path)));
-}
-
-/** A picture, and a link to its file if that is here. @param {number} place @param {Child} caption */
-function tile(place, caption = null) {
-  const name = content.pictureNames[place];
-  const shown = [picture(place), h("figcaption", {}, caption, name && fileName(name))];
-  const index = itemByName.get(name);
-  return h(
-    "figure",
-    {},
-    index === undefined ? shown : h("a", { href: address({ image: index }) }, shown),
-  );
-}
-
-/** @param {number} label */
-function classLink(label) {
-  const href = freshAddress({ view: "classes", class: label });
-  return h("a", { href }, classes[label]);
-}
-
-/** @param {string} id @param {Child} text @param {() => void} onclick @param {Attributes} more */
-function button(id, text, onclick, more = {}) {
-  return h("button", { type: "button", id, onclick, ...more }, text);
-}
-
-/** @param {string} summary @param {Child[]} children */
-function details(summary, ...children) {
-  return h("details", {}, h("summary", {}, summary), children);
-}
-
-/** @param {Child[]} tiles */
-function strip(tiles) {
-  return h("div", { class: "strip" }, tiles);
+export function section(title, ...children) {
+  return html("section", {}, html("h2", {}, title), children);
 }
 
 /**
- * A menu for the setting `name`.
- * @param {string} title @param {string} name @param {(string[] | false)[]} options
+ * Large numbers, each with what it is.
+ * @param {([title: string, value: string] | false)[]} entries
  */
-function menu(title, name, options, value = setting(name)) {
-  const each = options.map(
-    (o) => o && h("option", { value: o[0], selected: o[0] === value }, o[1]),
-  );
-  const onchange = (/** @type {Event} */ event) => change({ [name]: valueIn(event), shown: null });
-  return h("label", {}, title, h("select", { name, onchange }, each));
+export function headline(...entries) {
+  const boxes = entries
+    .filter((entry) => entry !== false)
+    .map(([title, value]) => html("div", {}, html("dt", {}, title), html("dd", {}, value)));
+  return html("dl", { class: "headline" }, boxes);
 }
 
-/** @param {string} title @param {string} name */
-function classMenu(title, name) {
-  return menu(title, name, [["", "All"], ...classes.map((text, i) => [String(i), text])]);
+/** @param {"th" | "td"} tag @param {Child[]} values */
+function tableRow(tag, values) {
+  const cells = values.map((value) => html(tag, {}, value));
+  return html("tr", {}, cells);
 }
 
-function splitMenu() {
-  const options = Object.keys(content.splits).map((name) => [name, name]);
-  return options.length > 1 && menu("Split", "split", options, chosenSplit());
+/** @param {string[]} header @param {Child[][]} rows */
+export function table(header, rows) {
+  const head = html("thead", {}, tableRow("th", header));
+  const body = html("tbody", {}, ...rows.map((row) => tableRow("td", row)));
+  return html("div", { class: "scroll", tabindex: 0 }, html("table", {}, head, body));
 }
 
-/** @param {string} title */
-function searchBox(title) {
-  const oninput = (/** @type {Event} */ event) =>
-    change({
-      q: valueIn(event),
-      class: currentView() === imagesView ? setting("class") : null,
-      shown: null,
-    });
-  return h(
-    "label",
-    {},
-    title,
-    h("input", { type: "search", name: "q", value: setting("q"), oninput }),
-  );
-}
-
-/** Spaces, dashes and underscores count alike. @param {string} name */
-function isSearched(name) {
-  const plain = (/** @type {string} */ text) =>
-    text
-      .normalize()
-      .toLowerCase()
-      .replace(/[\s_-]+/g, " ");
-  return plain(name).includes(plain(setting("q")).trim());
-}
-
-/** @param {Event} event */
-function valueIn(event) {
-  return /** @type {HTMLInputElement} */ (event.target).value;
+/**
+ * @param {string} id
+ * @param {Child} text
+ * @param {() => void} onclick
+ * @param {Attributes} attributes
+ */
+export function button(id, text, onclick, attributes = {}) {
+  return html("button", { type: "button", id, onclick, ...attributes }, text);
 }

@@ -1,86 +1,99 @@
-// Draws whatever the address says.
+// Starts the page, and draws whatever the address says.
 
-/** @type {Record<string, View>} */
-const views = {
-  overview: overviewView,
-  relies: partsView,
-  images: imagesView,
-  abstention: abstentionView,
-  classes: classesView,
-  suspects: suspectsView,
-  duplicates: duplicatesView,
-  corrections: correctionsView,
-};
+import {
+  addressOfView,
+  addressWith,
+  finishPendingWrite,
+  onSettingsChange,
+  readAddress,
+} from "./address.js";
+import { addDialogListeners, drawDialog, isDialogOpen } from "./dialog.js";
+import { byId, html, replaceChildren } from "./elements.js";
+import { focusSelector, focusWithoutScrolling } from "./focus.js";
+import { undoBar } from "./mark-buttons.js";
+import { handleMarkKey } from "./mark-keys.js";
+import { loadMarks, onMarksChange } from "./marks.js";
+import { currentView, views } from "./views.js";
+
+/** @import { View } from "./page.d.ts" */
 
 /** The address of the view on show. Opening an image leaves it alone, and so keeps its place. */
-let viewAddress = "";
+let drawnAddress = "";
 
-/** Where each view was left, for Back. @type {Map<string, [top: number, focus: string]>} */
-const leftAt = new Map();
+/** Where each view was left, for Back. @type {Map<string, {scrollTop: number, focus: string}>} */
+const placesLeft = new Map();
 
-function currentView() {
-  const view = views[setting("view")];
-  return view?.available ? view : overviewView;
+function addressWithoutImage() {
+  return addressWith({ image: null });
 }
 
-/** What has the focus, in a form that finds it again after a redraw. */
-function focusSelector() {
-  const element = document.activeElement;
-  if (element?.id) return `#${CSS.escape(element.id)}`;
-  const [href, name] = ["href", "name"].map((key) => CSS.escape(element?.getAttribute(key) ?? ""));
-  return href ? `a[href="${href}"]` : name ? `[name="${name}"]` : "";
+/** @param {string} name @param {View} view */
+function navigationLink(name, view) {
+  const attributes = {
+    id: `to-${name}`,
+    href: addressOfView(name),
+    "aria-current": view === currentView() && "page",
+  };
+  const count = view.countInTitle?.() ?? 0;
+  return html("a", attributes, view.title, count > 0 && ` (${count})`);
 }
 
-/** @param {string} selector */
-function refocus(selector) {
-  const element = selector && document.querySelector(selector);
-  if (element instanceof HTMLElement) element.focus({ preventScroll: true });
-}
-
-function renderView() {
-  const links = Object.entries(views).map(([name, view]) => {
-    const attributes = {
-      id: `to-${name}`,
-      href: freshAddress({ view: name }),
-      "aria-current": view === currentView() && "page",
-    };
-    const marked = view === correctionsView && changes().length > 0 && ` (${changes().length})`;
-    return view.available && h("a", attributes, view.title, marked);
-  });
+function drawView() {
   const focus = focusSelector();
-  refill(/** @type {HTMLElement} */ (document.querySelector("nav")), links);
-  refill(byId("view"), currentView().body());
-  refill(byId("last-mark"), lastMark("undo"));
-  refocus(focus);
+  const links = Object.entries(views)
+    .filter(([, view]) => view.available)
+    .map(([name, view]) => navigationLink(name, view));
+  replaceChildren(byId("navigation"), links);
+  replaceChildren(byId("view"), currentView().body());
+  replaceChildren(byId("last-mark"), undoBar("undo"));
+  focusWithoutScrolling(focus);
 }
 
-function render() {
-  if (viewAddress !== address({ image: null })) {
-    viewAddress = address({ image: null });
-    renderView();
+function drawAfterSettingsChange() {
+  if (drawnAddress !== addressWithoutImage()) {
+    drawnAddress = addressWithoutImage();
+    drawView();
   }
-  renderDetail();
+  drawDialog();
 }
 
-/** By a link or by the history, and not by one of the view's own controls. */
-function arrive() {
-  const [from, isReturn] = [viewAddress, history.state !== null];
-  clearTimeout(pendingAddress);
-  pendingAddress = 0;
-  leftAt.set(from, [scrollY, focusSelector()]);
+function drawAfterMarksChange() {
+  drawView();
+  drawDialog();
+}
+
+/** For a change by a link or by the history, and not by one of the view's own controls. */
+function followAddress() {
+  placesLeft.set(drawnAddress, { scrollTop: scrollY, focus: focusSelector() });
   readAddress();
-  const isSameView = from === address({ image: null });
-  if (!isReturn) history.replaceState({ overItsView: isSameView && !dialog.open }, "");
-  if (!isSameView) refill(byId("controls"), currentView().controls?.());
-  render();
-  if (isSameView) return;
-  const [top, focus] = (isReturn && leftAt.get(viewAddress)) || [0, ""];
-  scrollTo(0, top);
-  refocus(focus);
+  const isSameView = drawnAddress === addressWithoutImage();
+  const wasVisited = history.state !== null;
+  if (!wasVisited) history.replaceState({ backClosesDialog: isSameView && !isDialogOpen() }, "");
+  if (isSameView) {
+    drawDialog();
+    return;
+  }
+  replaceChildren(byId("controls"), currentView().controls?.());
+  drawAfterSettingsChange();
+  const place = wasVisited ? placesLeft.get(drawnAddress) : undefined;
+  scrollTo(0, place?.scrollTop ?? 0);
+  focusWithoutScrolling(place?.focus ?? "");
+}
+
+function followOtherTab() {
+  loadMarks();
+  drawAfterMarksChange();
 }
 
 history.scrollRestoration = "manual";
+onSettingsChange(drawAfterSettingsChange);
+onMarksChange(drawAfterMarksChange);
+addDialogListeners();
 byId("controls").addEventListener("submit", (event) => event.preventDefault());
-addEventListener("click", () => pendingAddress && writeAddress(), true);
-addEventListener("hashchange", arrive);
-arrive();
+addEventListener("click", finishPendingWrite, { capture: true });
+addEventListener("keydown", handleMarkKey);
+addEventListener("storage", followOtherTab);
+addEventListener("hashchange", followAddress);
+
+loadMarks();
+followAddress();

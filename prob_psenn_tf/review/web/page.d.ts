@@ -1,31 +1,35 @@
 // What page.py gives the page. A class is an index in `classes`; a picture, one in `pictures`.
 
-type Tile = [picture: number, distance: number];
+export type NearPicture = [picture: number, distance: number];
+
+/** Its sides are shares of the image's. */
+export type Box = [left: number, top: number, right: number, bottom: number];
 
 /** How near an image is to one class. */
-interface Nearness {
+export interface Nearness {
   label: number;
-  prototypes: Tile[];
-  neighbours?: Tile[];
+  prototypes: NearPicture[];
+  neighbours?: NearPicture[];
   distances?: number[];
 }
 
-/** One of a class's parts. `box` is around the first crop, in its file's pixels. */
-interface Part {
+/** A region that a class is recognised by. `box` is around the first crop, in its file's pixels. */
+export interface Part {
   weight: number;
   crops: number[];
   box: string;
 }
 
-/** A part in an image. It has no box if it is missing; a box's sides are shares of the image's. */
-interface Sighting {
+/** A part in an image. It has no box if it is missing. */
+export interface Sighting {
   part: number;
   weight: number;
-  box?: [left: number, top: number, right: number, bottom: number];
+  box?: Box;
   match?: string;
 }
 
-interface Item {
+/** An image, with what the model says of it. */
+export interface Item {
   name: string;
   split: string;
   label: number | null;
@@ -47,7 +51,7 @@ interface Item {
   contributions?: number[];
 }
 
-interface SplitFigures {
+interface SplitStatistics {
   tally: [label: number, predicted: number, answeredFrom: number, images: number][];
   calibration: number;
   /** The accuracy on the most confident 2%, 4%, ... 100%. */
@@ -56,7 +60,7 @@ interface SplitFigures {
 }
 
 /** A row of the corrections file. One that says "keep" stays in the browser. */
-interface Mark {
+export interface Mark {
   file: string;
   split: string;
   action: "relabel" | "drop" | "ignore" | "keep";
@@ -64,7 +68,7 @@ interface Mark {
   box: string;
 }
 
-interface Content {
+export interface Content {
   formatVersion: number;
   id: string;
   title: string;
@@ -86,7 +90,7 @@ interface Content {
   /** The error rates that can be promised, rising. */
   rates: number[];
   rate: number | null;
-  splits: Record<string, SplitFigures>;
+  splits: Record<string, SplitStatistics>;
   items: Item[];
   pictureNames: string[];
   parts?: Part[][];
@@ -97,22 +101,58 @@ interface Content {
 
 // The page's own types.
 
-type Child = Node | string | false | null | undefined | Child[];
-type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
-type Changes = Record<string, string | number | null>;
+/** What an element can hold. Whatever is falsy is left out. */
+export type Child = Node | string | false | null | undefined | Child[];
 
-interface View {
+/** A function listens to the event that it is named after, as in `onclick`. */
+export type Attributes = Record<
+  string,
+  string | number | boolean | undefined | ((event: Event) => void)
+>;
+
+/** By the name of the setting. `null` and "" remove it. */
+export type SettingChanges = Record<string, string | number | null>;
+
+export interface View {
   title: string;
   available: boolean;
+  /** Follows the title in the view's link, unless it is 0. */
+  countInTitle?: () => number;
+  /** Drawn once on arrival, whereas the body is drawn again at every change. */
   controls?: () => Child;
   body: () => Child;
   /** The items that the arrow keys move through. */
-  listed?: () => number[];
+  listedItems?: () => number[];
 }
 
-interface Counts {
+export interface Counts {
   images: number;
   right: number;
-  aside: number;
-  rightOfRest: number;
+  setAside: number;
+  answeredRight: number;
+}
+
+/** Two classes, by their `pairId`, and how often one is taken for the other. */
+export interface Confusion {
+  pair: string;
+  images: number;
+}
+
+export interface MenuOption {
+  value: string;
+  text: string;
+}
+
+/** A way to mark an image, by a button or by a key. */
+export interface MarkCommand {
+  key: string;
+  title: string;
+  action: Mark["action"];
+}
+
+/** The words under a line chart: in the middle, and at its ends. */
+export interface Axis {
+  title: string;
+  first: string;
+  last: string;
 }

@@ -1,6 +1,7 @@
 """The review page, in Chromium. Every test fails on a console error or a request."""
 
 import csv
+import json
 import shlex
 import shutil
 
@@ -97,7 +98,8 @@ def test_names_stay_text_in_every_view(tab, address):
     visit_every_view(tab, address)
     tab.goto(f"{address}#view=classes&sort=name")
     expect(tab.locator("article h2")).to_have_text(NAMES)
-    assert tab.title() == NAMES[0] and not tab.locator("img[src=x]").count()
+    assert tab.title() == NAMES[0]
+    assert not tab.locator("img[src=x]").count()
 
 
 def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
@@ -119,7 +121,8 @@ def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
         )
     assert len(shown) == 2
     tab.evaluate("""() => {
-        const [write, slider] = [history.replaceState.bind(history), byId("rate")];
+        const write = history.replaceState.bind(history);
+        const slider = document.getElementById("rate");
         window.writes = 0;
         history.replaceState = (...given) => (writes++, write(...given));
         for (let i = 0; i < 200; slider.value = i++ % 2) slider.dispatchEvent(new Event("input"));
@@ -148,7 +151,8 @@ def test_a_confused_pair_leads_to_its_images(tab, address, found):
     expect(tab.get_by_role("status")).to_be_visible()
     pairs = 10 * np.minimum(own, said) + np.maximum(own, said)
     commonest = np.bincount(pairs[100:][found.wrong[100:]]).max()
-    assert len(cards(tab)) == commonest and len(set(pairs[cards(tab)])) == 1
+    assert len(cards(tab)) == commonest
+    assert len(set(pairs[cards(tab)])) == 1
     tab.get_by_role("link", name="Duplicates").click()
     expect(tab.locator("article h3")).to_have_text("Across splits")
     assert cards(tab) == [0, len(pairs) - 1]
@@ -195,7 +199,8 @@ def test_back_returns_to_the_place_the_split_and_the_focus(tab, address):
     expect(tab.locator("[name=split]")).to_have_value("train")
     tab.go_back()
     expect(place).to_be_focused()
-    assert top > 0 and tab.evaluate("scrollY") == top
+    assert top > 0
+    assert tab.evaluate("scrollY") == top
     tab.go_back()
     expect(tab.locator("[aria-current]")).to_have_text("Overview")
 
@@ -203,7 +208,8 @@ def test_back_returns_to_the_place_the_split_and_the_focus(tab, address):
 def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, found):
     tab.goto(f"{address}#view=suspects")
     listed, own = cards(tab), found.collection
-    assert set(listed) == set(np.flatnonzero(found.suspicion[:100] > 0.5)) and len(listed) > 3
+    assert set(listed) == set(np.flatnonzero(found.suspicion[:100] > 0.5))
+    assert len(listed) > 3
     for key in "akdau":
         tab.keyboard.press(key)
     first, other = listed[0], NAMES[found.suggested[listed[0]]]
@@ -217,10 +223,9 @@ def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, fo
 
 
 def test_a_mistake_shows_its_label_and_the_last_copy_stays(tab, address, found):
-    assert all(
-        item["label"] in [row["label"] for row in item["classes"]]
-        for item in (tab.goto(address) and tab.evaluate("items"))
-    )
+    tab.goto(address)
+    items = json.loads(tab.locator("#content").text_content())["items"]
+    assert all(item["label"] in [row["label"] for row in item["classes"]] for item in items)
     tab.goto(f"{address}#view=duplicates&image=0")
     expect(tab.locator("dialog")).to_contain_text("/400.png (test)")
     for key in "dd":
@@ -233,7 +238,8 @@ def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address
     first, second, third = np.flatnonzero(own.labels == 1)[:3]
     tab.goto(f"{address}#view=corrections&image={first}")
     tab.get_by_label("Another label").press("ArrowDown")
-    assert tab.evaluate("marks.size") == 0
+    assert tab.evaluate("localStorage.length") == 0
+    expect(tab.locator("#to-corrections")).to_have_text("Corrections")
     tab.get_by_label("Another label").select_option(label=NAMES[0])
     tab.get_by_role("button", name="Relabel").click()
     other = tab.context.new_page()
@@ -246,11 +252,15 @@ def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address
     tab.reload()
     tab.keyboard.press("Escape")
     path = downloaded(tab)
-    assert ",=" not in (text := path.read_text("utf-8")) and '"=S' not in text
+    text = path.read_text("utf-8")
+    assert ",=" not in text
+    assert '"=S' not in text
     every = pp.data.Split(own.images, own.labels, np.array(own.names))
     data = pp.data.Dataset(every, every.take(slice(0)), every.take(slice(0)), tuple(NAMES))
     train = corrected(data, path).train
-    assert train.labels[first] == 0 and own.names[second] not in train.ids and len(train) == 400
+    assert train.labels[first] == 0
+    assert own.names[second] not in train.ids
+    assert len(train) == 400
 
 
 def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_path):
@@ -282,9 +292,11 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
     for name, files in (("own", []), ("new", ["pets/dog"])):
         call("review", "--checkpoint=run", f"--output={name}.html", *files, cwd=tmp_path)
         text = visit_every_view(tab, (tmp_path / f"{name}.html").as_uri())
-        assert "The answer" in text and "like" in text
+        assert "The answer" in text
+        assert "like" in text
         rows = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
-        assert len(rows) == (30 if files else 60) and bool(rows[0]["suspicion"]) != bool(files)
+        assert len(rows) == (30 if files else 60)
+        assert bool(rows[0]["suspicion"]) != bool(files)
 
     tab.goto(f"{(tmp_path / 'own.html').as_uri()}#view=relies")
     tab.get_by_role("button", name="Ignore this").first.click()

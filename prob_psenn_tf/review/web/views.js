@@ -1,0 +1,30 @@
+// The views, in the order of their links, each under the name that the address gives it.
+
+import { setting } from "./address.js";
+import { classesView } from "./classes-view.js";
+import { correctionsView } from "./corrections-view.js";
+import { duplicatesView } from "./duplicates-view.js";
+import { errorRateView } from "./error-rate-view.js";
+import { imagesView } from "./images-view.js";
+import { overviewView } from "./overview-view.js";
+import { partsView } from "./parts-view.js";
+import { suspectsView } from "./suspects-view.js";
+
+/** @import { View } from "./page.d.ts" */
+
+/** @type {Record<string, View>} */
+export const views = {
+  overview: overviewView,
+  relies: partsView,
+  images: imagesView,
+  abstention: errorRateView,
+  classes: classesView,
+  suspects: suspectsView,
+  duplicates: duplicatesView,
+  corrections: correctionsView,
+};
+
+export function currentView() {
+  const view = views[setting("view")];
+  return view?.available ? view : overviewView;
+}
