@@ -21,11 +21,13 @@ GRID = $(call list,datasets,$(DATASETS)) $(call flag,seeds,$(SEEDS))
 DEMO = $(WORKDIR)/demo
 # By default xdist leaves the files with the fewest tests for last, and those are the slowest.
 PYTEST = $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+OLDEST := -m "not (long or slurm or network or browser)" tests/released tests/prob_psenn_tf/data \
+  tests/prob_psenn_tf/test_estimator.py tests/prob_psenn_tf/explain tests/prob_psenn_tf/networks
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare robustness encoding ablate \
   attributions photos decisions benchmark gpu-check results test test-fast test-long test-browser \
-  test-network test-slurm lint lint-page
+  test-network test-oldest test-slurm lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -121,6 +123,14 @@ test-browser: $(INSTALLED)
 ## make test-network  the tests that download real backbones
 test-network: $(INSTALLED)
 	$(BIN)/pytest -m network $(FLAGS)
+
+## make test-oldest   the quick tests, on the lowest versions that setup.py allows
+test-oldest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest hypothesis pandas psutil pytest-timeout \
+	  pytest-xdist
+	$(VENV)/oldest/$(subst $(BIN),bin,$(PYTEST)) $(OLDEST) $(FLAGS)
 
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)

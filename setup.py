@@ -14,10 +14,12 @@ setup(
     entry_points={"console_scripts": ["prob-psenn = experiments.__main__:main"]},
     install_requires=[
         "absl-py>=2.1",
+        "diskcache>=5.6",
         "filelock>=4.7",
         "huggingface_hub>=0.26",
-        "imagecodecs>=2025.3",
+        "imagecodecs>=2026.3.6",  # The first to decode fax scans, with tifffile 2026.3.3.
         "jinja2>=3.1",
+        "joblib>=1.4",
         "keras>=3.15,<3.17",  # Earlier ones cannot open the models that we have released.
         "lazy-loader>=0.4",
         "matplotlib>=3.10",
@@ -26,12 +28,12 @@ setup(
         "pillow-heif>=1",
         "safetensors>=0.4",
         "scikit-learn>=1.6",
-        "scipy>=1.13",
-        "setuptools",  # TFP imports distutils, which Python 3.12 dropped.
+        "scipy>=1.15",
+        "setuptools>=68",  # TFP imports distutils, which Python 3.12 dropped.
         "tabulate>=0.9",
         "tensorflow>=2.22",
         "tensorflow-probability[tf]>=0.25",
-        "tifffile>=2024.8",
+        "tifffile>=2026.3.3",
         "tqdm>=4.66",
         "wrapt>=1.16",
     ],
@@ -52,8 +54,10 @@ setup(
             "playwright",
             "psutil",
             "pytest",
+            "pytest-timeout",
             "pytest-xdist>=3.8",
             "ruff",
+            "uv",
         ],
     },
 )

@@ -117,6 +117,13 @@ def test_a_tiff_is_read_whole_and_not_as_its_thumbnail(pixels, options, tmp_path
     np.testing.assert_allclose(images.read(tmp_path / "a.tif", (16, 16), 3), PIXELS, atol=1)
 
 
+@pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])
+def test_a_fax_scan_is_read(compression, tmp_path):
+    ink = PIXELS[..., :1] > 127
+    Image.fromarray(ink[..., 0]).save(tmp_path / "a.tif", compression=compression)
+    np.testing.assert_array_equal(images.read(tmp_path / "a.tif", (16, 16), 1), 255 * ink)
+
+
 @pytest.mark.parametrize(("axes", "cause"), [("CYX", "5 bands"), ("ZYX", "a stack")])
 def test_a_tiff_with_more_than_we_can_show_is_refused(axes, cause, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((5, 8, 8), np.uint16), metadata={"axes": axes})
