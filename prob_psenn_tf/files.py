@@ -6,9 +6,11 @@ a crash nor a second writer needs a lock.
 """
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,7 +34,8 @@ def replacing(place: Place, force: bool = False) -> Iterator[Path]:
     path = Path(os.path.abspath(place))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=_PARTIAL) as scratch:
+        _remove_abandoned(path.parent)
+        with _scratch(path.parent) as scratch:
             yield (new := Path(scratch, path.name))
             for file in _files(new):
                 with file.open("rb+") as written:
@@ -41,6 +44,8 @@ def replacing(place: Place, force: bool = False) -> Iterator[Path]:
                 if not may_replace(path) and _line(path) != _line(new):
                     raise _not_ours(place)
                 _enter(_line(new), path.parent)
+            if path.exists() and path.is_dir() == new.is_dir():
+                _copy_permissions(path, new)
             if new.is_dir() and path.exists():
                 path.replace(Path(tempfile.mkdtemp(dir=scratch), path.name))
             new.replace(path)
@@ -86,10 +91,46 @@ def adopt(path: Path) -> None:
     _enter(_line(path), path.parent)
 
 
-def remove_partial(folder: Path) -> None:
-    """Removes what killed writers left. Only for the holder of the folder's lock."""
+@contextlib.contextmanager
+def _scratch(folder: Path) -> Iterator[str]:
+    """A hidden folder, which is locked for as long as its writer lives."""
+    with tempfile.TemporaryDirectory(dir=folder, prefix=_PARTIAL) as scratch, _locking(scratch):
+        yield scratch
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Removes what killed writers left. An empty folder may be about to be locked."""
     for path in folder.glob(f"{_PARTIAL}*"):
-        shutil.rmtree(path)
+        with contextlib.suppress(OSError):
+            if any(path.iterdir()):
+                with _locking(path) as is_ours:
+                    if is_ours:
+                        shutil.rmtree(path)
+
+
+@contextlib.contextmanager
+def _locking(folder: Place) -> Iterator[bool]:
+    """Yields whether it got the lock, which the system releases when its holder dies."""
+    descriptor, is_locked = os.open(folder, os.O_RDONLY), False
+    try:
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+    finally:
+        os.close(descriptor)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    """So that nobody can read the new one who could not read the old."""
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode) | stat.S_IWUSR
+    try:
+        os.chown(new, -1, status.st_gid)
+    except OSError:
+        mode &= ~stat.S_IRWXG
+    with contextlib.suppress(OSError):  # Some file systems have no permissions.
+        new.chmod(mode)
 
 
 def _not_ours(path: Place) -> InputError:

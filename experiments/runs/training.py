@@ -9,7 +9,6 @@ import numpy as np
 import prob_psenn_tf as pp
 from experiments.runs import accuracy, environment, heartbeat, store
 from experiments.runs.checkpoint import Checkpoint
-from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import MeasuresExplanations
@@ -24,13 +23,12 @@ def train(run: store.Run, data: Dataset) -> None:
     """Leaves a model and a record in `run.folder`. The caller holds the run's lock."""
     if data.fingerprint() != run.fingerprint:
         raise InputError(f"{run.config.dataset} has changed since the sweep began. Start it again.")
-    files.remove_partial(run.folder)
     if strangers := [path.name for path in run.strangers()]:
         print(f"Setting aside {', '.join(strangers)}: damaged or changed.", file=sys.stderr)
         store.set_aside(run.folder, strangers)
     provenance = {"command": environment.command(run.config), **environment.describe()}
     checkpoint, started = Checkpoint(run), time.monotonic()
-    heartbeat.doing("preparing the model")
+    heartbeat.doing("training")
     logs = [ToTensorBoard(run.folder / store.TENSORBOARD)] if run.setup.tensorboard else []
     if run.config.is_cross_validated:  # The cache keeps what is slow, so there is no checkpoint.
         model = fitting.train(run.config, data, verbose=0, callbacks=logs)
