@@ -1,13 +1,16 @@
 """What the processor offers."""
 
-import os
+import functools
 import sys
 from pathlib import Path
 
 
+@functools.cache
 def cores() -> int:
-    """How many this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many this process may use, by its affinity and by its container's quota."""
+    import joblib  # Slow to import.
+
+    return int(joblib.cpu_count())
 
 
 def has_bfloat16() -> bool:

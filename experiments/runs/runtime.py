@@ -9,6 +9,8 @@ import signal
 import sys
 from collections.abc import Iterator
 
+from prob_psenn_tf import machine
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 _started = False
@@ -20,8 +22,8 @@ def start(threads: int = 0) -> None:
     if _started:
         return
     _started = True
-    if threads:
-        os.environ["OMP_NUM_THREADS"] = str(threads)
+    threads = threads or machine.cores()  # TensorFlow would count the host's, whatever the quota.
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     with quiet_start():
         import tensorflow as tf
 

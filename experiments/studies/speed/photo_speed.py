@@ -51,6 +51,7 @@ def _on_cores(count: int, source: str, rounds: int) -> dict[str, float]:
     os.environ["CUDA_VISIBLE_DEVICES"], every = "", machine.cores()
     if sys.platform == "linux":
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])
+        machine.cores.cache_clear()
     runtime.start(count)
     from prob_psenn_tf.inputs.embedding import Embedder
     from prob_psenn_tf.networks import backbones
