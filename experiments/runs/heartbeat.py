@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from prob_psenn_tf import progress
+
 PATIENCE_SECONDS = 4.0
 
 _doing = "working"
@@ -41,7 +43,7 @@ def beating() -> Iterator[None]:
         # A copy, since the original is muted while TensorFlow starts.
         with open(descriptor, "w", buffering=1) as stderr:
             while not stop.wait(0.5):
-                if time.monotonic() - watched.written > PATIENCE_SECONDS:
+                if time.monotonic() - watched.written > PATIENCE_SECONDS and not progress.redraw():
                     line = f"... {_doing} ({time.monotonic() - started:.0f} s)"
                     print("\n" * watched.mid_line + line, file=stderr)
                     watched.written, watched.mid_line = time.monotonic(), False
