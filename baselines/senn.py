@@ -199,7 +199,7 @@ class SENN(Autoencoding):
             relevances=theta,
             concept_names=tuple(self.concept_names or ()),
             grounding=fitted.grounding.images if fitted.grounding else None,
-            note=ELSEWHERE if fitted.left_out else None,
+            note=ELSEWHERE if fitted.lacks_pictures else None,
         )
 
     def explanation_quality(self, images: np.ndarray) -> dict[str, float]:

@@ -7,6 +7,7 @@ A folder is a SavedModel with serve, assess and assess_files; a .tflite is for L
 """
 
 import contextlib
+import os
 from pathlib import Path
 
 from absl import flags
@@ -15,6 +16,7 @@ from experiments.runs import runtime
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
+from prob_psenn_tf.serving import suffixes
 
 FLAGS = flags.FLAGS
 
@@ -28,9 +30,9 @@ def define_flags() -> None:
 def main(_: list[str]) -> None:
     output = Path(FLAGS.output).expanduser()
     shared_flags.check_outside_datasets(output)
+    kind = suffixes.format_of(os.path.expanduser(FLAGS.output))
     files.check(output)
     model = shared_flags.model()
-    kind = "litert" if output.suffix.lower() == ".tflite" else "tf_saved_model"
     with runtime.without_stderr() if kind == "litert" else contextlib.nullcontext():  # It chatters.
         model.export(output, kind, **shared_flags.promise())
 

@@ -20,6 +20,7 @@ from absl import flags
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
+from prob_psenn_tf import notices
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.models.loading import model_file
@@ -51,8 +52,7 @@ def main(arguments: list[str]) -> int:
     for index, batch in enumerate(inputs.read(model, _BATCH_SIZE)):
         files = [file for file, _ in batch]
         images = dataclasses.replace(model.kind.listed(files), read=dict(batch).__getitem__)
-        with warnings.catch_warnings():  # A shift is reported once, for all the files.
-            warnings.filterwarnings("ignore", "These inputs are unlike")
+        with notices.muted():  # A shift is reported once, for all the files.
             said = model.assess(images, **shared_flags.promise())
         columns = _columns(files, said)
         rows = [*([] if index else [columns]), *zip(*columns.values(), strict=True)]

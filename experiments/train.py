@@ -70,10 +70,11 @@ def main(_: list[str]) -> None:
 def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store.Run, Dataset]:
     folder = Path(FLAGS.workdir).expanduser() if FLAGS.workdir else None
     begun = None
-    if folder and not FLAGS.overwrite:
-        if older := resuming.of_format_1(folder, given, shared_flags.setup()):
+    if folder:
+        setup = shared_flags.setup()
+        if not FLAGS.overwrite and (older := resuming.of_an_earlier_release(folder, given, setup)):
             return older
-        begun = resuming.unfinished(folder, given)
+        begun = resuming.own_recipe(folder, given, FLAGS.overwrite)
     preset, why = (given.get("preset"), "") if begun or FLAGS.preset else presets.usual(given)
     config, splitting = begun or (presets.resolve({**given, "preset": preset}), "stable")
     store.check_apart(folder or Path("workdir"), config)
@@ -96,6 +97,7 @@ def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> No
             if FLAGS.overwrite and not run.is_unfinished():
                 store.set_aside(run.folder)
             if not _is_finished(run):
+                store.begin(run)
                 start(run.config)
                 from experiments.runs import training
                 from prob_psenn_tf.training import batches
@@ -122,7 +124,8 @@ def _is_finished(run: store.Run) -> bool:
         record = store.read_record(run.folder)
     except store.DamagedRecordError as error:
         raise InputError(f"{error} {fix}") from None
-    if (held := store.held_in(run.folder)) and not run.owns(held):
+    held = store.held_in(run.folder)
+    if held and not run.owns(held) and not store.is_only_begun(held):
         raise InputError(f"{run.folder} holds a run with other settings or data. {fix}")
     if record is None:
         files.check(*run.strangers())

@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import Split, duplicates
+from prob_psenn_tf.data import Split, duplicates, given
+from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import folds, posterior
 
@@ -39,12 +40,13 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         ids = getattr(X, "index", None) if hasattr(X, "columns") else None
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
         check_classification_targets(y)
-        check_consistent_length(X, groups)
         checks.at_least(2, samples=self.samples)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels have only 1 class. Add examples of another.")
-        groups = duplicates.digests(X) if groups is None else np.asarray(groups).astype(str)
+        groups = duplicates.digests(X) if groups is None else given.group_names(groups, len(X))
+        self.columns_ = VectorColumns.of((), X)
+        X = self._centred(X)
         self.rows_ = Split(X, labels, None if ids is None else np.asarray(ids).astype(str), groups)
         seed = check_random_state(self.random_state).randint(2**31)
         self.fit_ = posterior.fit(X, labels, groups, self.samples, seed)
@@ -74,7 +76,10 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
+        return self._centred(validate_data(self, X, reset=False, dtype=(np.float64, np.float32)))
+
+    def _centred(self, X: np.ndarray) -> np.ndarray:
+        return X - np.array(self.columns_.origin) if self.columns_.origin else X
 
     def _model(self) -> "ProbPSENN":
         from prob_psenn_tf.training import heads

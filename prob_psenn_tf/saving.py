@@ -1,16 +1,19 @@
-"""Lets Keras load our classes before they are imported, since importing them starts TensorFlow."""
+"""What Keras needs to load our models again, also before importing them has started TensorFlow."""
 
 import dataclasses
 import importlib
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import wrapt
 
+from prob_psenn_tf.errors import InputError
+
 PACKAGE = "prob_psenn_tf"
 """What every class is registered under. Saved models hold this name, so it never changes."""
 
-MODEL, EXAMPLES = "model.keras", "examples.npz"
+MODEL, EXAMPLES, RECORD = "model.keras", "examples.npz", "result.json"
 """In a run folder."""
 
 
@@ -33,3 +36,12 @@ def announce(classes: Mapping[str, Sequence[str]]) -> None:
                 known.setdefault(f"{PACKAGE}>{name}", _StandIn(module, name))
 
     wrapt.register_post_import_hook(register, "keras")
+
+
+def check_loadable(config: Mapping[str, Any]) -> None:
+    """Refuses a model that Keras would save as Python's bytecode, which is never loaded."""
+    if '"class_name": "__lambda__"' in json.dumps(config, default=str):
+        raise InputError(
+            "The model holds a `lambda`, so its file could not be loaded. Use a named function, "
+            "decorated with @keras.saving.register_keras_serializable()."
+        )

@@ -10,9 +10,11 @@ import struct
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 from unittest import mock
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -83,6 +85,21 @@ def write_backbone(folder, width=8):
     config = {"model_type": "dinov2", "patch_size": 4, "num_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
     return folder
+
+
+def stored_arrays(path):
+    """What a .keras file holds of what was fitted after training, by name."""
+    with zipfile.ZipFile(path) as archive:
+        weights = h5py.File(io.BytesIO(archive.read("model.weights.h5")))
+    arrays = {}
+    weights.visititems(
+        lambda name, item: arrays.update(
+            {name.rpartition("/")[2]: np.array(item)}
+            if "reference" in name and isinstance(item, h5py.Dataset)
+            else {}
+        )
+    )
+    return arrays
 
 
 def wide_profile(curve=b"curv\0\0\0\0\0\0\0\1\2\x33\0\0"):

@@ -1,6 +1,7 @@
 """What every model promises, whatever is inside it."""
 
 import json
+import pickle
 import subprocess
 import sys
 import zipfile
@@ -115,6 +116,7 @@ def test_an_explanation_is_of_the_prediction_and_survives_loading(fitted, name, 
     explanation = keras.models.load_model(tmp_path / "model.keras").explain(IMAGES[0])
     np.testing.assert_allclose(explanation.probabilities, model(IMAGES[:1])[0], atol=1e-5)
     assert str(explanation) == str(model.explain(IMAGES[0]))
+    explanation = pickle.loads(pickle.dumps(explanation))
     explanation.plot().savefig(tmp_path / "explanation.png", dpi=50)
 
 
@@ -144,9 +146,9 @@ def test_a_new_process_gives_the_same_answers_with_and_without_this_package(fitt
 def test_a_later_format_is_refused(fitted, tmp_path):
     fitted["diag"][0].save(tmp_path / "model.keras")
     config = json.loads(zipfile.ZipFile(tmp_path / "model.keras").read("config.json"))["config"]
-    assert config["format_version"] == 2
+    assert config["format_version"] == 3
     with pytest.raises(ValueError, match="Upgrade"):
-        pp.ProbPSENN.from_config(config | {"format_version": 3})
+        pp.ProbPSENN.from_config(config | {"format_version": 4})
 
 
 def test_wrong_shapes_and_a_foreign_loss_are_explained(make):

@@ -9,7 +9,6 @@ import keras
 import numpy as np
 
 from experiments.runs import heartbeat, store
-from prob_psenn_tf import files
 from prob_psenn_tf.migrations import runs as format1
 from prob_psenn_tf.training.callbacks import KeepBest
 
@@ -25,7 +24,7 @@ class Checkpoint(keras.callbacks.Callback):
     def restore(self, model: keras.Model, best: KeepBest) -> int:
         """Loads the run's checkpoint, if it has one, and returns the epochs done."""
         self.best = best
-        if not self.run.is_unfinished():
+        if not (self.run.is_unfinished() and store.epochs_done(self.run.folder)):
             return 0
         with self.path.open("rb") as file:
             saved = dict(np.load(file))
@@ -61,19 +60,11 @@ class Checkpoint(keras.callbacks.Callback):
         print(line, file=sys.stderr, flush=True)
 
     def save(self, epochs: int) -> None:
-        with files.replacing(self.path) as temporary:
-            np.savez(
-                temporary,
-                *(variable.numpy() for variable in _state(self.model)),
-                allow_pickle=False,
-                **{f"best_{index}": weight for index, weight in enumerate(self.best.weights)},
-                format_version=store.FORMAT_VERSION,
-                identity=self.run.identity,
-                recipe=json.dumps(self.run.recipe()),
-                epochs=epochs,
-                seconds=self.seconds,
-                history=json.dumps(self.history),
-            )
+        state = {f"arr_{index}": x.numpy() for index, x in enumerate(_state(self.model))}
+        best = {f"best_{index}": weight for index, weight in enumerate(self.best.weights)}
+        store.write_checkpoint(
+            self.run, epochs, self.history, seconds=self.seconds, **state, **best
+        )
 
 
 def _state(model: keras.Model) -> list[keras.Variable]:

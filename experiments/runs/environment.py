@@ -18,6 +18,7 @@ from prob_psenn_tf.training.config import Config
 ROOT = Path(__file__).resolve().parents[2]
 """The folder that holds the three packages."""
 
+_PATHS = ("import", "dataset", "backbone", "corrections")
 _TRAINING_CODE = ("prob_psenn_tf/**/*.py", "baselines/**/*.py", "experiments/runs/**/*.py")
 
 
@@ -43,10 +44,14 @@ def describe() -> dict[str, Any]:
 
 
 def command(config: Config, shown: Callable[[str], str] = str) -> str:
-    """A command that trains this run. `shown` may shorten the flags' values."""
+    """A command that trains this run. `shown` may shorten the values that are paths."""
+
+    def flag(name: str, value: object) -> str:
+        text = "none" if value is None else str(value)
+        return f"--{name}={shown(text) if name in _PATHS else text}"
+
     settings = [*(("import", name) for name in plugins.IMPORTED), *presets.shortest(config).items()]
-    flags = (f"--{name}={'none' if v is None else shown(str(v))}" for name, v in settings)
-    return shlex.join(["prob-psenn", "train", *flags])
+    return shlex.join(["prob-psenn", "train", *(flag(*setting) for setting in settings)])
 
 
 @functools.cache

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def load_model(checkpoint: str | Path) -> "Classifier":
     model_file(checkpoint)
     runtime.start()
-    return load(checkpoint)
+    return load(run_folder_of(checkpoint))
 
 
 def load_dataset_for(
@@ -32,9 +32,15 @@ def load_dataset_for(
     return loading.load(name, data_dir, request)
 
 
-def record_of(checkpoint: str | Path) -> store.Record | None:
+def run_folder_of(checkpoint: str | Path) -> Path:
+    """The folder of a model that lies in its finished run, and otherwise the checkpoint itself."""
     path = Path(checkpoint).expanduser()
-    folder = path.parent if path.name == store.MODEL else path
+    in_its_run = path.name == store.MODEL and path.with_name(store.RECORD).exists()
+    return path.parent if in_its_run else path
+
+
+def record_of(checkpoint: str | Path) -> store.Record | None:
+    folder = run_folder_of(checkpoint)
     return store.read_record(folder) if folder.is_dir() else None
 
 

@@ -6,37 +6,61 @@ from pathlib import Path
 from experiments.runs import loading, store
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.request import Request, Splitting
-from prob_psenn_tf.migrations import runs as format1
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.migrations import runs as migrations
+from prob_psenn_tf.migrations.runs import Settings
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import DATA_FIELDS, Config, from_dict
 
 
-def unfinished(folder: Path, given: format1.Settings) -> tuple[Config, Splitting] | None:
-    """The recipe of the folder's unfinished run, unless a `given` setting contradicts it."""
-    stored = store.read_checkpoint(folder)
-    if (folder / store.RECORD).exists() or "config" not in stored:
+def own_recipe(
+    folder: Path, settings: Settings, overwrite: bool
+) -> tuple[Config, Splitting] | None:
+    """The recipe of the folder's run, if the command means that one.
+
+    The folder alone always does. With `settings`, it means an unfinished run that none of them
+    contradicts.
+    """
+    stored = store.held_in(folder)
+    if "config" not in stored:
+        if not settings:
+            raise InputError(f"{folder} holds no run to carry on. Name a `dataset` to train on.")
         return None
     config = from_dict({**stored["config"], "dataset": loading.dataset_of(stored, folder)})
+    if not settings:
+        return config, stored["splitting"]
+    if overwrite or (folder / store.RECORD).exists():
+        return None
+    if store.is_only_begun(stored) and "dataset" in settings:  # A whole command, and nothing lost.
+        return None
     own = {"preset": "paper", **presets.shortest(config), **config.as_dict()}
-    if any(own.get(name) != value for name, value in given.items() if name not in DATA_FIELDS):
+    if any(own.get(name) != value for name, value in settings.items() if name not in DATA_FIELDS):
+        if store.is_only_begun(stored):
+            raise InputError(
+                f"{folder} began with other settings, on {config.dataset}. To start again with "
+                "these, name the `dataset` too."
+            )
         return None
     # Whether the data are the same is for their fingerprint to say.
-    data = {name: value for name, value in given.items() if name in DATA_FIELDS}
+    data = {name: value for name, value in settings.items() if name in DATA_FIELDS}
     return dataclasses.replace(config, **data), stored["splitting"]
 
 
-def of_format_1(
-    folder: Path, given: format1.Settings, setup: store.Setup
+def of_an_earlier_release(
+    folder: Path, settings: Settings, setup: store.Setup
 ) -> tuple[store.Run, Dataset] | None:
-    """The folder's run and its data, if the `given` settings began it in an earlier release."""
+    """The folder's run and its data, if `settings` began it when the defaults were others."""
     stored = store.held_in(folder)
-    if stored.get("format_version") != 1:
+    if stored.get("format_version", store.FORMAT_VERSION) == store.FORMAT_VERSION:
         return None
     loaded: dict[Request, Dataset] = {}
-    for settings in format1.meanings(given, type(presets.resolve(given))().as_dict()):
-        config = presets.resolve(settings)
-        splittings: list[Splitting] = ["usual", "by_size"]
-        for splitting in splittings[: 2 if config.image_size or config.channels else 1]:
+    defaults = type(from_dict({"model": settings.get("model", "prob_psenn")}))().as_dict()
+    for meaning in migrations.meanings(settings, defaults):
+        try:
+            config = presets.resolve(meaning)
+        except InputError:  # Then these settings never meant that.
+            continue
+        for splitting in migrations.splittings(stored, config.as_dict()):
             if (request := config.request(splitting)) not in loaded:
                 loaded[request] = config.load(setup.data_dir, splitting)
             older = store.Run(config, loaded[request].fingerprint(), folder, setup, splitting)

@@ -21,13 +21,13 @@ from prob_psenn_tf.data import loading, locks
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.migrations import runs as format1
-from prob_psenn_tf.saving import EXAMPLES, MODEL
+from prob_psenn_tf.saving import EXAMPLES, MODEL, RECORD
 from prob_psenn_tf.training.config import Config, from_dict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
-RECORD, OUTPUTS = "result.json", "outputs.npz"
-CHECKPOINT, LOG, TENSORBOARD = "checkpoint.npz", "train.log", "tensorboard"
+OUTPUTS, CHECKPOINT = "outputs.npz", "checkpoint.npz"
+LOG, TENSORBOARD = "train.log", "tensorboard"
 _WRITTEN = (RECORD, OUTPUTS, MODEL, EXAMPLES, CHECKPOINT)
 
 
@@ -186,6 +186,31 @@ def read_record(folder: Path) -> Record | None:
         raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
     is_older = content["format_version"] == 1
     return Record(folder, format1.record(content) if is_older else content, outputs)
+
+
+def write_checkpoint(
+    run: Run, epochs: int, history: Mapping[str, Any], **arrays: np.ndarray | float
+) -> None:
+    content: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "identity": run.identity,
+        "recipe": json.dumps(run.recipe()),
+        "epochs": epochs,
+        "history": json.dumps(history),
+    }
+    with files.replacing(run.folder / CHECKPOINT) as temporary:
+        np.savez(temporary, allow_pickle=False, **content, **arrays)
+
+
+def begin(run: Run) -> None:
+    """Notes the recipe before anything has trained, so that the folder alone says which it is."""
+    if not run.is_unfinished():
+        write_checkpoint(run, 0, {})
+
+
+def is_only_begun(stored: Mapping[str, Any]) -> bool:
+    """Whether a checkpoint holds a recipe, and no training that another run would lose."""
+    return stored.get("epochs") == 0
 
 
 def read_checkpoint(folder: Path) -> dict[str, Any]:

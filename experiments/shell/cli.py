@@ -28,6 +28,7 @@ def run(
     """Defines and parses the flags, and exits with `main(arguments)`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be UTF-8.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # On metadata, and naming no file.
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {with_flags(message)}\n"
 
     def parse(argv: list[str]) -> list[str]:

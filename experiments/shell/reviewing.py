@@ -14,6 +14,7 @@ from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset, Split, corrections, layout
 from prob_psenn_tf.data.dataset import Mark, joined
+from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import Splitting
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
@@ -95,6 +96,11 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
 def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, Split]:
     """Takes out of the test split what the model has seen, and returns that too."""
     if not (seen := model.reference.parts.seen):
+        if "seen" in model.reference.parts.left_out:
+            print(
+                "A model's file does not say which examples it trained on, so any that are among "
+                "these flatter its figures. With its run folder as --checkpoint, they are left out."
+            )
         return data, data.test.take(slice(0))
     marks = seen.among(data.test)
     if marks.all():
@@ -160,8 +166,9 @@ def short(name: str) -> str:
     return _resolved(name).name
 
 
-def _without_folders(word: str) -> str:
-    return short(word) if os.path.isabs(os.path.expanduser(word)) else word
+def _without_folders(path: str) -> str:
+    is_absolute = os.path.isabs(os.path.expanduser(path))
+    return name_of(Path(short(path))) if is_absolute else path
 
 
 def _resolved(name: str) -> Path:

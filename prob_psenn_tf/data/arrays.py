@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -13,7 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from prob_psenn_tf.data import images
+from prob_psenn_tf import notices
+from prob_psenn_tf.data import columns, images
 from prob_psenn_tf.data.listed import Listed, classes_of
 from prob_psenn_tf.errors import InputError
 
@@ -32,7 +32,7 @@ _BESIDE = {
 _WANTED = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
 _WANTED |= {key for splits in _BESIDE.values() for keys in splits.values() for key in keys}
 
-MISSING = ("", "nan", "None", "<NA>")
+MISSING = ("", "nan", "None", "<NA>", "NaT")
 """What an empty cell turns into as text."""
 
 
@@ -110,10 +110,10 @@ def _are_vectors(x: Any) -> bool:
 def _vectors(inputs: list[np.ndarray]) -> np.ndarray:
     if len({np.shape(x)[1:] for x in inputs}) > 1:
         raise InputError("the splits' embeddings differ in length. Make them all alike")
-    vectors = (np.concatenate(inputs) if inputs[1:] else inputs[0]).astype(np.float32, copy=False)
-    if not np.isfinite([vectors.min(), vectors.max()]).all():
+    vectors = np.concatenate(inputs) if inputs[1:] else inputs[0]
+    if not np.abs([float(vectors.min()), float(vectors.max())]).max() <= np.finfo(np.float32).max:
         raise InputError("some embeddings are NaN or infinite. Remove them")
-    return vectors
+    return columns.compact(vectors)
 
 
 def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
@@ -123,7 +123,7 @@ def _refuse_or_skip(keys: list[str], origin: str, has_all: bool) -> None:
             f"{', '.join(meant)} would be left out. Name a split's arrays "
             "x_test and y_test, or x_val and y_val."
         )
-    warnings.warn(f"Skipped {', '.join(keys)} in {origin}.", stacklevel=1)
+    notices.warn(f"Skipped {', '.join(keys)} in {origin}.")
 
 
 def _beside(arrays: dict[str, Any], kind: str, counts: dict[str, int]) -> list[Any]:

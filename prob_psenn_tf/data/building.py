@@ -2,11 +2,11 @@
 
 import dataclasses
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import duplicates, reading, splitting
 from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split, assemble, check_counts
 from prob_psenn_tf.data.listed import Listed, some_of
@@ -29,12 +29,11 @@ def build(listed: Listed, request: Request) -> Dataset:
 
     if request.splitting == "none":
         places = [order[:0], order[:0], order]
-    elif request.splitting == "stable":
-        check_counts(
-            listed.class_names, listed.labels[listed.splits == "train"], set(listed.splits)
-        )
+    elif request.splitting in ("stable", "no_test"):
         splits, free = listed.splits.astype("U10"), listed.splits == "train"
-        splits[free] = splitting.of_training(listed.labels[free], groups[free], set(splits))
+        settled = set(splits) | ({"test"} if request.splitting == "no_test" else set())
+        check_counts(listed.class_names, listed.labels[free], settled)
+        splits[free] = splitting.of_training(listed.labels[free], groups[free], settled)
         _warn_of_leaks(listed, splits, groups if groups.dtype.kind == "U" else None, copies)
         places = [order[splits[order] == name] for name in SPLITS]
     else:
@@ -49,6 +48,7 @@ def build(listed: Listed, request: Request) -> Dataset:
         root=listed.root,
         reading=read.reading,
         side=read.side,
+        column_names=listed.column_names,
     )
 
 
@@ -99,18 +99,16 @@ def _warn_of_leaks(
             else [[], []]
         )
         if len(shared := np.intersect1d(*own)):
-            warnings.warn(
+            notices.warn(
                 f"{len(shared)} group(s) are in both your {where} and your {later} split, which "
-                f"flatters the accuracy: {some_of(shared.tolist())}. Move each into one split.",
-                stacklevel=1,
+                f"flatters the accuracy: {some_of(shared.tolist())}. Move each into one split."
             )
         elif len(leaked := np.flatnonzero(is_later & np.isin(copies, copies[is_earlier]))):
             twin = np.flatnonzero(is_earlier & (copies == copies[leaked[0]]))[0]
-            warnings.warn(
+            notices.warn(
                 f"{len(leaked)} of the {is_later.sum()} {later} images also occur in {where}, "
                 f"perhaps changed a little, which flatters the accuracy: {listed.ids[leaked[0]]} "
-                f"is {listed.ids[twin]}. Remove the duplicates; a review lists them.",
-                stacklevel=1,
+                f"is {listed.ids[twin]}. Remove the duplicates; a review lists them."
             )
 
 

@@ -1,6 +1,7 @@
-"""Arrays computed from files, kept on disk under the files' content."""
+"""Arrays computed from files, kept on disk under the files' content, for their owner alone."""
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import io
@@ -10,11 +11,16 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import diskcache
 import numpy as np
 
-_VERSION = 2
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.migrations import cache as migrations
+
+_VERSION = 3
 """Raise this when a file would be read as other pixels."""
 
+_USUAL_GIGABYTES, _SEAL_BYTES = 5, 32
 _MOVE_IT = "Set PROB_PSENN_CACHE_DIR to a folder that you can write in."
 
 
@@ -32,7 +38,8 @@ def folder() -> Path:
 def digest(path: Path) -> bytes:
     """Of a file's content. A process reads it once, unless the file changes."""
     status = path.stat()
-    return _digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    signs_of_change = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _digest(path.absolute(), *signs_of_change)
 
 
 @functools.cache
@@ -41,71 +48,108 @@ def _digest(path: Path, *signs_of_change: int) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-@contextlib.contextmanager
-def opened(*kinds: str) -> Iterator[Callable[..., list[np.ndarray]]]:
-    """Yields `kept(paths, compute, batch_size, advance, taken)`, to get an array for each file.
+@dataclasses.dataclass(frozen=True)
+class ArrayCache:
+    """The results of one computation.
 
-    The first of `kinds` names `compute`, with all that its results depend on, and a row of any
-    other will do as well. `compute` is given only files whose row the cache lacks, or has damaged.
-    Each batch is saved at once, so an interruption loses one. Only what is `taken` stays in memory.
-    A result of `None` is not saved.
+    Attributes:
+        kinds: The first names the computation, with all that its results depend on. An entry of any
+            other will do as well.
     """
-    location = folder() / f"v{_VERSION}.sqlite"
+
+    entries: diskcache.Cache
+    kinds: Sequence[str]
+
+    def arrays(
+        self,
+        paths: Sequence[Path],
+        compute: Callable[[Sequence[Path]], Sequence[np.ndarray | None]],
+        batch_size: int,
+        advance: Callable[[int], object] = lambda count: None,
+        taken: Callable[[np.ndarray], np.ndarray] = lambda array: array,
+    ) -> list[np.ndarray | None]:
+        """What is `taken` from each file's array. `compute` gets those that the cache lacks.
+
+        Each batch is saved at once, so an interruption loses one. A result of `None` is not saved.
+        """
+        contents: list[bytes] = []
+        found: dict[bytes, np.ndarray] = {}
+        waiting: dict[bytes, Path] = {}
+        for count, path in enumerate(paths, 1):
+            contents.append(content := digest(path))
+            if (array := self._get(content)) is not None:
+                found[content] = taken(array)
+            else:
+                waiting[content] = path
+            if waiting and (len(waiting) == batch_size or count == len(paths)):
+                for before, array in zip(waiting, compute(list(waiting.values())), strict=True):
+                    if array is not None:
+                        found[before] = taken(array)
+                        if digest(waiting[before]) == before:  # It was not edited meanwhile.
+                            self._put(before, array)
+                waiting.clear()
+            advance(1)
+        return list(map(found.get, contents))
+
+    def _get(self, content: bytes) -> np.ndarray | None:
+        for key in (_key(kind, content) for kind in self.kinds):
+            entry = self.entries.get(key, b"", retry=True)
+            seal, packed = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
+            if seal == _seal(key, packed):
+                return np.load(io.BytesIO(zlib.decompress(packed)))
+        return None
+
+    def _put(self, content: bytes, array: np.ndarray) -> None:
+        np.save(buffer := io.BytesIO(), array)
+        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features repeat no strings.
+        packed = packer.compress(buffer.getvalue()) + packer.flush()
+        key = _key(self.kinds[0], content)
+        try:
+            self.entries.set(key, _seal(key, packed) + packed, retry=True)
+        except OSError as error:
+            raise _unusable(self.entries.directory, error.strerror) from None
+
+
+@contextlib.contextmanager
+def opened(*kinds: str) -> Iterator[ArrayCache]:
+    """Past its limit, the cache forgets what has gone unused for longest."""
+    location = folder() / f"features-{os.getuid()}"
+    migrations.remove_readable(location.parent)
+    settings = {"eviction_policy": "least-recently-used", "size_limit": _limit()}
     try:
-        with contextlib.closing(sqlite3.connect(location, timeout=120)) as database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute("CREATE TABLE IF NOT EXISTS arrays (key BLOB PRIMARY KEY, npy, seal)")
-            yield functools.partial(_fill, database, kinds)
+        location.mkdir(0o700, exist_ok=True)
+        location.chmod(0o700)
+    except OSError as error:
+        raise _unusable(location, error.strerror) from None
+    try:
+        # Not SQLite's write-ahead log, which a home folder on a network cannot hold.
+        with diskcache.Cache(
+            location, sqlite_journal_mode="truncate", sqlite_synchronous=0, **settings
+        ) as entries:
+            entries.cull(retry=True)
+            yield ArrayCache(entries, kinds)
     except sqlite3.Error as error:
-        raise OSError(
-            f"Cannot use the cache {location}: {error}. Delete it if it is damaged. {_MOVE_IT}"
-        ) from None
+        raise _unusable(location, error) from None
 
 
-def _fill(
-    database: sqlite3.Connection,
-    kinds: Sequence[str],
-    paths: Sequence[Path],
-    compute: Callable[[Sequence[Path]], Sequence[np.ndarray]],
-    batch_size: int,
-    advance: Callable[[int], object] = lambda count: None,
-    taken: Callable[[np.ndarray], np.ndarray] = lambda array: array,
-) -> list[np.ndarray]:
-    keys: list[bytes] = []
-    found: dict[bytes, np.ndarray] = {}
-    waiting: dict[bytes, Path] = {}
-    for count, path in enumerate(paths, 1):
-        own = [hashlib.sha256(kind.encode() + digest(path)).digest() for kind in kinds]
-        keys.append(key := own[0])
-        if (array := _read(database, own)) is not None:
-            found[key] = taken(array)
-        else:
-            waiting[key] = path
-        if waiting and (len(waiting) == batch_size or count == len(paths)):
-            new = dict(zip(waiting, compute(list(waiting.values())), strict=True))
-            with database:
-                rows = (_row(key, array) for key, array in new.items() if array is not None)
-                database.executemany("REPLACE INTO arrays VALUES (?, ?, ?)", rows)
-            found |= {key: taken(array) for key, array in new.items()}
-            waiting.clear()
-        advance(1)
-    return [found[key] for key in keys]
+def _limit() -> int:
+    """In bytes."""
+    text = os.environ.get("PROB_PSENN_CACHE_GB") or _USUAL_GIGABYTES
+    try:
+        return max(0, int(float(text) * 1e9))
+    except (ValueError, OverflowError):
+        raise InputError(f"PROB_PSENN_CACHE_GB must be a number, not {text!r}.") from None
 
 
-def _read(database: sqlite3.Connection, keys: Sequence[bytes]) -> np.ndarray | None:
-    for key in keys:
-        row = database.execute("SELECT npy, seal FROM arrays WHERE key = ?", [key]).fetchone()
-        if row and isinstance(row[0], bytes) and _seal(key, row[0]) == row[1]:
-            return np.load(io.BytesIO(zlib.decompress(row[0])))
-    return None
+def _unusable(location: object, cause: object) -> OSError:
+    return OSError(
+        f"Cannot use the cache {location}: {cause}. Delete it if it is damaged. {_MOVE_IT}"
+    )
 
 
-def _row(key: bytes, array: np.ndarray) -> tuple[bytes, bytes, bytes]:
-    np.save(buffer := io.BytesIO(), array)
-    packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features repeat no strings.
-    npy = packer.compress(buffer.getvalue()) + packer.flush()
-    return key, npy, _seal(key, npy)
+def _key(kind: str, content: bytes) -> bytes:
+    return hashlib.sha256(f"{_VERSION} {kind}".encode() + content).digest()
 
 
-def _seal(key: bytes, npy: bytes) -> bytes:
-    return hashlib.sha256(key + npy).digest()
+def _seal(key: bytes, packed: bytes) -> bytes:
+    return hashlib.sha256(key + packed).digest()

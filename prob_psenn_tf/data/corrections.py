@@ -4,12 +4,12 @@ import collections
 import dataclasses
 import os
 import unicodedata
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import images, sheets
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
 from prob_psenn_tf.data.lazy import LazyImages
@@ -32,7 +32,7 @@ def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
         try:
             mark = _match(row, places, data.class_names)
         except LookupError as error:
-            warnings.warn(f"Skipped line {line} of {path}: {error}.", stacklevel=1)
+            notices.warn(f"Skipped line {line} of {path}: {error}.")
             continue
         first, other = marks.setdefault(mark._replace(label=None), (line, mark))
         if other != mark:

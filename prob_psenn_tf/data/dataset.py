@@ -23,7 +23,7 @@ class Split:
     """[n, H, W, C] uint8 images and their [n] class indices.
 
     Each image has an id: its path within the dataset's folder, or else its index in the source.
-    `images` may instead be `LazyImages`, or [n, F] float32 embeddings. Examples with equal `groups`
+    `images` may instead be `LazyImages`, or [n, F] embeddings. Examples with equal `groups`
     show the same thing, and stay in one split. `keys` are digests of the examples' content.
     """
 
@@ -83,6 +83,7 @@ class Dataset:
     corrections: tuple[Mark, ...] = ()
     side: int | None = None
     stickers: tuple[Sticker, ...] = ()
+    column_names: tuple[str, ...] = ()
 
     @property
     def splits(self) -> dict[str, Split]:

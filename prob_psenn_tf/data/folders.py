@@ -1,10 +1,10 @@
 """Lists a folder of class folders, with or without train, val and test folders."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import layout
 from prob_psenn_tf.data.listed import Listed, natural_order, some_of
 from prob_psenn_tf.errors import InputError
@@ -24,15 +24,12 @@ def listed(root: Path, for_training: bool) -> Listed:
     if not rows:
         raise InputError(f"{root} has no class folder with images. Give it one for each class.")
     if skipped := [path for path in layout.walk(root) if path not in rows]:
-        warnings.warn(
+        notices.warn(
             f"Skipped {len(skipped)} file(s) that are not images in a class folder, such as "
-            f"{skipped[0]}.",
-            stacklevel=1,
+            f"{skipped[0]}."
         )
     if masks := layout.masks_among(list(rows)):
-        warnings.warn(
-            f"Skipped {len(masks)} mask(s) of other images: {some_of(masks, most=3)}.", stacklevel=1
-        )
+        notices.warn(f"Skipped {len(masks)} mask(s) of other images: {some_of(masks, most=3)}.")
         for path in masks:
             del rows[path]
     labels, splits = map(np.array, zip(*rows.values(), strict=True))

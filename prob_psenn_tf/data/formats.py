@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +17,13 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "HEIF")
 EXTENSIONS = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".gif"}
 EXTENSIONS |= {".ppm", ".pgm", ".avif", ".heic", ".heif"}
 
-MAX_FILE_PIXELS = 80_000_000
+MAX_FILE_PIXELS, MAX_FILE_SIDE = 80_000_000, 65_535
+"""Resampling takes memory for each pixel of a side, however thin the image is."""
+
+_TOO_LARGE = (
+    f"it has more than {MAX_FILE_PIXELS // 10**6} megapixels, or a side of more than "
+    f"{MAX_FILE_SIDE:,}. Scale it down"
+)
 
 Source = str | os.PathLike[str] | Image.Image
 
@@ -67,18 +72,18 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
         yield Picture(source) if isinstance(source, np.ndarray) else _of(source)
         return
     _register_heif()
-    too_large = f"it has more than {MAX_FILE_PIXELS // 10**6} megapixels. Scale it down"
-    with open(source, "rb") as file, warnings.catch_warnings(action="ignore"):
+    with open(source, "rb") as file:
         try:
             if file.read(4) in tiff.MARKS:
-                yield Picture(*tiff.read(source, MAX_FILE_PIXELS))
+                yield Picture(*tiff.read(source, _check_size))
                 return
             with Image.open(file, formats=FORMATS) as image:
-                if image.width * image.height > MAX_FILE_PIXELS:
-                    raise Image.DecompressionBombError
+                _check_size(*image.size)
                 yield _deep_png(image, source) or _of(image)
         except Image.DecompressionBombError:
-            raise InputError(f"Cannot use {source}: {too_large}.") from None
+            raise InputError(f"Cannot use {source}: {_TOO_LARGE}.") from None
+        except MemoryError:
+            raise InputError(f"Cannot use {source}: it fills the memory. Scale it down.") from None
         except Image.UnidentifiedImageError:
             raise InputError(
                 f"Cannot use {source}: it is damaged, or not one of {', '.join(FORMATS)}. "
@@ -88,6 +93,11 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
             raise InputError(f"Cannot use {source}: {error}.") from None
         except (OSError, SyntaxError, EOFError, RuntimeError, ValueError) as error:  # A decoder's.
             raise InputError(f"Cannot use {source}: {error}. Replace or remove it.") from None
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_FILE_PIXELS or max(width, height) > MAX_FILE_SIDE:
+        raise InputError(_TOO_LARGE)
 
 
 def _of(image: Image.Image) -> Picture:

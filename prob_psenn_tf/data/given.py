@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf.data import arrays, sheets, tables
+from prob_psenn_tf.data.columns import VectorColumns, names_of
 from prob_psenn_tf.data.listed import Listed
 from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.errors import InputError
@@ -22,7 +23,7 @@ def listed(data: Any, groups: Any, columns: Columns) -> Listed:
         text = data.astype(object).where(data.notna(), "")
         cells = tables.chosen([(name, list(map(_word, text[name]))) for name in text], columns)
         return tables.from_cells(
-            cells | ({} if groups is None else {"group": _groups(groups, len(data)).tolist()}),
+            cells | ({} if groups is None else {"group": group_names(groups, len(data)).tolist()}),
             Path.cwd(),
         )
     if is_batched(data):
@@ -37,13 +38,15 @@ def listed(data: Any, groups: Any, columns: Columns) -> Listed:
             "a DataFrame of files and labels, a batched `tf.data.Dataset`, a dict with an .npz "
             f"file's keys, or (inputs, labels), where the inputs are {INPUTS}."
         )
-    result = arrays.listed(
-        {key: examples(v, columns) if arrays.is_input(key) else v for key, v in named.items()}
-    )
-    return (
-        result
-        if groups is None
-        else dataclasses.replace(result, groups=_groups(groups, len(result.labels)))
+    first = next((x for key, x in named.items() if arrays.is_input(key) and _is_frame(x)), None)
+    table = VectorColumns(names_of(first))
+    for key in filter(arrays.is_input, named):
+        named[key] = examples(table.in_order(named[key]), columns)
+    result = arrays.listed(named)
+    return dataclasses.replace(
+        result,
+        groups=result.groups if groups is None else group_names(groups, len(result.labels)),
+        column_names=table.names if result.holds_vectors else (),
     )
 
 
@@ -51,7 +54,9 @@ def examples(x: Any, columns: Columns = Columns()) -> Any:
     """A pandas column or frame, or an array of paths, as a list or an array of numbers."""
     if _is_frame(x):
         if all(dtype.kind in "biuf" for dtype in x.dtypes):
-            return x.to_numpy(np.float32)
+            return x.to_numpy(
+                np.float32 if set(x.dtypes) == {np.dtype("f4")} else float, na_value=np.nan
+            )
         x = x.iloc[:, tables.places(list(map(sheets.column_name, x)), columns, ["file"])["file"]]
     x = x.to_numpy() if hasattr(x, "to_numpy") else x
     if isinstance(x, np.ndarray) and x.dtype.kind in "OSUT" and x.ndim == 1:
@@ -76,7 +81,7 @@ def _word(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def _groups(groups: Any, count: int) -> np.ndarray:
+def group_names(groups: Any, count: int) -> np.ndarray:
     values = np.asarray(groups, object)
     if values.shape != (count,):
         raise InputError(

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import formats
 from prob_psenn_tf.errors import InputError
 
@@ -97,7 +97,7 @@ def _loops(path: Path, above: tuple[Path, ...]) -> bool:
         link.is_dir() and link.is_symlink() and link.resolve() in above for link in entries(target)
     )
     if loops:
-        warnings.warn(f"Skipped {path}, a link that leads back to where it is.", stacklevel=1)
+        notices.warn(f"Skipped {path}, a link that leads back to where it is.")
     return loops
 
 

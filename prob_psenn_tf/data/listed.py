@@ -24,6 +24,7 @@ class Listed:
         splits: "train", "validation" or "test", as the source has them.
         groups: As the source has them, if it does.
         root: The folder that the ids are paths in, if they are.
+        column_names: Of vectors that came with them.
     """
 
     items: Any
@@ -33,6 +34,7 @@ class Listed:
     splits: np.ndarray
     groups: np.ndarray | None = None
     root: Path | None = None
+    column_names: tuple[str, ...] = ()
 
     @property
     def holds_vectors(self) -> bool:

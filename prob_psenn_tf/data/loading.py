@@ -3,14 +3,13 @@
 import contextlib
 import dataclasses
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf import checks
+from prob_psenn_tf import checks, notices
 from prob_psenn_tf.data import arrays, building, folders, images, layout, photos, sheets, tables
 from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
 from prob_psenn_tf.data.dataset import Dataset, unsplit
@@ -117,7 +116,7 @@ def fits(name: str, columns: Columns) -> bool:
     """Whether a dataset has the columns, or the file names, that another was read by."""
     if (path := path_of(name)) is None or columns == Columns():
         return False
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError, OSError):
+    with notices.muted(), contextlib.suppress(InputError, OSError):
         found = listed(path, name, Request(splitting="none", columns=columns))
         return (
             building.named_groups(found, columns.group_pattern) is not None
@@ -132,7 +131,7 @@ def example_shape(name: str, columns: Columns) -> tuple[int, ...]:
         return ()
     if path.is_file() and path.suffix.lower() not in (*sheets.SUFFIXES, ".txt"):
         return arrays.example_shape(path)[:2]
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(InputError, OSError):
+    with notices.muted(), contextlib.suppress(InputError, OSError):
         files = list(layout.image_files(path)) if path.is_dir() else []
         return usual_size(files or listed(path, name, Request(columns=columns)).items)
     return ()  # Loading it says what is wrong.

@@ -32,23 +32,25 @@ class Frame:
     size: images.Size
     reading: Reading
     shelf: Shelf = dataclasses.field(default_factory=Shelf, repr=False, compare=False)
-    decoded: dict[Path, int] = dataclasses.field(default_factory=dict, repr=False, compare=False)
+    decoded: dict[bytes, int] = dataclasses.field(default_factory=dict, repr=False, compare=False)
 
     def __call__(self, source: Source | np.ndarray) -> np.ndarray:
-        if isinstance(source, Path) and source in self.decoded:
-            return self.shelf.get(self.decoded[source]).copy()
-        return self._kept(source, images.flat(source, self.reading))
+        if isinstance(source, Path) and (content := cache.digest(source)) in self.decoded:
+            return self.shelf.get(self.decoded[content]).copy()
+        return self._decode(source)[1]
 
     def sketch(self, source: Source | np.ndarray) -> np.ndarray:
         """At the size by which copies are found. The same decoding serves the backbone later."""
-        self._kept(source, flat := images.flat(source, self.reading))
-        return images.resized(flat, images.SKETCH, 3, self.reading)
+        return images.resized(self._decode(source)[0], images.SKETCH, 3, self.reading)
 
-    def _kept(self, source: Source | np.ndarray, flat: Image.Image) -> np.ndarray:
+    def _decode(self, source: Source | np.ndarray) -> tuple[Image.Image, np.ndarray]:
+        """The whole image, and its pixels at our size. Those are kept under its file's content."""
+        content = cache.digest(source) if isinstance(source, Path) else None
+        flat = images.flat(source, self.reading)
         pixels = images.framed(flat, self.size, self.reading)
-        if isinstance(source, Path) and len(self.decoded) * pixels.nbytes < _KEPT_BYTES:
-            self.decoded[source] = self.shelf.put(pixels)
-        return pixels
+        if content and len(self.decoded) * pixels.nbytes < _KEPT_BYTES:
+            self.decoded[content] = self.shelf.put(pixels)
+        return flat, pixels
 
 
 class PhotoFiles(LazyImages):

@@ -83,7 +83,9 @@ def _sketches(lazy: Any, problems: dict[int, str]) -> list[Any]:
         ThreadPoolExecutor(cores()) as pool,
         progress.bar(len(readable), "Reading") as bar,
     ):
-        found = kept(list(readable), lambda paths: list(pool.map(sketch, paths)), 64, bar.update)
+        found = kept.arrays(
+            list(readable), lambda paths: list(pool.map(sketch, paths)), 64, bar.update
+        )
     return list(map(dict(zip(readable, found, strict=True)).get, items))
 
 

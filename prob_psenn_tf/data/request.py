@@ -9,9 +9,10 @@ import numpy as np
 from prob_psenn_tf.data.images import Size
 from prob_psenn_tf.data.scale import Reading
 
-Splitting = Literal["stable", "usual", "by_size", "none"]
-"""With "none", every image is a test image. "usual" and "by_size" are how runs of format 1 chose
-their splits: by the order of the pixels at the default size, or at their own."""
+Splitting = Literal["stable", "no_test", "usual", "by_size", "none"]
+"""With "stable" the missing splits are made, and with "no_test" only a validation split. With
+"none", every image is a test image. "usual" and "by_size" are how runs of format 1 chose their
+splits: by the order of the pixels at the default size, or at their own."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Arrays that may be too many for memory, kept in a temporary file while they are needed."""
 
+import contextlib
 import tempfile
 import threading
 import weakref
+from typing import IO
 
 import numpy as np
 
@@ -15,13 +17,20 @@ class Shelf:
         self.file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self.lock = threading.Lock()
         self.places: list[tuple[int, int, np.dtype, tuple[int, ...]]] = []
-        weakref.finalize(self, self.file.close)
+        weakref.finalize(self, _close, self.file)
 
     def put(self, array: np.ndarray) -> int:
         """Returns the number by which to `get` it."""
         with self.lock:
             self.places.append((self.file.seek(0, 2), array.nbytes, array.dtype, array.shape))
-            self.file.write(array.tobytes())
+            try:
+                self.file.write(array.tobytes())
+                self.file.flush()
+            except OSError as error:
+                raise OSError(
+                    f"Cannot write in the temporary folder {tempfile.gettempdir()}: "
+                    f"{error.strerror}. Make room there, or set TMPDIR to another folder."
+                ) from None
             return len(self.places) - 1
 
     def get(self, number: int) -> np.ndarray:
@@ -29,3 +38,8 @@ class Shelf:
         with self.lock:
             self.file.seek(start)
             return np.frombuffer(self.file.read(size), dtype).reshape(shape)
+
+
+def _close(file: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):  # It tries once more to write what did not fit.
+        file.close()

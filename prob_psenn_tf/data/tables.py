@@ -3,12 +3,12 @@
 import collections
 import os
 import unicodedata
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import layout, sheets
 from prob_psenn_tf.data.listed import Listed, classes_of, some_of
 from prob_psenn_tf.data.request import Columns
@@ -66,10 +66,7 @@ def listed(paths: Sequence[Path], columns: Columns) -> Listed:
     except InputError as error:
         raise InputError(f"Cannot use {some_of(paths)}: {str(error).rstrip('.')}.") from None
     if unlisted := sorted(finder.ids - set(result.ids)):
-        warnings.warn(
-            f"Skipped {len(unlisted)} image(s) without a label, such as {unlisted[0]}.",
-            stacklevel=1,
-        )
+        notices.warn(f"Skipped {len(unlisted)} image(s) without a label, such as {unlisted[0]}.")
     return result
 
 
@@ -103,10 +100,9 @@ def chosen(pairs: Sequence[tuple[str, Sequence[str]]], columns: Columns) -> Cell
                 and is_pure
                 and 2 * len(set(labels)) < kinds < 0.8 * len(values)
             ):
-                warnings.warn(
+                notices.warn(
                     f"The column {title} repeats. If it names what was photographed, pass "
-                    f"`group_column={title}`, or the same thing will be trained on and tested.",
-                    stacklevel=1,
+                    f"`group_column={title}`, or the same thing will be trained on and tested."
                 )
     return {role: list(pairs[place][1]) for role, place in found.items()}
 

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -16,7 +17,7 @@ _JPEG, _PROFILE = (6, 7), 34675
 
 
 def read(
-    path: str | os.PathLike[str], most_pixels: int
+    path: str | os.PathLike[str], check_size: Callable[[int, int], None]
 ) -> tuple[Image.Image | np.ndarray, int, bytes | None]:
     """The largest image in the file, its orientation and its colour profile.
 
@@ -30,8 +31,7 @@ def read(
                 file.series, key=lambda one: one.keyframe.imagewidth * one.keyframe.imagelength
             )
             page, sizes = series.keyframe, dict(zip(series.axes, series.shape, strict=True))
-            if page.imagewidth * page.imagelength > most_pixels:
-                raise Image.DecompressionBombError
+            check_size(page.imagewidth, page.imagelength)
             bands = [axis for axis, size in sizes.items() if axis not in "YX" and size > 1]
             if len(bands) > 1 or set(bands) - {"S", "C"}:
                 raise InputError("it is a stack of images. Save the one that you mean by itself")

@@ -100,7 +100,7 @@ class Explainer:
     @property
     def missing_examples(self) -> str | None:
         """Where the training examples are, if they should be shown and are not at hand."""
-        if self.fitted.left_out:
+        if self.fitted.lacks_pictures:
             return ELSEWHERE
         if "examples" in self.fitted.outdated or not (self.kind.is_drawn or self.fitted.examples):
             return "The model keeps no training examples to show. Call `keep_examples(data.train)`."

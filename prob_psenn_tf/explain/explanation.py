@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +32,9 @@ class Explanation(Answer):
         decision: Whether to answer, if an abstention rate or an error rate was given.
         shortlist: The names of the listed classes, likeliest first, if a coverage was given.
         code: The input's, [l].
+        warning: Why the decoded pictures are not to be believed, if they are not.
+        missing_examples: Where the training examples are, if they are not at hand.
+        has_pictures: Whether the input is an image.
         explainer: What is computed on first use needs the model's weights unchanged.
     """
 
@@ -43,7 +46,16 @@ class Explanation(Answer):
     decision: Decision | None
     shortlist: tuple[str, ...] | None
     code: np.ndarray
+    warning: str | None
+    missing_examples: str | None
+    has_pictures: bool
     explainer: Explainer
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no model, so all that is computed on first use is computed now."""
+        for name in ("neighbours", "counterfactual", *["heat_map"] * self.has_pictures):
+            getattr(self, name)
+        return {name: value for name, value in vars(self).items() if name != "explainer"}
 
     @property
     def rivals(self) -> list[int]:
@@ -72,11 +84,6 @@ class Explanation(Answer):
         find = counterfactual.nearest_example if real else counterfactual.decoded
         return find(self.explainer, self.code_for(self.rivals[0]), self.rivals[0])
 
-    @property
-    def warning(self) -> str | None:
-        """Why the decoded pictures are not to be believed, if they are not."""
-        return self.explainer.warning
-
     def decided(self) -> list[str]:
         """The decision and the shortlist in words, if they were asked for."""
         listed = [f"Shortlist: {', '.join(self.shortlist)}."] if self.shortlist else []
@@ -96,7 +103,7 @@ class Explanation(Answer):
             f"lie nearer to that class's prototypes (U_E = {u.explanation_epistemic:.2f}).",
             *self.decided(),
             *([f"The nearest training examples of its class are {sources}."] if sources else []),
-            *filter(None, (self.warning, self.explainer.missing_examples)),
+            *filter(None, (self.warning, self.missing_examples)),
         ]
 
     def draw(self, canvas: "Canvas", ours: bool = True) -> None:
@@ -145,5 +152,8 @@ def explain(
         decision=assessment.decision and assessment.decision.only(),
         shortlist=shortlist,
         code=code,
+        warning=explainer.warning,
+        missing_examples=explainer.missing_examples,
+        has_pictures=explainer.kind.has_pictures,
         explainer=explainer,
     )

@@ -133,7 +133,7 @@ class PartExplanation(Explanation):
             self.how_sure(),
             *(line(number, part) for number, part in enumerate(self.parts, 1)),
             *self.decided(),
-            *filter(None, [self.explainer.missing_examples]),
+            *filter(None, [self.missing_examples]),
         ]
 
     def draw(self, canvas: "Canvas", ours: bool = True) -> None:

@@ -28,7 +28,7 @@ def draw(canvas: Canvas, e: "PartExplanation") -> None:
     title = f"{style.short(e.class_name, 40)}, {percent(e.probability)}"
     canvas.text(MARGIN, 0, title, weight="bold", size=13, color=style.colour(0))
     canvas.advance(0.3)
-    for line in (e.how_sure(), *e.decided(), e.explainer.missing_examples):
+    for line in (e.how_sure(), *e.decided(), e.missing_examples):
         panels.draw_line(canvas, printable(line or ""), bold=str(line).startswith("Abstains"))
     canvas.advance(0.08)
     _class(canvas, e, e.parts, 0)

@@ -28,9 +28,9 @@ def draw(canvas: Canvas, e: "Explanation", ours: bool) -> None:
         panels.draw_line(canvas, line, bold=line.startswith("Abstains"))
     if ours and e.warning:
         panels.draw_line(canvas, e.warning, bold=True)
-    if ours and (note := e.explainer.missing_examples):
+    if ours and (note := e.missing_examples):
         panels.draw_line(canvas, note)
-    if e.explainer.kind.has_pictures:
+    if e.has_pictures:
         _input(canvas, e, names, ours)
     rows = [_prototypes, _neighbours] if ours and e.neighbours else [_prototypes]
     for row in reversed(rows) if e.warning else rows:

@@ -17,6 +17,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.fitted import whitening
+from prob_psenn_tf.fitted.whitening import Whitening
 from prob_psenn_tf.method.distances import product
 
 MAX_FEATURES = 256
@@ -49,7 +51,7 @@ class Novelty:
     """What the score remembers of the training images.
 
     Attributes:
-        whitening: [F, F], which makes the features' covariance within a class the identity.
+        whitening: With `diagonal` and `back`, the fields of the features' `Whitening`.
         class_means: [c, F], whitened.
         centre: [2], the mean of each part.
         spread: [2], its standard deviation.
@@ -59,6 +61,8 @@ class Novelty:
     """
 
     whitening: np.ndarray
+    diagonal: np.ndarray
+    back: np.ndarray
     class_means: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
@@ -73,15 +77,13 @@ class Novelty:
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
-        score = cls.unscaled(*whitened_means(labels, seen.features, 0 if of_inputs else 1e-3))
+        score = cls.unscaled(*whitening.fit(labels, seen.features, 0 if of_inputs else 1e-3))
         score = score.scaled_to(score.parts(*seen).numpy().astype(np.float64))
         return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
 
     @classmethod
-    def unscaled(cls, whitening: np.ndarray, class_means: np.ndarray) -> "Novelty":
-        return cls(
-            whitening, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0)
-        )
+    def unscaled(cls, whiten: Whitening, class_means: np.ndarray) -> "Novelty":
+        return cls(*whiten, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0))
 
     def scaled_to(self, raw: np.ndarray) -> "Novelty":
         """Standardises each part over its [n, 2] unscaled values."""
@@ -93,7 +95,10 @@ class Novelty:
         """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""
         origin = self.class_means.mean(axis=0)  # Subtracted first, so that float32 is enough.
         means = np.float32(self.class_means - origin)
-        x = product(features, tf.identity(self.whitening)) - origin
+        x = product(features, tf.identity(self.whitening))
+        if self.diagonal.size:
+            x = tf.cast(features, tf.float32) * self.diagonal - product(x, tf.identity(self.back))
+        x -= origin
         nearest = tf.reduce_min(
             np.square(means).sum(axis=1) - 2 * product(x, tf.identity(means.T)), axis=1
         )
@@ -101,21 +106,3 @@ class Novelty:
         first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
         raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
         return tf.maximum((raw - self.centre) / self.spread, self.least)
-
-
-def whitened_means(
-    labels: np.ndarray, features: np.ndarray, negligible: float = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns a `Novelty`'s `whitening` and `class_means`. `labels` must hold every class."""
-    from scipy.linalg import solve_triangular  # Slow to import, and not needed to predict.
-    from sklearn.covariance import ledoit_wolf
-
-    values = features.astype(np.float64)
-    means = np.stack([values[labels == label].mean(axis=0) for label in np.unique(labels)])
-    scale = values.std(axis=0) + negligible
-    scale[scale == 0] = 1
-    # Shrinkage keeps the covariance invertible when there are fewer images than features.
-    covariance, _ = ledoit_wolf((values - means[labels]) / scale, assume_centered=True)
-    cholesky = np.linalg.cholesky(covariance + 1e-3 * np.eye(len(scale)))
-    whitening = solve_triangular(cholesky, np.diag(1 / scale), lower=True).T.astype(np.float32)
-    return whitening, means @ whitening

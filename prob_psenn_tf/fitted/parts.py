@@ -16,8 +16,11 @@ from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.fitted.sightings import Sightings, Usage
 from prob_psenn_tf.fitted.trials import Trials
 
-TRAINING_DATA = ("examples", "sightings", "grounding")
-"""The parts that hold training examples, which a model's file leaves out unless it is asked."""
+PICTURES = ("examples", "sightings", "grounding")
+"""The parts that hold the training examples which explanations show."""
+
+PERSONAL = (*PICTURES, "seen", "trials")
+"""Those that tell of single examples or groups. A run folder keeps them beside its model."""
 
 ELSEWHERE = (
     "This model's file holds no training pictures. They are in examples.npz in its run folder: "
@@ -61,7 +64,9 @@ class Fitted:
         """With `parts`, which are for the weights of `checksum`. Any for others become outdated."""
         kept = self
         if checksum != self.checksum:
-            kept = Fitted(seen=self.seen, outdated=(*self.outdated, *self.names, *self.left_out))
+            lost = tuple(n for n in (*self.outdated, *self.names, *self.left_out) if n != "seen")
+            elsewhere = tuple(name for name in self.left_out if name == "seen")
+            kept = Fitted(seen=self.seen, outdated=lost, left_out=elsewhere)
         outdated, left_out = (
             tuple(name for name in names if name not in parts)
             for names in (kept.outdated, kept.left_out)
@@ -70,9 +75,27 @@ class Fitted:
             kept, checksum=checksum, outdated=outdated, left_out=left_out, **parts
         )
 
-    def without(self, names: Collection[str]) -> "Fitted":
-        dropped: dict[str, Any] = {name: None for name in self.names if name in names}
-        return dataclasses.replace(self, left_out=(*self.left_out, *dropped), **dropped)
+    def shareable(self) -> "Fitted":
+        """Without anything that belongs to one example or group."""
+        dropped: dict[str, Any] = {n: None for n in (*PICTURES, "seen") if getattr(self, n)}
+        novelty = self.novelty
+        return dataclasses.replace(
+            self,
+            novelty=novelty and dataclasses.replace(novelty, held_out=np.sort(novelty.held_out)),
+            trials=self.trials and self.trials.anonymous(),
+            left_out=(*self.left_out, *dropped),
+            **dropped,
+        )
+
+    @property
+    def personal(self) -> dict[str, Any]:
+        """Those that it has of the `PERSONAL` parts."""
+        return {name: part for name in PERSONAL if (part := getattr(self, name))}
+
+    @property
+    def lacks_pictures(self) -> bool:
+        """Whether the model had training examples to show, and its file did not hold them."""
+        return bool(set(self.left_out) & set(PICTURES))
 
     def arrays(self, names: Collection[str] | None = None) -> dict[str, np.ndarray]:
         """The parts, or those of them in `names`, as `from_arrays` takes them."""

@@ -2,11 +2,11 @@
 
 import dataclasses
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data.listed import some_of
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import abstention, bounds
@@ -181,4 +181,4 @@ def _shared(what: str, needed: int) -> str:
 def _warn(names: Sequence[str], which: np.ndarray, what: str) -> None:
     if which.any():
         named = some_of([names[label] for label in np.flatnonzero(which).tolist()], most=8)
-        warnings.warn(f"These classes {what}: {named}.", stacklevel=1)
+        notices.warn(f"These classes {what}: {named}.")

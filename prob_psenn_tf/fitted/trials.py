@@ -18,7 +18,7 @@ class Trials:
         rival: That one's probability.
         novelty: Its score.
         groups: A number that is equal within a group.
-        keys: A digest of its content, or 0 if it has none.
+        keys: A digest of its content, or 0 where that is not known.
         out_of_fold: One flag: whether the model went on to train on them all.
     """
 
@@ -69,3 +69,10 @@ class Trials:
     def take(self, selection: np.ndarray) -> "Trials":
         columns = {name: v[selection] for name, v in vars(self).items() if np.ndim(v)}
         return dataclasses.replace(self, **columns)
+
+    def anonymous(self) -> "Trials":
+        """What the thresholds need, tied to nobody: neither order nor numbers tell of a name."""
+        rows = self.take(np.lexsort((self.rivals, self.labels, self.novelty, self.rival, self.own)))
+        _, first_rows, members = np.unique(rows.groups, return_index=True, return_inverse=True)
+        numbers = np.argsort(np.argsort(first_rows)).astype(np.int32)
+        return dataclasses.replace(rows, groups=numbers[members], keys=np.zeros_like(rows.keys))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import keras
 
+from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.inputs.kind import Kind
 from prob_psenn_tf.inputs.photos import Photos
@@ -19,9 +20,14 @@ def chosen(
     shape: Sequence[int],
     backbone: keras.Layer | None,
     networks_shape: Sequence[int],
+    columns: VectorColumns,
 ) -> Kind:
     """The kind of a model that has turned out to take examples of `shape`."""
     scales = tuple(shape), unbuilt.value_range, unbuilt.network_range, unbuilt.reading
     if backbone is not None:
         return Photos(*scales, Embedder(backbone, len(networks_shape) > 1), tuple(networks_shape))
-    return Vectors(*scales) if len(shape) == 1 else dataclasses.replace(unbuilt, shape=tuple(shape))
+    return (
+        Vectors(*scales, columns)
+        if len(shape) == 1
+        else dataclasses.replace(unbuilt, shape=tuple(shape))
+    )

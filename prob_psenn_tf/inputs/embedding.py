@@ -2,23 +2,20 @@
 
 import dataclasses
 import functools
-import hashlib
-import json
 import os
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks, progress
+from prob_psenn_tf import checks, forks, progress
 from prob_psenn_tf.data import cache
 from prob_psenn_tf.data.lazy import LazyImages
 from prob_psenn_tf.data.photos import PhotoFiles
 from prob_psenn_tf.data.shelf import Shelf
+from prob_psenn_tf.inputs import tracing
 from prob_psenn_tf.inputs.sight import Backbone, Sight
 from prob_psenn_tf.machine import cores, has_bfloat16
 
@@ -49,7 +46,7 @@ def as_network_input(sight: Sight, patches: bool) -> tf.Tensor:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Embedder:
-    """Runs `backbone` under XLA. It gives each image's features, or with `patches` those."""
+    """Runs `backbone`, under XLA if it can. It gives each image's features or `patches`."""
 
     backbone: Backbone
     patches: bool = False
@@ -76,20 +73,16 @@ class Embedder:
         """The patches' rows and columns."""
         return self._sizes.patches[:2]
 
-    @functools.cached_property
-    def identity(self) -> str:
-        """A digest of the backbone's weights and structure, without Keras's numbering of names."""
-        config = json.dumps(keras.saving.serialize_keras_object(self.backbone)["config"])
-        digest = hashlib.sha256(re.sub(r'_\d+(?=")|, "shared_object_id": \d+', "", config).encode())
-        for weight in self.backbone.weights:
-            digest.update(np.ascontiguousarray(weight.numpy()).data)
-        return f"{digest.hexdigest()} {self._is_halved}"
+    @property
+    def identity(self) -> str | None:
+        """A digest of what the backbone computes, or `None` if its graph does not tell."""
+        return tracing.digest(self._graph)
 
     def _each(self, images: Any, taken: Callable[[Any], Any]) -> list[Any]:
         """What is `taken` from each image's record. A dataset's files go through the cache."""
         size, results = _SAVED_EVERY * cores(), list[Any]()
         with progress.bar(len(images), "Embedding") as bar:
-            if not isinstance(images, PhotoFiles):
+            if not (isinstance(images, PhotoFiles) and (identity := self.identity)):
                 for start in range(0, len(images), size):
                     results += map(taken, part := self._records(images[start : start + size]))
                     bar.update(len(part))
@@ -99,12 +92,13 @@ class Embedder:
                 return self._records(dataclasses.replace(images, sources=paths))
 
             # A record with patches serves a model that needs none, but not the other way round.
-            kinds = [f"{self.identity} {images.read} {p}" for p in (self.patches, True)]
+            kinds = [f"{identity} {images.read} {p}" for p in (self.patches, True)]
             with cache.opened(*kinds) as kept:
-                return kept(list(images.sources), of_files, size, bar.update, taken)
+                return kept.arrays(list(images.sources), of_files, size, bar.update, taken)
 
     def _records(self, images: Any) -> np.ndarray:
         fields = [("features", "f4", self._sizes.features), ("patches", "i1", self.shape)]
+        forks.check()
         records, graph = np.empty(len(images), fields[: 1 + self.patches]), self._graph
         shape = tuple(graph.inputs[0].shape)
 
@@ -140,5 +134,6 @@ class Embedder:
             return Sight(as_network_input(sight, False), tf.reshape(levels, sight.patches.shape))
 
         size = _ON_A_GPU if tf.config.get_visible_devices("GPU") else 1
-        graph = tf.function(record, jit_compile=True, autograph=False)
+        self.backbone.check()
+        graph = tf.function(record, jit_compile=self.backbone.compiles(), autograph=False)
         return graph.get_concrete_function(tf.TensorSpec((size, *self.backbone.size, 3)))

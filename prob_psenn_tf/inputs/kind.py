@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -10,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import given
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.images import peek
@@ -49,6 +49,11 @@ class Kind:
             raise InputError(f"This model takes inputs of shape {self.shape}, not images.")
         height, width, channels = (*self.shape, 1)[:3]
         return height, width, channels
+
+    @property
+    def dtype(self) -> str:
+        """Of the inputs to a graph or an export."""
+        return "float32"
 
     @property
     def own_range(self) -> tuple[float, ...]:
@@ -140,7 +145,7 @@ class Kind:
         span = white - black
         faint = low < high <= black + span / (32 if sample.dtype.kind == "f" else 255)
         if faint or low < black - span / 2 or high > white + span / 2:
-            warnings.warn(
+            notices.warn(
                 f"The inputs run from {low:g} to {high:g}, but this model's `value_range` is "
                 f"{black:g} to {white:g}. Scale them, or build the model with theirs (`None` for "
                 "embeddings).",

@@ -1,12 +1,12 @@
 """Small images, whose pixels the networks take and the decoder draws."""
 
 import dataclasses
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import images
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.ink import border
@@ -32,10 +32,9 @@ class Pixels(Kind):
         usual, own = self.background(), np.median(border(pixels))
         if usual is not None and abs(own - usual) > 128:
             fix = "For a drawn or photographed mark, use `ink`." if own > usual else "Invert it."
-            warnings.warn(
+            notices.warn(
                 f"An input has a {'light' if own > usual else 'dark'} background, and the training "
-                f"images had the opposite. {fix}",
-                stacklevel=1,
+                f"images had the opposite. {fix}"
             )
         return self.from_pixels(pixels)
 

@@ -28,5 +28,12 @@ class Backbone(keras.layers.Layer):
         """`sight`, with the factors of its large products rounded. Only if it gains from that."""
         raise NotImplementedError
 
+    def compiles(self) -> bool:
+        """Whether XLA has all of its ops."""
+        return True
+
+    def check(self) -> None:
+        """Refuses to go on if it no longer computes what it did when it was saved."""
+
     def call(self, images: tf.Tensor) -> tf.Tensor:
         return self.sight(images).features

@@ -1,4 +1,4 @@
-"""Models of format 1."""
+"""Models of earlier formats."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,4 +31,6 @@ def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         renamed["fidelity.share"] = renamed.pop("fidelity").reshape(())
     if "held_out" in arrays:
         renamed["novelty.least"] = np.full(2, -np.inf)
+    if "novelty.whitening" in renamed:  # Until format 3, it was always one matrix.
+        renamed = dict.fromkeys(("novelty.diagonal", "novelty.back"), np.empty(0)) | renamed
     return renamed

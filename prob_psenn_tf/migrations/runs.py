@@ -1,7 +1,7 @@
-"""Run folders of format 1.
+"""Run folders of earlier formats.
 
-Their identity covered only the settings that differed from the defaults of the time, and an
-unfinished run stored nothing else of its recipe. So such a run is recognised by trying what its
+In format 1, an identity covered only the settings that differed from the defaults of the time, and
+an unfinished run stored nothing else of its recipe. So such a run is recognised by trying what its
 command may have meant.
 """
 
@@ -36,16 +36,26 @@ def history(logged: Mapping[str, list[float]]) -> dict[str, list[float]]:
     return {name: values for name, values in logged.items() if not name.endswith("cycle")}
 
 
-def meanings(given: Settings, defaults: Settings) -> Iterator[Settings]:
-    """The settings that `given` may have stood for. `defaults` are today's, for its model."""
-    yield given
-    yield _changed(defaults) | given
+def meanings(settings: Settings, defaults: Settings) -> Iterator[Settings]:
+    """What a command's `settings` may have stood for. `defaults` are today's, for its model."""
+    yield settings
+    yield (settings := {"degraded": 0.0} | settings)
+    yield _changed(defaults) | settings
     if "parts" in defaults:  # Frozen features had a trained head.
-        yield {**given, "parts": None}
-    if "components" in defaults and given.get("preset", "recommended") == "recommended":
-        yield _FIRST_RECOMMENDED | given
+        yield {**settings, "parts": None}
+    if "components" in defaults and settings.get("preset", "recommended") == "recommended":
+        yield _FIRST_RECOMMENDED | settings
     if "autoencoder" in defaults:  # Photographs got this preset too.
-        yield {"preset": "recommended", **given}
+        yield {"preset": "recommended", **settings}
+
+
+def splittings(stored: Settings, config: Settings) -> list[Any]:
+    """How a run may have been split, if it is of `config`. Format 1 did not say."""
+    if stored["format_version"] > 1:
+        counted = (name for name in stored["config"] if name not in _UNCOUNTED)
+        is_same = all(config.get(name) == stored["config"][name] for name in counted)
+        return [stored["splitting"]] if is_same else []
+    return ["usual", "by_size"] if config["image_size"] or config["channels"] else ["usual"]
 
 
 def identity(

@@ -1,16 +1,18 @@
 """What Prob-PSENN and its baselines share: their inputs, their answers and their files."""
 
+import dataclasses
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks, files, inputs
+from prob_psenn_tf import checks, files, forks, inputs, notices
 from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.formats import Source
 from prob_psenn_tf.data.scale import Reading
 from prob_psenn_tf.errors import InputError
@@ -25,7 +27,8 @@ from prob_psenn_tf.models.graphs import Graphs
 from prob_psenn_tf.models.protocols import HasPrototypes
 from prob_psenn_tf.models.reference import FORMAT_VERSION, Checksum, Reference
 from prob_psenn_tf.models.terms import TermModel, Terms, f32
-from prob_psenn_tf.serving import exporting, functional
+from prob_psenn_tf.saving import EXAMPLES, MODEL, RECORD, check_loadable
+from prob_psenn_tf.serving import exporting, functional, suffixes
 from prob_psenn_tf.text import printable
 
 _NOTHING_HELD_OUT = (
@@ -54,6 +57,7 @@ class Classifier(TermModel):
         backbone: A frozen layer from 0-255 images of its `size` to the features that the networks
             take. Such a model accepts those features in place of images too.
         pixel_ranges: With `ink` and `reading_version`, the fields of the dataset's `Reading`.
+        column_names: With `origin`, the fields of a table's `VectorColumns`.
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -76,6 +80,8 @@ class Classifier(TermModel):
         pixel_ranges: Sequence[Sequence[Any]] = (),
         ink: bool = False,
         reading_version: int = Reading.version,
+        column_names: Sequence[str] = (),
+        origin: Sequence[float] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(term_weights, **kwargs)
@@ -87,6 +93,7 @@ class Classifier(TermModel):
             raise InputError(f"Expected `value_range` as (black, white). Received: {value_range}.")
         self.num_classes, self.class_names = int(num_classes), names
         self.augmentation, self.backbone, self.graphs = augmentation, backbone, Graphs()
+        self.columns = VectorColumns(tuple(column_names), tuple(origin))
         self.reference: Reference = Reference(Checksum(self), self.graphs.clear)
         self.kind: inputs.Kind = inputs.Pixels(  # Until `build` knows the shape.
             (),
@@ -109,7 +116,9 @@ class Classifier(TermModel):
     def build(self, input_shape: Sequence[Any]) -> None:
         inner = input_shape[1:] if self.backbone is None else self.encoder.input_shape[1:]
         if isinstance(self.kind, inputs.Pixels):
-            self.kind = inputs.chosen(self.kind, input_shape[1:], self.backbone, inner)
+            self.kind = inputs.chosen(
+                self.kind, input_shape[1:], self.backbone, inner, self.columns
+            )
         with tf.init_scope():
             self.build_parts(tf.zeros((1, *inner)))
 
@@ -121,18 +130,36 @@ class Classifier(TermModel):
         if shape is not None and None not in shape[1:]:
             self.build((None, *shape[1:]))
 
+    @property
+    def trainable_variables(self) -> list[keras.Variable]:
+        """A backbone's are left out here, since freezing them would change its owner's network."""
+        frozen = {id(variable) for variable in self.backbone.variables} if self.backbone else set()
+        return [variable for variable in super().trainable_variables if id(variable) not in frozen]
+
+    @property
+    def trainable_weights(self) -> list[keras.Variable]:
+        trained = {id(variable) for variable in self.trainable_variables}
+        return [weight for weight in super().trainable_weights if id(weight) in trained]
+
     # Inputs.
 
     @property
     def value_range(self) -> tuple[float, ...] | None:
         return self.kind.value_range
 
+    def take_columns(self, columns: VectorColumns) -> None:
+        """Has a model that trained on a table's centred vectors take the table itself."""
+        assert isinstance(self.kind, inputs.Vectors)
+        self.columns, self.kind = columns, dataclasses.replace(self.kind, columns=columns)
+        self.graphs.clear()
+        self.train_function = self.test_function = self.predict_function = None
+
     def read_image(self, path: Source, ink: bool | None = None) -> np.ndarray:
         """Loads a file as training did. With `ink`, a drawn mark is prepared as MNIST's were."""
         return self.kind.read(path, ink)
 
     def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
-        x = self._shaped(f32(images))
+        x = self._shaped(tf.cast(images, self.kind.dtype))
         if augment and self.augmentation is not None and self.backbone is None:
             x = self.augmentation(rescale(x, self.kind.own_range, (0, 1)), training=True)
             return rescale(f32(x), (0, 1), self.network_range)
@@ -188,7 +215,7 @@ class Classifier(TermModel):
             outputs["box"] = in_own_pixels(outputs["box"], self.kind.shape, self.kind.sizes(images))
         said = Assessment.of(outputs, tuple(self.class_names), rules)
         if said.warning:
-            warnings.warn(said.warning, stacklevel=2)
+            notices.warn(said.warning, stacklevel=2)
         return said
 
     def rules(self, promise: Promise) -> Rules | None:
@@ -217,12 +244,15 @@ class Classifier(TermModel):
         if isinstance(unseen := kwargs.get("validation_data"), tuple | list):
             pair = checked(self.kind, self.class_names, *unseen[:2])
             kwargs["validation_data"] = (*pair, *unseen[2:])
+        forks.check()
         return super().fit(*checked(self.kind, self.class_names, x, y), *args, **kwargs)
 
     def evaluate(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+        forks.check()
         return super().evaluate(*checked(self.kind, self.class_names, x, y), *args, **kwargs)
 
     def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        forks.check()
         return super().predict(checked(self.kind, self.class_names, x)[0], *args, **kwargs)
 
     # Files.
@@ -230,35 +260,43 @@ class Classifier(TermModel):
     def save(
         self, filepath: Any, overwrite: bool | None = None, *, examples: bool = False, **kwargs: Any
     ) -> None:
-        """As Keras's. The file holds training pictures and their names only with `examples`.
+        """As Keras's. The file tells of no training example or group, unless `examples` is set.
 
         Unless `overwrite` is given, it replaces only a file that we wrote, unchanged.
         """
         self.check_weights()
-        self.reference.saves_examples = examples
-        try:
-            is_local = isinstance(filepath, str | os.PathLike) and "://" not in str(filepath)
+        check_loadable(self.get_config())
+        is_local = isinstance(filepath, str | os.PathLike) and "://" not in str(filepath)
+        with self.reference.saving_examples(examples):
             if overwrite is not None or not is_local:
-                return super().save(filepath, overwrite is not False, **kwargs)
-            with files.replacing(filepath) as new:
-                super().save(new, **kwargs)
-        finally:
-            self.reference.saves_examples = False
+                super().save(filepath, overwrite is not False, **kwargs)
+            else:
+                with files.replacing(filepath) as new:
+                    super().save(new, **kwargs)
+        # A run folder must not lose what its model's file now leaves out.
+        if is_local and (path := Path(filepath)).name == MODEL and path.with_name(RECORD).exists():
+            self.reference.save_examples(path.with_name(EXAMPLES), force=bool(overwrite))
+
+    def __reduce__(self) -> Any:
+        """A pickle or a copy is the whole model, with its training examples."""
+        with self.reference.saving_examples():
+            return super().__reduce__()
 
     def export(
         self,
         filepath: Any,
-        format: str = "tf_saved_model",
+        format: str | None = None,
         verbose: bool | None = None,
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        """Writes a SavedModel that needs TensorFlow alone, or with `format="litert"` a .tflite.
+        """Writes a .tflite for LiteRT, or a folder with a SavedModel that needs TensorFlow alone.
 
-        It keeps the promises that `assess` takes. Other formats and arguments go to
-        `keras.Model.export`, which gives only probabilities.
+        The suffix picks the format, and it keeps the promises that `assess` takes. Another `format`
+        and further arguments go to `keras.Model.export`, which gives only probabilities.
         """
         self.check_weights()
+        format = format or suffixes.format_of(filepath)
         promise = Promise(**{k: kwargs.pop(k) for k in vars(Promise()) if k in kwargs})
         if format in exporting.FORMATS and not (args or kwargs):
             exporting.write(self.served(promise), filepath, format)
@@ -266,7 +304,8 @@ class Classifier(TermModel):
             raise InputError("Keras's own exports cannot abstain. Leave out the rates.")
         else:
             if not args:
-                kwargs.setdefault("input_signature", [tf.TensorSpec((None, *self.kind.shape))])
+                spec = tf.TensorSpec((None, *self.kind.shape), self.kind.dtype)
+                kwargs.setdefault("input_signature", [spec])
             with files.replacing(filepath) as new:
                 super().export(os.fspath(new), format, False, *args, **kwargs)
         if verbose is not False:
@@ -278,7 +317,7 @@ class Classifier(TermModel):
 
     def functional(self, logits: bool = True) -> keras.Model:
         """A view with `.inputs` and `.outputs`, for attribution and robustness libraries."""
-        return functional.view(self, self.logits, self.kind.shape, self.num_classes, logits)
+        return functional.view(self, self.logits, self.kind, self.num_classes, logits)
 
     def check_weights(self) -> None:
         for weight in self.weights:
@@ -298,6 +337,8 @@ class Classifier(TermModel):
             "pixel_ranges": [list(one) for one in self.kind.reading.ranges],
             "ink": self.kind.reading.ink,
             "reading_version": self.kind.reading.version,
+            "column_names": list(self.columns.names),
+            "origin": list(self.columns.origin),
             "value_range": self.value_range and list(self.value_range),
             **{
                 name: keras.saving.serialize_keras_object(getattr(self, name))

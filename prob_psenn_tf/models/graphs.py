@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf import forks
+
 T = TypeVar("T")
 
 
@@ -24,6 +26,7 @@ class Graphs:
         kept = self.kept if inspect.ismethod(function) else {}
 
         def run(batch: np.ndarray, *others: np.ndarray) -> Any:
+            forks.check()
             shapes = (None, *batch.shape[1:]), *(other.shape for other in others)
             if (function, shapes) not in kept:
                 graph = tf.function(function, autograph=False)

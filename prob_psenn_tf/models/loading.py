@@ -29,7 +29,10 @@ def load(path: str | os.PathLike[str]) -> "Classifier":
     except Exception as error:  # Keras raises many kinds, with the whole config in the message.
         cause = str(error).rpartition("Exception encountered: ")[2].partition("\n")[0][:300]
         if "Could not locate" in cause:
-            cause = f"{cause.partition('. ')[0]}. Name the module that defines it with `import`."
+            cause = (
+                f"{cause.partition('. ')[0]}. Name the module that defines it with `import`. It "
+                "must be decorated with @keras.saving.register_keras_serializable()."
+            )
         raise InputError(f"Cannot load {file}: {cause}") from error
     if not isinstance(model, Classifier):
         raise InputError(f"{file} holds a {type(model).__name__}. {_FIX}")

@@ -1,13 +1,12 @@
 """Prob-PSENN: encode, measure the distances to sampled prototypes, take a softmax."""
 
-import warnings
 from typing import Any, cast
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks
+from prob_psenn_tf import checks, notices
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.errors import InputError
@@ -200,7 +199,7 @@ class ProbPSENN(Autoencoding):
         if self.reference.parts.names:
             self.reference.current(self.reference.parts.names[0])
         else:
-            warnings.warn("The export has no uncertainties before `fit_reference`.", stacklevel=3)
+            notices.warn("The export has no uncertainties before `fit_reference`.", stacklevel=3)
         return super().served(promise)
 
     # What is fitted after training.

@@ -1,9 +1,9 @@
 """Keeps a model's fitted parts with its weights, and notices when those change."""
 
+import contextlib
 import dataclasses
-import warnings
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import files
+from prob_psenn_tf import files, forks, notices
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.parts import TRAINING_DATA, Fitted, NotFittedError
-from prob_psenn_tf.fitted.seen import Seen
+from prob_psenn_tf.fitted.parts import PERSONAL, Fitted, NotFittedError
 from prob_psenn_tf.migrations import models as migrations
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FIT_THEM_ALL = "`model.fit_reference(data.train, held_out=unseen_split)` fits them all."
 _WATCHED_VALUES = 64
@@ -59,35 +58,44 @@ class Reference(keras.layers.Layer):
         before, self.parts = self.parts, self.parts.adding(self.checksum.value(), **parts)
         self.on_change()
         if lost := [name for name in self.parts.outdated if name not in before.outdated]:
-            warnings.warn(
+            notices.warn(
                 f"The weights have changed, so these parts are missing until they are fitted "
                 f"again: {', '.join(lost)}. {_FIT_THEM_ALL}",
                 stacklevel=3,
             )
 
-    def remember(self, seen: Seen) -> None:
-        self.parts = dataclasses.replace(self.parts, seen=seen)
-
-    def save_examples(self, path: Path) -> None:
-        """Writes the parts that hold training data, if there are any."""
-        if set(self.parts.names) & set(TRAINING_DATA):
-            arrays: dict[str, Any] = self.parts.arrays(TRAINING_DATA)
-            with files.replacing(path) as new:
+    def save_examples(self, path: Path, force: bool = False) -> None:
+        """Writes what the model's own file leaves out, and keeps whatever else `path` has of it."""
+        checksum, personal = self.checksum.value(), self.parts.personal
+        if self.is_stale:
+            personal = {name: part for name, part in personal.items() if name == "seen"}
+        if path.exists() and (before := _read(path)).checksum == checksum:
+            personal |= before.personal if self.parts.left_out else {}
+        if personal:
+            arrays: dict[str, Any] = Fitted(**personal, checksum=checksum).arrays(PERSONAL)
+            with files.replacing(path, force) as new:
                 np.savez_compressed(new, **arrays, format_version=FORMAT_VERSION)
 
     def attach_examples(self, path: Path) -> None:
-        try:
-            with np.load(path) as saved:
-                theirs = Fitted.from_arrays(dict(saved))
-        except Exception as error:  # Damage surfaces as any of a dozen errors of zip and NumPy.
-            raise InputError(f"{path} is damaged ({error}). Restore it, or move it away.") from None
-        if theirs.checksum != self.parts.checksum or theirs.checksum is None:
+        theirs = _read(path)
+        if theirs.checksum is None or theirs.checksum != self.checksum.value():
             raise InputError(f"{path} belongs to another model. Move it away.")
-        parts = {name: getattr(theirs, name) for name in theirs.names}
-        self.parts = self.parts.adding(theirs.checksum, **parts)
+        if self.is_stale:  # Then only what was seen can have been saved, which never goes stale.
+            self.parts = dataclasses.replace(self.parts, seen=theirs.seen)
+        else:
+            self.parts = self.parts.adding(theirs.checksum, **theirs.personal)
+
+    @contextlib.contextmanager
+    def saving_examples(self, on: bool = True) -> Iterator[None]:
+        """Within it, Keras saves the personal parts too."""
+        self.saves_examples = on
+        try:
+            yield
+        finally:
+            self.saves_examples = False
 
     def save_own_variables(self, store: Any) -> None:
-        parts = self.parts if self.saves_examples else self.parts.without(TRAINING_DATA)
+        parts = self.parts if self.saves_examples else self.parts.shareable()
         for name, array in parts.arrays().items():
             store[name] = array
 
@@ -95,6 +103,14 @@ class Reference(keras.layers.Layer):
         arrays = {name: np.array(store[name]) for name in list(store.keys())}
         self.parts = Fitted.from_arrays(migrations.fitted(arrays))
         self.on_change()
+
+
+def _read(path: Path) -> Fitted:
+    try:
+        with np.load(path) as saved:
+            return Fitted.from_arrays(dict(saved))
+    except Exception as error:  # Damage surfaces as any of a dozen errors of zip and NumPy.
+        raise InputError(f"{path} is damaged ({error}). Restore it, or move it away.") from None
 
 
 class Checksum:
@@ -112,12 +128,15 @@ class Checksum:
     def value(self) -> int:
         if not self.model.built:
             return 0
+        forks.check()
         if self.summary is None:
-            graph = tf.function(lambda: tf.concat(list(map(_summary, self.model.weights)), 0))
-            self.summary = graph.get_concrete_function()
+            self.summary = tf.function(self._summary, autograph=False).get_concrete_function()
         if (now := self.summary().numpy().tobytes()) != self.seen:
             self.seen, self.checksum = now, checksum(self.model.weights)
         return self.checksum
+
+    def _summary(self) -> tf.Tensor:
+        return tf.concat(list(map(_summary, self.model.weights)), 0)
 
 
 def checksum(weights: Sequence[keras.Variable]) -> int:

@@ -22,7 +22,7 @@ class TermModel(keras.Model):
 
     def __init__(self, term_weights: Mapping[str, float], **kwargs: Any) -> None:
         # Under mixed precision the networks inside compute in 16 bits, and all else in float32.
-        super().__init__(**{**kwargs, "dtype": "float32"})
+        super().__init__(**{**kwargs, "dtype": "float32", "autocast": False})
         checks.at_least(0, **{f"{name}_weight": value for name, value in term_weights.items()})
         self.term_weights = dict(term_weights)
         self.term_trackers = [keras.metrics.Mean(name=name) for name in term_weights]

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from prob_psenn_tf import checks
+from prob_psenn_tf import checks, linear_algebra
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.networks.upsampling import ToPixels
 
@@ -117,12 +117,14 @@ def linear(vectors: np.ndarray, latent_dim: int = 128) -> tuple[keras.Model, ker
     """
     checks.at_least(1, latent_dim=latent_dim)
     size, latent_dim = vectors.shape[1], min(latent_dim, vectors.shape[1])
-    sample = np.float64(vectors[:: max(1, len(vectors) // _VECTORS_LOOKED_AT)])
+    sample = np.asarray(vectors[:: max(1, len(vectors) // _VECTORS_LOOKED_AT)], np.float64)
     deviations = np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0), 1)
-    values, axes = np.linalg.eigh(np.atleast_2d(np.cov((sample / deviations).T)))
     mean = sample.mean(axis=0)
-    spread = math.sqrt(values[-latent_dim:].mean()) / _SPREAD_OF_CODES
-    axes = axes[:, -latent_dim:]
+    rows = (sample - mean) / deviations / math.sqrt(max(len(sample) - 1, 1))
+    span = linear_algebra.span(rows, latent_dim) if len(rows) + latent_dim < size else None
+    values, axes = linear_algebra.principal_axes(rows, span)
+    spread = math.sqrt(values[:latent_dim].mean()) / _SPREAD_OF_CODES
+    axes = axes[:, :latent_dim][:, ::-1]
 
     encoder = [
         keras.Input((size,)),

@@ -28,7 +28,7 @@ class ToPixels(keras.layers.Conv2DTranspose):
         return self.activation(transposed(x, tf.convert_to_tensor(self.kernel)) + self.bias)
 
 
-@tf.function(jit_compile=True)
+@tf.function(jit_compile=True, autograph=False)
 def _stamped(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     """Each position stamps a 3x3 patch, and the patches overlap by one: [B, 2H, 2W, C]."""
     _, height, width, depth = x.shape

@@ -2,10 +2,10 @@
 
 import contextlib
 import dataclasses
-import warnings
 
 import numpy as np
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
@@ -21,7 +21,7 @@ def steps(found: Findings, promise: Promise) -> tuple[list[float], np.ndarray]:
     """
     aside, asked = {}, [promise.error_rate] if promise.error_rate else []
     for rate in (*asked, *map(float, _RATES)):
-        with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
+        with contextlib.suppress(InputError), notices.muted():
             rules = found.model.rules(dataclasses.replace(promise, error_rate=rate, coverage=None))
             if decision := Assessment.of(found.said.outputs, (), rules).decision:
                 aside[rate] = decision.abstain

@@ -112,7 +112,10 @@ def examine(model: Classifier, collection: Collection, inputs: Any, said: Assess
     groups = duplicates.groups(images)
     doubts = np.full(len(groups), np.nan), said.labels
     trained, trials = collection.splits == "train", model.reference.parts.trials
-    if labels is not None and trials and trials.out_of_fold and collection.keys is not None:
+    if trials and trials.out_of_fold:
+        trained |= collection.splits == "validation"
+    knows_examples = trials and trials.out_of_fold and trials.keys.any()
+    if labels is not None and trials and knows_examples and collection.keys is not None:
         trained = np.isin(collection.keys, trials.keys)
         doubts = suspects.from_trials(trials, collection.keys, labels, said.probabilities)
     elif labels is not None:

@@ -5,7 +5,7 @@ from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
 from prob_psenn_tf.data import Split, splitting
-from prob_psenn_tf.fitted.novelty import whitened_means
+from prob_psenn_tf.fitted import whitening
 from prob_psenn_tf.fitted.trials import Trials
 
 FOLDS = 5
@@ -57,8 +57,8 @@ def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.nda
     for held in (folds == fold for fold in np.unique(folds)):
         known, indices = np.unique(labels[~held], return_inverse=True)
         if len(known) > 1:
-            whitening, means = whitened_means(indices, features[~held])
-            distances[np.ix_(held, known)] = cdist(features[held] @ whitening, means, "sqeuclidean")
+            whiten, means = whitening.fit(indices, features[~held])
+            distances[np.ix_(held, known)] = cdist(whiten(features[held]), means, "sqeuclidean")
     return distances
 
 

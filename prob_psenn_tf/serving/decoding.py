@@ -122,4 +122,6 @@ def _upright(pixels: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
 
 
 def _fits(size: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_prod(tf.cast(size, tf.int64)) <= formats.MAX_FILE_PIXELS
+    sides = tf.cast(size, tf.int64)
+    is_thin = tf.reduce_max(sides) > formats.MAX_FILE_SIDE
+    return ~is_thin & (tf.reduce_prod(sides) <= formats.MAX_FILE_PIXELS)

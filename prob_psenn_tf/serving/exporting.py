@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import tempfile
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from prob_psenn_tf import files
+from prob_psenn_tf import files, notices
 from prob_psenn_tf.assessment import SCORES
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.abstention import REASONS
@@ -44,8 +43,11 @@ class Served:
         is_finite = tf.abs(images) <= np.finfo(np.float32).max
         readable = tf.reduce_all(is_finite, axis=list(range(1, images.shape.rank)))
         count = tf.shape(images)[0]
-        blank = tf.zeros((tf.maximum(1 - count, 0), *self.kind.shape))  # No network takes none.
-        said = self.answers(tf.concat([tf.where(is_finite, images, 0.0), blank], axis=0))
+        # No network takes an empty batch.
+        blank = tf.zeros((tf.maximum(1 - count, 0), *self.kind.shape), images.dtype)
+        said = self.answers(
+            tf.concat([tf.where(is_finite, images, tf.zeros_like(images)), blank], axis=0)
+        )
         said = {name: values[:count] for name, values in said.items()}
 
         p, names = said["probabilities"], list(map(printable, self.class_names))
@@ -98,12 +100,12 @@ def write(served: Served, path: str | os.PathLike[str], format: str) -> None:
 def _saved_model(served: Served, folder: Path) -> None:
     kind, archive = served.kind, keras.export.ExportArchive()
     archive.track(served.owner)
-    images = tf.TensorSpec((None, *kind.shape), name="images")
-    unnamed = tf.TensorSpec(images.shape, name="args_0")
+    images = tf.TensorSpec((None, *kind.shape), kind.dtype, name="images")
+    unnamed = tf.TensorSpec(images.shape, kind.dtype, name="args_0")
     archive.add_endpoint("serve", lambda x: served.assess(x)["probabilities"], [unnamed])
     archive.add_endpoint("assess", served.assess, [images])
     if kind.reading.ink:
-        warnings.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=4)
+        notices.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=4)
     elif kind.has_pictures and kind.image_shape[2] in (1, 3):
         contents = tf.TensorSpec([None], tf.string, "files")
         archive.add_endpoint("assess_files", served.assess_files, [contents])
@@ -112,6 +114,11 @@ def _saved_model(served: Served, folder: Path) -> None:
 
 def _litert(served: Served, path: Path) -> None:
     """LiteRT has no float64, so the five uncertainties are left out."""
+    if served.kind.dtype != "float32":
+        raise InputError(
+            "A column of this table is too far from zero for LiteRT's float32. Export a "
+            "SavedModel, or subtract that column's mean and train again."
+        )
 
     def assess(images: tf.Tensor) -> Columns:
         said = served.assess(images)

@@ -65,7 +65,7 @@ class FadingDistortion(keras.layers.Layer):
     """Over this last part of the run, the share of distorted images falls from 1 to 0."""
 
     BLUR, NOISE = 2.0, 0.4
-    """The largest standard deviations: in pixels, and as a share of the step from black to white."""
+    """The largest standard deviations: in pixels, and as a share of white less black."""
 
     def __init__(self, steps: int, degraded: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**{"dtype": "float32", **kwargs})
@@ -102,7 +102,9 @@ class FadingDistortion(keras.layers.Layer):
         return {**super().get_config(), "steps": self.steps, "degraded": self.degraded}
 
 
-@tf.function(jit_compile=True)  # XLA fuses the gathers and the arithmetic into one pass.
+@tf.function(
+    jit_compile=True, autograph=False
+)  # XLA fuses the gathers and the arithmetic into one pass.
 def deform(
     images: tf.Tensor, noise: tf.Tensor, sigma: float, alpha: float, shift: tf.Tensor | None = None
 ) -> tf.Tensor:

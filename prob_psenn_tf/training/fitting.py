@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,8 +10,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import machine, progress
+from prob_psenn_tf import forks, machine, notices, progress
 from prob_psenn_tf.data import NAMES, Dataset, Split, building, given, loading, photos
+from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.dataset import joined
 from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.data.stickers import pasted
@@ -34,6 +34,7 @@ from prob_psenn_tf.training import (
     posterior,
     presets,
     refining,
+    seeds,
     stepping,
 )
 from prob_psenn_tf.training.backbone import behind, embedded
@@ -102,6 +103,28 @@ def train(
     **arguments: Any,
 ) -> Classifier:
     """`fit`, once the recipe is resolved and its data are loaded. `arguments` are for Keras."""
+    forks.check()
+    inputs, columns = data, None
+    if data.holds_vectors:
+        columns = VectorColumns.of(data.column_names, np.asarray(data.train.images))
+        inputs = data.with_images(lambda split: columns.centred(split.images))
+    with seeds.seeded(config.seed):
+        model = _train(config, inputs, backbone, steps_per_execution, resume, arguments)
+    if columns:
+        model.take_columns(columns)
+    if data.name not in NAMES or config.is_cross_validated:
+        model.reference.add(seen=Seen.of(data.train, data.validation))
+    return model
+
+
+def _train(
+    config: Config,
+    data: Dataset,
+    backbone: str | keras.Model | None,
+    steps_per_execution: int | None,
+    resume: Callable[[Classifier, KeepBest], int] | None,
+    arguments: dict[str, Any],
+) -> Classifier:
     data, held_out = batches.without_held_out(config, data)
     memory.check(config, data.image_shape)
     inputs, embed = data, None
@@ -151,7 +174,7 @@ def _on_frozen_features(
     shown = pasted(split.images, split.labels, data.stickers)
     has_parts = bool(embed and config.parts and embed.grid != (1, 1))
     if ignored := ", ".join(f"`{name}`" for name in presets.without_effect(config, has_parts)):
-        warnings.warn(
+        notices.warn(
             f"This head ignores {ignored}. `parts=None` trains one that does not.", stacklevel=4
         )
     if embed and has_parts:
@@ -163,7 +186,6 @@ def _on_frozen_features(
         inputs = dataclasses.replace(split, images=embed(shown) if embed else split.images)
         if not np.isfinite([inputs.images.min(), inputs.images.max()]).all():
             raise InputError(NOT_FINITE)
-        keras.utils.set_random_seed(config.seed)
         closed = posterior.fit(
             inputs.images, split.labels, split.groups, config.inference_samples, config.seed
         )
@@ -171,14 +193,13 @@ def _on_frozen_features(
         model = behind(embed, model) if embed else model
         model.reference.add(**heads.reference(split, inputs.images, closed.folds, closed.distances))
     heads.add_examples(model, split, inputs.images, config.exemplars, config.thumbnails)
-    model.reference.remember(Seen.of(data.train, data.validation))
     _compile_anew(model)
     return model
 
 
 def _warn_if_emulated() -> None:
     if not (machine.has_bfloat16() or tf.config.get_visible_devices("GPU")):
-        warnings.warn(
+        notices.warn(
             "No bfloat16 was found on this processor. float32 may be much faster.", stacklevel=4
         )
 
@@ -194,7 +215,6 @@ def _check_classes(data: Dataset) -> None:
 
 
 def compiled_model(config: Config, data: Dataset, steps_per_execution: int = 1) -> Classifier:
-    keras.utils.set_random_seed(config.seed)
     usual = keras.config.dtype_policy()
     keras.config.set_dtype_policy("mixed_bfloat16" if config.precision == "bfloat16" else usual)
     try:
@@ -239,7 +259,7 @@ def _resolve(
         listed = given.listed(data, groups, from_dict(settings).request().columns)
         shape = listed.items.shape[1:] if listed.holds_vectors else loading.usual_size(listed.items)
         config = recipe(_OWN_IMAGES, shape)
-        return config, config.corrected(building.build(listed, config.request()))
+        return config, config.corrected(building.build(listed, config.request("no_test")))
     # Only files can be read again, at the size that they had.
     shape = (data.side, data.side) if data.root and data.side else data.image_shape[:2]
     config = recipe(data.name or _OWN_IMAGES, shape)
@@ -277,8 +297,6 @@ def _run_epochs(
 
 def _finish(model: Classifier, config: Config, data: Dataset, held_out: Split) -> None:
     """Fits what the model needs to assess and to explain."""
-    if data.name not in NAMES:
-        model.reference.remember(Seen.of(data.train, held_out, data.validation))
     if isinstance(model, ProbPSENN) and isinstance(config, ProbPSENNConfig):
         unseen = held_out if len(held_out) else None
         model.fit_reference(data.train.images, data.train.labels, held_out=unseen)

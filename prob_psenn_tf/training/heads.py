@@ -8,10 +8,10 @@ import keras
 import numpy as np
 
 from prob_psenn_tf.data import Split
-from prob_psenn_tf.fitted import fitting
+from prob_psenn_tf.fitted import fitting, whitening
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
-from prob_psenn_tf.fitted.novelty import Novelty, whitened_means
+from prob_psenn_tf.fitted.novelty import Novelty
 from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
@@ -62,7 +62,7 @@ def reference(
 
     def unscaled(among: np.ndarray) -> Novelty:
         rows = np.flatnonzero(among)[choose(labels[among], _WHITENED_ON)]
-        return Novelty.unscaled(*whitened_means(labels[rows], features[rows]))
+        return Novelty.unscaled(*whitening.fit(labels[rows], features[rows]))
 
     def parts(marks: np.ndarray) -> np.ndarray:
         score, rows = unscaled(~marks), np.flatnonzero(marks)

@@ -21,7 +21,9 @@ _SALIENT, _OUTSIDE = 0.15, 0.9
 def summaries(patches: Any) -> dict[str, np.ndarray]:
     """Each image's "mean" patch, and the mean of its "salient" ones: [n, D] each."""
 
-    @tf.function(input_signature=[tf.TensorSpec((None, *patches.shape[1:]), tf.int8)])
+    @tf.function(
+        input_signature=[tf.TensorSpec((None, *patches.shape[1:]), tf.int8)], autograph=False
+    )
     def summary(levels: tf.Tensor) -> dict[str, tf.Tensor]:
         x = tf.cast(levels, tf.float32)
         return {"mean": weighted_mean(x), "salient": weighted_mean(x, 1 - background(x))}

@@ -1,11 +1,11 @@
 """The optimizers and the learning-rate schedule of the presets."""
 
-import warnings
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.training.config import Config
 
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
@@ -114,7 +114,7 @@ def build(
     if name == "muon":
         inner = [id(w) for w in model.encoder.trainable_variables if w.name == "kernel"][1:-1]
         if not inner:
-            warnings.warn("The encoder trains no inner kernel, so Muon is Adam.", stacklevel=2)
+            notices.warn("The encoder trains no inner kernel, so Muon is Adam.", stacklevel=2)
         optimizer: FusedAdam = Muon(
             [i for i, w in enumerate(weights) if id(w) in inner], **settings
         )

@@ -79,7 +79,6 @@ class Trainer:
         salient: np.ndarray,
         arguments: dict[str, Any],
     ) -> "Trainer":
-        keras.utils.set_random_seed(config.seed)
         layer = PatchEncoder(min(config.latent_dim, embed.shape[1]))
         encoder = keras.Sequential([keras.Input(embed.shape), layer], name="encoder")
         centre, axes = mining.axes(split.images)

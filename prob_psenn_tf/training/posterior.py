@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from prob_psenn_tf import linear_algebra
 from prob_psenn_tf.training import folds
 
 SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
@@ -96,22 +97,47 @@ def candidates(x: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Iterato
     """For each shrinkage, the encoder and the means that the `chosen` rows give."""
     rows, classes = np.flatnonzero(chosen), labels.max() + 1
     means = np.stack([x[rows[labels[rows] == i]].mean(0, np.float64) for i in range(classes)])
-    within = np.zeros((x.shape[1],) * 2)
-    for part in np.split(rows, range(_AT_A_TIME, len(rows), _AT_A_TIME)):
-        residuals = x[part] - means[labels[part]]
-        within += residuals.T @ residuals / max(len(rows) - classes, 1)
-    centre, variance = means.mean(axis=0), np.diag(within) + means.var(axis=0)
-    is_constant = variance <= np.square(1e-7 * centre)
-    unit = np.where(is_constant, 0, 1 / np.sqrt(variance + is_constant))  # So no unit matters.
-    values, axes = np.linalg.eigh(within * unit * unit[:, None])
-    values, axes = np.maximum(values[::-1], 0), unit[:, None] * axes[:, ::-1]
-    size = min(classes - 1 + _DESCRIPTIVE, x.shape[1])
+    centre, size = means.mean(axis=0), min(classes - 1 + _DESCRIPTIVE, x.shape[1])
+    is_wide = len(rows) + size < x.shape[1]
+    values, axes = (_axes_of_rows if is_wide else _axes_of_columns)(x, labels, rows, means)
+    mean_value = values.sum() / x.shape[1]
     for shrinkage in SHRINKAGES:
-        whitening = axes / np.sqrt((1 - shrinkage) * values + shrinkage * (values.mean() + 1e-6))
+        whitening = axes / np.sqrt((1 - shrinkage) * values + shrinkage * (mean_value + 1e-6))
         parting = np.linalg.svd((means - centre) @ whitening, full_matrices=False)[2][: classes - 1]
-        basis = np.linalg.qr(np.hstack([parting.T, np.eye(x.shape[1], size)])[:, :size])[0]
+        basis = np.linalg.qr(np.hstack([parting.T, np.eye(len(values), size)])[:, :size])[0]
         kernel = np.pad(whitening @ basis, [(0, 0), (0, 1)])  # The last is for the handicaps.
         yield Posterior(centre, kernel, (means - centre) @ kernel, np.zeros(0))
+
+
+def _axes_of_columns(
+    x: np.ndarray, labels: np.ndarray, rows: np.ndarray, means: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The falling variances within a class, and their [F, F] axes, from the covariance matrix."""
+    within = np.zeros((x.shape[1],) * 2)
+    for block in np.split(rows, range(_AT_A_TIME, len(rows), _AT_A_TIME)):
+        residuals = x[block] - means[labels[block]]
+        within += residuals.T @ residuals / max(len(rows) - len(means), 1)
+    unit = _units(np.diag(within), means)
+    values, axes = np.linalg.eigh(within * unit * unit[:, None])
+    return np.maximum(values[::-1], 0), unit[:, None] * axes[:, ::-1]
+
+
+def _axes_of_rows(
+    x: np.ndarray, labels: np.ndarray, rows: np.ndarray, means: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same for few rows. Axes outside their span would part no classes, and are left out."""
+    residuals = (x[rows] - means[labels[rows]]) / np.sqrt(max(len(rows) - len(means), 1))
+    unit = _units(np.square(residuals).sum(axis=0), means)
+    span = linear_algebra.span(unit * (x[rows] - means.mean(axis=0)), _DESCRIPTIVE)
+    values, axes = linear_algebra.principal_axes(unit * residuals, span)
+    return values, unit[:, None] * axes
+
+
+def _units(within: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """What standardises each column, so that its unit does not matter. 0 for a constant one."""
+    variance = within + means.var(axis=0)
+    is_constant = variance <= np.square(1e-7 * means.mean(axis=0))
+    return np.where(is_constant, 0, 1 / np.sqrt(variance + is_constant))
 
 
 def sizes(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -4,13 +4,13 @@ No classifier looks at a decoded picture in any of them, so a hidden mark would 
 """
 
 import math
-import warnings
 
 import keras
 import numpy as np
 import tensorflow as tf
 from scipy import optimize
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.extensions.mixture import MixturePrototypes
 from prob_psenn_tf.inputs.batching import in_batches
@@ -50,7 +50,7 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
     Prototypes from there decode to blends.
     """
     if not isinstance(old := model.prototypes, GaussianPrototypes):
-        warnings.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
+        notices.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
         return model
     codes, sets, members = model.encode(train.images), model.prototype_sets(), []
     probabilities = in_batches(lambda z: head.prediction(model.phi(z, sets)), codes)
@@ -79,7 +79,7 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
         or not isinstance(outward, keras.layers.Dense)
         or not isinstance(gaussians, GaussianPrototypes)
     ):
-        warnings.warn(
+        notices.warn(
             "`calibrate` is skipped. It needs Gaussians, a Sequential encoder that ends in a "
             "linear Dense layer, and a Sequential decoder that starts with a Dense one.",
             stacklevel=2,

@@ -1,6 +1,7 @@
 """A run on a person's own folder, and what may happen to it afterwards."""
 
 import json
+import shlex
 import shutil
 
 import numpy as np
@@ -9,8 +10,9 @@ from PIL import Image
 
 from baselines.configs import BlackBoxConfig
 from experiments.runs import checkpoint, store, training
+from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.training import memory
-from tests.helpers import batch, call, write_folder
+from tests.helpers import batch, call, write_backbone, write_folder
 
 pytestmark = pytest.mark.slow
 
@@ -126,3 +128,31 @@ def test_corrections_reach_training_and_the_next_review(folder):
     assert len(labels) == 39 and labels["cat/0.png"] == "dog" and "cat/1.png" not in labels
     assert len(content(folder / "review.html")["corrections"]) == 2
     assert len(list(folder.glob("pets/cat/*"))) == 20
+
+
+def test_a_run_that_kept_no_epoch_carries_on_from_its_folder_alone(folder, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    write_backbone(folder / "backbone")
+    flags = "--dataset=pets", "--backbone=backbone", "--image_size=8", "--workdir=run"
+    with pytest.raises(AssertionError, match="no run to carry on"):
+        call("train", "--workdir=run", cwd=folder)
+    for parts in (2, 0):  # Nothing is lost when the second command takes the place of the first.
+        with monkeypatch.context() as patch, pytest.raises(AssertionError, match="Interrupted"):
+            patch.setattr(Embedder, "_records", interrupt)
+            call("train", *flags, f"--parts={parts}", cwd=folder)
+    with pytest.raises(AssertionError, match="name the --dataset too"):
+        call("train", "--workdir=run", "--seed=1", cwd=folder)
+    call("train", "--workdir=run", cwd=folder)
+    assert store.read_record(folder / "run").config.parts == 0
+    assert "already trained" in call("train", *flags, "--parts=0", cwd=folder)[1]
+
+
+def test_the_pages_commands_shorten_paths_and_nothing_else(folder):
+    pattern = r"/(\w+)\.png|/never/"
+    call(*TRAIN, "--epochs=1", f"--dataset={folder}/pets", f"--group_pattern={pattern}", cwd=folder)
+    call("review", "--checkpoint=run", cwd=folder)
+    for name in ("command", "retrain"):
+        words = shlex.split(content(folder / "review.html")[name])
+        assert {"--dataset=pets", f"--group_pattern={pattern}"} <= set(words)

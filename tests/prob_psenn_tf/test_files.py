@@ -1,11 +1,16 @@
 """We replace only what we wrote, unchanged."""
 
 import errno
+import stat
+import subprocess
+import sys
 
 import pytest
 
 from prob_psenn_tf import files
 from prob_psenn_tf.plots.canvas import stacked
+from prob_psenn_tf.serving import suffixes
+from tests.helpers import ROOT
 
 LOST = pytest.raises(ValueError, match="would be lost")
 
@@ -78,3 +83,41 @@ def test_a_linked_class_folder_is_inside_the_dataset(tmp_path):
         with pytest.raises(ValueError, match="lies in"):
             files.check_outside(tmp_path / output, tmp_path / "data", "output")
     files.check_outside(tmp_path / "data2", tmp_path / "data", "output")
+
+
+def test_a_private_file_or_folder_stays_private(tmp_path):
+    for mode, name in ((0o600, "file"), (0o700, "folder/file")):
+        place = tmp_path / name.partition("/")[0]
+        for text in ("first", "second"):
+            with files.replacing(place) as new:
+                (new.parent / name).parent.mkdir(exist_ok=True)
+                (new.parent / name).write_text(text)
+            kept = stat.S_IMODE(place.stat().st_mode)
+            place.chmod(mode)
+        assert kept == mode
+
+
+def test_what_a_killed_writer_left_goes_and_a_living_ones_stays(tmp_path):
+    script = (
+        "import os, sys; from prob_psenn_tf import files\n"
+        "with files.replacing(sys.argv[1]) as new: new.write_text('half'); os._exit(1)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / "killed"], cwd=ROOT)
+    assert len(list(tmp_path.glob(".*/killed"))) == 1
+    with files.replacing(tmp_path / "slow") as new:
+        new.write_text("slow")
+        files.write_text(tmp_path / "quick", "quick")
+    assert visible(tmp_path) == {"slow", "quick"}
+
+
+@pytest.mark.slow
+def test_the_suffix_picks_an_exports_format(trained, tmp_path):
+    trained.export(tmp_path / "m.TFLite", verbose=False)
+    assert (tmp_path / "m.TFLite").read_bytes()[4:8] == b"TFL3"
+    for name in ("m.onnx", "m.h5", "m.keras"):
+        with pytest.raises(ValueError, match="no export to a"):
+            trained.export(tmp_path / name)
+    assert visible(tmp_path) == {"m.TFLite"}
+    assert {suffixes.format_of(name) for name in ("m", "m.v2", "1.0", "m.new/")} == {
+        "tf_saved_model"
+    }

@@ -30,6 +30,7 @@ VARIANTS = {
         {"schedule": "constant", "learning_rate": 0.001, "weight_decay": 0.0},
     ),
     "distortion": Variant("Distortion", {"augment": False}),
+    "degraded": Variant("Blur and noise", {"degraded": 0.0}),
     "covariance": Variant("Full covariance", _DIAGONAL),
     "latent_dim": Variant("l = 16", _SMALLER),
     "weights": Variant("Lighter REC and INT", _HEAVIER),

@@ -79,3 +79,10 @@ def test_the_working_size_is_the_commonest_shrunk_to_fit():
     assert images.working_size(None, [(3000, 4000)]) == (48, 64)
     with pytest.raises(ValueError, match="1 to 512"):
         images.working_size(513, [])
+
+
+@pytest.mark.parametrize("name", ["thin.png", "thin.tif"])
+def test_a_very_long_image_is_refused_before_it_is_resampled(name, tmp_path):
+    Image.new("1", (70_000, 1)).save(tmp_path / name)
+    with pytest.raises(ValueError, match=f"{name}.*side of more than 65,535"):
+        images.read(tmp_path / name, (8, 8), 1)

@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 from scipy import ndimage
 
-from prob_psenn_tf.training.augmentation import ElasticDeformation, FadingDistortion, deform
+from prob_psenn_tf.training.augmentation import ElasticDeformation, FadingDistortion, blur, deform
 
 
 @pytest.mark.parametrize(("shape", "sigma", "alpha"), [((28, 28, 1), 4, 20), ((9, 14, 3), 1.5, 40)])
@@ -50,3 +50,20 @@ def test_the_share_of_distorted_images_fades_to_nothing():
     ]
     expected = np.interp(range(12), [10 * (1 - layer.FADE), 10], [1, 0])
     np.testing.assert_allclose(shares, expected, atol=0.04)
+
+
+def test_each_image_gets_the_blur_of_scipys_filter():
+    x = np.pad(
+        np.float32(np.random.default_rng(0).random((3, 6, 8, 2))),
+        [(0, 0), (16, 16), (16, 16), (0, 0)],
+    )
+    for image, ours, deviation in zip(x, blur(x, np.float32([0, 1, 2])), range(3), strict=True):
+        theirs = ndimage.gaussian_filter(image, deviation, axes=(0, 1))
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_blur_and_noise_keep_their_share_when_the_deformation_has_faded():
+    layer, x = FadingDistortion(1, degraded=0.2), np.full((4000, 4, 4, 1), 0.5, np.float32)
+    layer.done.assign(1)
+    is_noisy = np.std(layer(x, training=True), axis=(1, 2, 3)) > 1e-4
+    assert is_noisy.mean() == pytest.approx(0.2, abs=0.02)

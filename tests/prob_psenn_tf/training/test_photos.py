@@ -165,7 +165,7 @@ def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
     assert float(out.partition("Test accuracy: ")[2].partition("%")[0]) > 85
     stored, ours = (
         keras.models.load_model(tmp_path / "run/model.keras"),
-        pp.fit((x, labels, ids), epochs=1),
+        pp.fit(tmp_path / "vectors.npz", epochs=1),
     )
     np.testing.assert_array_equal(stored.assess(x).probabilities, ours.assess(x).probabilities)
     own = ours.reference.parts.examples.sources[0]
