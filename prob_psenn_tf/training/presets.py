@@ -49,7 +49,7 @@ _RECOMMENDED = {
     "weight_decay": 0.2,
     "augment": True,
     "distortion": "fading",
-    "degraded": 0.06,
+    "degraded": 0.015,
     "class_weight": "balanced",
     "held_out": 3000,
     "rec_weight": 4.0,
