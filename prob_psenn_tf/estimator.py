@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from prob_psenn_tf import checks
 from prob_psenn_tf.data import Split, duplicates, given
 from prob_psenn_tf.data.columns import VectorColumns
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training import folds, posterior
+from prob_psenn_tf.training import posterior
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
@@ -57,7 +58,7 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         X = self._checked(X)
         parts = np.split(X, range(_AT_A_TIME, len(X), _AT_A_TIME))
         distances = (self.fit_.posterior.distances(part, self.fit_.noise) for part in parts)
-        return np.concatenate(list(map(folds.probabilities, distances)))
+        return np.concatenate(list(map(temperature.probabilities, distances)))
 
     def predict(self, X: Any) -> np.ndarray:
         labels = self.predict_proba(X).argmax(axis=1)

@@ -1,17 +1,17 @@
 """Which labels look wrong, to heads that did not train on the image."""
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 from scipy.spatial.distance import cdist
 
 from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.fitted import whitening
 from prob_psenn_tf.fitted.trials import Trials
 
 FOLDS = 5
-
-_NOISE = 0.05
-"""The share of wrong labels that the temperature allows for."""
+_USUAL_LEAD = 4
+"""In nats: where the search for a temperature starts."""
 
 
 def from_trials(
@@ -46,7 +46,9 @@ def suspicions(
     suspicion = np.full(len(labels), np.nan)
     if judged.any():
         margin = own[judged] - others[judged].min(axis=1)
-        suspicion[judged] = special.expit(margin / _temperature(distances[judged], labels[judged]))
+        unit = np.median(np.abs(margin)) / _USUAL_LEAD + 1e-12
+        heat = temperature.of_distances(distances[judged, None] / unit, labels[judged]).value
+        suspicion[judged] = special.expit(margin / (unit * heat))
     return suspicion, others.argmin(axis=1)
 
 
@@ -60,12 +62,3 @@ def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.nda
             whiten, means = whitening.fit(indices, features[~held])
             distances[np.ix_(held, known)] = cdist(whiten(features[held]), means, "sqeuclidean")
     return distances
-
-
-def _temperature(distances: np.ndarray, labels: np.ndarray) -> float:
-    def loss(log_temperature: float) -> float:
-        p = special.softmax(-distances / np.exp(log_temperature), axis=1)
-        own = p[np.arange(len(labels)), labels]
-        return -np.log((1 - _NOISE) * own + _NOISE / p.shape[1]).mean()
-
-    return float(np.exp(optimize.brute(lambda t: loss(t[0]), [(0.7, 12)], Ns=24, finish=None)))

@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import optimize, special
 
 from prob_psenn_tf.data import splitting
 
 FOLDS = 5
 
 _VALUES = 2**24
-_WRONG_LABELS = (0.002, 0.01, 0.03, 0.06, 0.12, 0.25)
-_TRUST = 0.7
-"""The standard deviation of the prior on a log temperature, which matters with few examples."""
 
 
 def deal(labels: np.ndarray, groups: np.ndarray, count: int = FOLDS) -> np.ndarray:
@@ -38,26 +34,3 @@ def out_of_fold(folds: np.ndarray, answer: Callable[[np.ndarray], np.ndarray]) -
 def sets_kept(examples: int, classes: int) -> int:
     """How many prototype sets' distances fit in memory. With many examples, all sets agree."""
     return 2 * max(1, _VALUES // (2 * examples * classes))
-
-
-def probabilities(d: np.ndarray) -> np.ndarray:
-    """Eq. 2 in NumPy: [n, N, c] -> [n, c]."""
-    return special.softmax(-d, axis=-1).mean(axis=1)
-
-
-def temperature(d: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """What to divide [n, N, c] distances by, and the loss that it gives.
-
-    The likelihood allows for a share of wrong labels, or they would make every answer timid.
-    """
-    stride, count = max(1, d.size * 32 // _VALUES), d.shape[-1]
-    stride = min(stride, max(1, len(d) // 500))
-    d, labels = d[::stride], labels[::stride]
-
-    def loss(log: float) -> float:
-        own = probabilities(d * np.float32(np.exp(-log)))[np.arange(len(labels)), labels]
-        least = min(-np.log((1 - e) * own + e / count).sum() for e in _WRONG_LABELS)
-        return float(least + (log / _TRUST) ** 2 / 2)
-
-    best = optimize.minimize_scalar(loss, bounds=(-3, 3), options={"xatol": 0.02})
-    return float(np.exp(best.x)), float(best.fun)

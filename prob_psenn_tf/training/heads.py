@@ -8,6 +8,7 @@ import keras
 import numpy as np
 
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.fitted import fitting, whitening
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
@@ -79,7 +80,7 @@ def reference(
     return {
         "distances": Distances.of_nearest(nearer * mean),
         "novelty": dataclasses.replace(novelty, held_out=scores),
-        "trials": Trials.of(labelled, folds.probabilities(d), scores, True),
+        "trials": Trials.of(labelled, temperature.probabilities(d), scores, True),
     }
 
 

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from prob_psenn_tf import progress
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.extensions.parts import NearestPatches, PatchEncoder
 from prob_psenn_tf.fitted.examples import choose
 from prob_psenn_tf.inputs import Photos
@@ -47,7 +48,7 @@ def fit(
             return model.distances(split.images[marks])[:, :sets]
 
         d = folds.out_of_fold(dealt, distances)
-    heat, _ = folds.temperature(d, split.labels[dealt >= 0])
+    heat, _ = temperature.of_distances(d, split.labels[dealt >= 0])
     trainer.train(np.arange(len(split)), **for_keras)
     model.distance.scale.assign(_SCALE / heat)
     model.reference.add(**heads.reference(split, seen["mean"], dealt, d / heat))

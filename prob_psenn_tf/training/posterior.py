@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from prob_psenn_tf import linear_algebra
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.training import folds
 
 SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
@@ -85,7 +86,7 @@ def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: 
                 for m, h in own
             ]
         )[order]
-        heat, loss = folds.temperature(d, tried)
+        heat, loss = temperature.of_distances(d, tried)
         final = _with_doubt(final, spread, sizes(labels, groups)).scaled(heat**-0.5)
         if best is None or loss < least:
             least, best = loss, Fit(final, noise, dealt, d / heat)

@@ -8,10 +8,10 @@ import math
 import keras
 import numpy as np
 import tensorflow as tf
-from scipy import optimize
 
 from prob_psenn_tf import notices
 from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.extensions.mixture import MixturePrototypes
 from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.method import head
@@ -88,11 +88,11 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
     some = validation.take(batches.order(len(validation), len(validation), 0, 0)[:_CALIBRATED_ON])
     codes, sets = model.encode(some.images), model.prototype_sets()
 
-    def nll(factor: float) -> float:
-        p = head.prediction(model.phi(np.float32(factor) * codes, np.float32(factor) * sets))
-        return float(keras.losses.SparseCategoricalCrossentropy()(some.labels, p))
+    def probabilities_at(factor: float) -> np.ndarray:
+        d = model.phi(np.float32(factor) * codes, np.float32(factor) * sets)
+        return head.prediction(d).numpy()
 
-    factor = optimize.minimize_scalar(nll, bounds=STRETCH, options={"xatol": 0.01}).x
+    factor = temperature.search(probabilities_at, some.labels, STRETCH, 0.01).value
     if isinstance(inward, GaussianCodes):
         inward.stretch(factor)
     else:

@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.training import folds
+from prob_psenn_tf.decisions import temperature
 
 MEANS = 1.6 * np.eye(3, 8)
 
@@ -63,7 +63,7 @@ def test_a_group_cannot_vouch_for_itself():
 
     def accuracy(**given):
         fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **given).fit_
-        return np.mean(folds.probabilities(fit.distances).argmax(axis=1) == groups % 2)
+        return np.mean(temperature.probabilities(fit.distances).argmax(axis=1) == groups % 2)
 
     assert accuracy() > 0.95 and accuracy(groups=groups) < 0.7
 

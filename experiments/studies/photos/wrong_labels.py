@@ -7,6 +7,7 @@ from sklearn import model_selection
 
 from experiments.studies.photos.plain_classifiers import logistic
 from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.training import folds, posterior
 
@@ -22,7 +23,7 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     x = vectors.images
     fit = posterior.fit(x, labels, vectors.groups, 2, seed)
     ours, tried = np.zeros(len(labels)), fit.folds >= 0
-    p = folds.probabilities(np.asarray(fit.distances, np.float64))
+    p = temperature.probabilities(np.asarray(fit.distances, np.float64))
     ours[tried] = Trials.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
     scores = {"suspects": ours}
     if importlib.util.find_spec("cleanlab"):
