@@ -15,7 +15,7 @@ from prob_psenn_tf import checks
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.examples import Grounding
-from prob_psenn_tf.fitted.parts import ELSEWHERE, Fitted
+from prob_psenn_tf.fitted.state import ELSEWHERE, Fitted
 from prob_psenn_tf.inputs.batching import batches
 from prob_psenn_tf.method import loss
 from prob_psenn_tf.models.autoencoding import Autoencoding

@@ -39,7 +39,7 @@ def main(_: list[str]) -> None:
     corrected = record is not None and "corrections" in record.content
     with heartbeat.beating():
         if FLAGS.split == "all" and not (corrected and reviewing.is_own(record, name)):
-            data = reviewing.loaded(model, record, name, "none")
+            data = reviewing.unsplit_dataset(model, record, name)
         else:
             data = reviewing.split_as_in_training(model, record, name)
         wanted = [split for split in _SPLITS if FLAGS.split in (split, "all")]
@@ -69,7 +69,8 @@ def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> 
     from prob_psenn_tf import metrics
 
     labels, groups = images.labels, images.groups
-    assert labels is not None and groups is not None
+    assert labels is not None
+    assert groups is not None
     correct = said.labels == labels
     members = [labels == label for label in range(len(names))]
     balanced = np.nanmean(metrics.recall(metrics.confusion_matrix(labels, said.labels, len(names))))

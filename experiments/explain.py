@@ -17,7 +17,7 @@ from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf import files
-from prob_psenn_tf.data.photos import PhotoFiles
+from prob_psenn_tf.data.images.photos import PhotoFiles
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.protocols import Explains
 from prob_psenn_tf.text import printable

@@ -21,8 +21,8 @@ from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset, Split
 from prob_psenn_tf.data.corrections import SEEN
 from prob_psenn_tf.data.dataset import Mark
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.shelf import Shelf
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
     """Splits are made up only for the images that the model trained on, wherever they now lie."""
 
     if name not in NAMES and not reviewing.is_own(record, name):
-        data = reviewing.loaded(model, record, name, "none")
+        data = reviewing.unsplit_dataset(model, record, name)
         kept, seen = model.reference.parts.examples, model.reference.parts.seen
         has_kept = kept and data.root and set(kept.sources) <= set(data.test.ids)
         if not (seen.among(data.test).mean() > 0.5 if seen else has_kept):
@@ -99,12 +99,12 @@ def _splits(model: "Classifier", data: Dataset) -> dict[str, Split]:
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":
     from prob_psenn_tf.review.findings import Collection
 
-    shelf, paths = Shelf(), dict[Path, int]()
+    spool, paths = Spool(), dict[Path, int]()
     for batch in inputs.read(model, 64):
-        paths |= {file: shelf.put(model.kind.to_pixels(image)) for file, image in batch}
+        paths |= {file: spool.put(model.kind.to_pixels(image)) for file, image in batch}
     if not paths:
         raise InputError("There is no image to review.")
-    images = LazyImages(list(paths.values()), shelf.get, model.kind.shape)
+    images = LazyImages(list(paths.values()), spool.get, model.kind.shape)
     return Collection(images, list(map(str, paths)), np.full(len(paths), "new"))
 
 

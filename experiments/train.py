@@ -21,6 +21,7 @@ from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.loading import REGISTERED, path_of
+from prob_psenn_tf.data.request import Conventions
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import fidelity
 from prob_psenn_tf.text import printable
@@ -76,7 +77,7 @@ def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store
             return older
         begun = resuming.own_recipe(folder, given, FLAGS.overwrite)
     preset, why = (given.get("preset"), "") if begun or FLAGS.preset else presets.usual(given)
-    config, splitting = begun or (presets.resolve({**given, "preset": preset}), "stable")
+    config, conventions = begun or (presets.resolve({**given, "preset": preset}), Conventions())
     store.check_apart(folder or Path("workdir"), config)
     if why and (path := path_of(config.dataset)) and path.exists():
         print(f"Preset: {preset}, as {why}. --preset chooses another.", file=sys.stderr)
@@ -85,9 +86,9 @@ def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store
     if FLAGS.device == "gpu" or config.dataset in REGISTERED:
         start(config)
     heartbeat.doing("reading the dataset")
-    data = config.load(FLAGS.data_dir, splitting)
+    data = config.load(FLAGS.data_dir, conventions)
     run = store.run_in(Path("workdir"), config, data.fingerprint(), shared_flags.setup())
-    return dataclasses.replace(run, folder=folder or run.folder, splitting=splitting), data
+    return dataclasses.replace(run, folder=folder or run.folder, conventions=conventions), data
 
 
 def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> None:
@@ -126,7 +127,11 @@ def _is_finished(run: store.Run) -> bool:
         raise InputError(f"{error} {fix}") from None
     held = store.held_in(run.folder)
     if held and not run.owns(held) and not store.is_only_begun(held):
-        raise InputError(f"{run.folder} holds a run with other settings or data. {fix}")
+        has_moved = held.get("fingerprint", run.fingerprint) != run.fingerprint
+        other = (
+            "that had other data: a file or a label differs" if has_moved else "with other settings"
+        )
+        raise InputError(f"{run.folder} holds a run {other}. {fix}")
     if record is None:
         files.check(*run.strangers())
         return False

@@ -16,7 +16,7 @@ saving.announce(
         "prob_psenn_tf.models.prob_psenn": ["ProbPSENN"],
         "prob_psenn_tf.models.part_psenn": ["PartPSENN"],
         "prob_psenn_tf.models.variational": ["GaussianCodes", "VariationalPSENN"],
-        "prob_psenn_tf.extensions.parts": ["NearestPatches", "PatchEncoder"],
+        "prob_psenn_tf.extensions.patches": ["NearestPatches", "PatchEncoder"],
         "prob_psenn_tf.method.prototypes": ["GaussianPrototypes"],
         "prob_psenn_tf.extensions.mixture": ["MixturePrototypes"],
         "prob_psenn_tf.networks.backbones": ["DinoV2", "Pooled", "ResNet"],

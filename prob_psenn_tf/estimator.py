@@ -9,8 +9,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import Split, duplicates, given
+from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.columns import VectorColumns
+from prob_psenn_tf.data.sources import in_memory
+from prob_psenn_tf.data.splits import copies
 from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import posterior
@@ -45,7 +47,7 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels have only 1 class. Add examples of another.")
-        groups = duplicates.digests(X) if groups is None else given.group_names(groups, len(X))
+        groups = copies.digests(X) if groups is None else in_memory.group_names(groups, len(X))
         self.columns_ = VectorColumns.of((), X)
         X = self._centred(X)
         self.rows_ = Split(X, labels, None if ids is None else np.asarray(ids).astype(str), groups)

@@ -2,16 +2,26 @@
 
 import contextlib
 import contextvars
+import itertools
+import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 
+_INSIDE = ("prob_psenn_tf", "baselines", "keras")
 _MUTED = contextvars.ContextVar("muted", default=False)
 
 
-def warn(message: str, stacklevel: int = 1) -> None:
-    """As `warnings.warn`, outside `muted()`."""
-    if not _MUTED.get():
-        warnings.warn(message, stacklevel=stacklevel + 1)
+def warn(message: str) -> None:
+    """Warns at the user's own line, since Python shows a warning only once for each line."""
+    if _MUTED.get():
+        return
+    packages = (
+        frame.f_globals.get("__package__") or ""
+        for frame, _ in traceback.walk_stack(sys._getframe(1))
+    )
+    ours = itertools.takewhile(lambda name: name.partition(".")[0] in _INSIDE, packages)
+    warnings.warn(message, stacklevel=2 + len(list(ours)))
 
 
 @contextlib.contextmanager

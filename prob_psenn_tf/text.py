@@ -33,3 +33,8 @@ def without_common_folder(names: Sequence[str]) -> list[str]:
 def percent(share: float) -> str:
     """A probability, which is never rounded to certainty."""
     return "over 99%" if share > 0.995 else "under 1%" if share < 0.005 else f"{share:.0%}"
+
+
+def some_of(names: Sequence[object], separator: str = ", ", most: int = 20) -> str:
+    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
+    return separator.join([*map(str, names[:most]), *more])

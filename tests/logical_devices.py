@@ -62,4 +62,5 @@ for make in MODELS:
 
 two_devices.MODELS = {"Black box": two_devices.MODELS["Black box"]}
 (line,) = two_devices.compare("CPU:0", "CPU:1", epochs=2)
-assert line["Agree"] == "yes" and line["Accuracy, CPU:0"] == line["Accuracy, CPU:1"], line
+assert line["Agree"] == "yes", line
+assert line["Accuracy, CPU:0"] == line["Accuracy, CPU:1"], line

@@ -30,7 +30,8 @@ def test_the_readmes_first_explanation_needs_no_dataset(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (command,) = re.findall(r"bin/prob-psenn (explain .*mnist.*)", blocks("README.md", "bash"))
     out, _ = run(*command.split(), cwd=tmp_path)
-    assert out.startswith('Predicted "3"') and "Answers." in out
+    assert out.startswith('Predicted "3"')
+    assert "Answers." in out
     assert (tmp_path / "explanation.png").exists()
 
 

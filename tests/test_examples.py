@@ -77,4 +77,5 @@ def test_an_attack_through_foolbox_fools_the_model_and_is_set_aside_more(monkeyp
     example("attack.py")
     found = re.findall(r"accuracy ([\d.]+)%, set aside ([\d.]+)%", capsys.readouterr().out)
     (accuracy, aside), *_, (attacked, aside_attacked) = np.array(found, float)
-    assert attacked < accuracy / 2 and aside_attacked > aside
+    assert attacked < accuracy / 2
+    assert aside_attacked > aside

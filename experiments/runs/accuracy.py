@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prob_psenn_tf.data.listed import some_of
+from prob_psenn_tf.text import some_of
 
 FEWEST = 10
 """With fewer groups than this, a class's interval is over 25 points wide even without a mistake."""

@@ -1,6 +1,5 @@
 """Everything that an interrupted run needs to carry on as if nothing had happened."""
 
-import json
 import sys
 import time
 from typing import Any
@@ -9,7 +8,6 @@ import keras
 import numpy as np
 
 from experiments.runs import heartbeat, store
-from prob_psenn_tf.migrations import runs as format1
 from prob_psenn_tf.training.callbacks import KeepBest
 
 
@@ -30,9 +28,8 @@ class Checkpoint(keras.callbacks.Callback):
             saved = dict(np.load(file))
         for index, variable in enumerate(_state(model)):
             variable.assign(saved[f"arr_{index}"])
-        self.seconds, self.history = float(saved["seconds"]), json.loads(str(saved["history"]))
-        if saved["format_version"] == 1:
-            self.history = format1.history(self.history)
+        self.seconds = float(saved["seconds"])
+        self.history = store.read_checkpoint(self.run.folder)["history"]
         best.weights = [weight for name, weight in saved.items() if name.startswith("best_")]
         best.accuracy = max(self.history["val_accuracy"])
         print(f"Resuming after epoch {saved['epochs']}.", file=sys.stderr)

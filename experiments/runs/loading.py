@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.runs import runtime, store
 from prob_psenn_tf.data import Dataset, loading
-from prob_psenn_tf.data.request import Columns, Splitting
+from prob_psenn_tf.data.dataset import SPLITS
+from prob_psenn_tf.data.request import Columns, Conventions
 from prob_psenn_tf.models.loading import load, model_file
 
 if TYPE_CHECKING:
@@ -25,10 +26,13 @@ def load_dataset_for(
     name: str,
     data_dir: str | None,
     columns: Columns,
-    splitting: Splitting = "stable",
+    splits: tuple[str, ...] = SPLITS,
+    conventions: Conventions = Conventions(),
 ) -> Dataset:
     """A dataset, read as a trained model takes it."""
-    request = dataclasses.replace(model.kind.request(), splitting=splitting, columns=columns)
+    request = dataclasses.replace(
+        model.kind.request(), splits=splits, columns=columns, conventions=conventions
+    )
     return loading.load(name, data_dir, request)
 
 

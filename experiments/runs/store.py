@@ -16,11 +16,12 @@ from typing import Any
 import filelock
 import numpy as np
 
+from experiments.runs import locks
 from prob_psenn_tf import files
-from prob_psenn_tf.data import loading, locks
-from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.data import loading
+from prob_psenn_tf.data.request import Conventions
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.migrations import runs as format1
+from prob_psenn_tf.migrations import runs as migrations
 from prob_psenn_tf.saving import EXAMPLES, MODEL, RECORD
 from prob_psenn_tf.training.config import Config, from_dict
 
@@ -53,7 +54,7 @@ class Run:
     fingerprint: str
     folder: Path
     setup: Setup = Setup()
-    splitting: Splitting = "stable"
+    conventions: Conventions = Conventions()
 
     @property
     def identity(self) -> str:
@@ -67,17 +68,14 @@ class Run:
             "identity": self.identity,
             "config": self.config.as_dict(),
             "fingerprint": self.fingerprint,
-            "splitting": self.splitting,
+            "conventions": dataclasses.asdict(self.conventions),
             **({"dataset_path": os.path.abspath(path)} if path else {}),
         }
 
     def owns(self, stored: Mapping[str, Any]) -> bool:
         """Whether a record's content, or a checkpoint's, is this run's."""
-        if stored.get("format_version") == 1:
-            return stored["identity"] == _in_format_1(
-                self.config, self.fingerprint, stored["history"]
-            )
-        return stored.get("identity") == self.identity
+        earlier = _earlier_identities(self.config, self.fingerprint, stored)
+        return stored.get("identity") in (self.identity, *earlier)
 
     def is_unfinished(self) -> bool:
         return not (self.folder / RECORD).exists() and self.owns(read_checkpoint(self.folder))
@@ -123,6 +121,10 @@ class Record:
         return str(self.content["fingerprint"])
 
     @property
+    def conventions(self) -> Conventions:
+        return Conventions.from_dict(self.content["conventions"])
+
+    @property
     def metrics(self) -> dict[str, float]:
         return dict(self.content["metrics"])
 
@@ -134,13 +136,9 @@ class Record:
 def run_in(workdir: Path, config: Config, fingerprint: str, setup: Setup = Setup()) -> Run:
     """The run's place among those that the commands using `workdir` share."""
     stem = workdir / "runs" / f"{label(config.dataset)}-{config.model}-seed{config.seed}"
-    folder, older = (
-        Path(f"{stem}-{identity}")
-        for identity in (config.identity(fingerprint), _in_format_1(config, fingerprint, {}))
-    )
-    return Run(
-        config, fingerprint, older if older.exists() and not folder.exists() else folder, setup
-    )
+    identities = config.identity(fingerprint), *_earlier_identities(config, fingerprint, {})
+    folders = [Path(f"{stem}-{identity}") for identity in identities]
+    return Run(config, fingerprint, next(filter(Path.exists, folders), folders[0]), setup)
 
 
 def check_apart(workdir: Path, config: Config) -> None:
@@ -184,8 +182,7 @@ def read_record(folder: Path) -> Record | None:
         raise DamagedRecordError(f"The record in {folder} is damaged ({error}).") from None
     if newer:
         raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
-    is_older = content["format_version"] == 1
-    return Record(folder, format1.record(content) if is_older else content, outputs)
+    return Record(folder, migrations.record(content), outputs)
 
 
 def write_checkpoint(
@@ -227,7 +224,7 @@ def read_checkpoint(folder: Path) -> dict[str, Any]:
         return {}
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a later release. Upgrade prob-psenn-tf.")
-    return stored
+    return migrations.checkpoint(stored)
 
 
 def held_in(folder: Path) -> dict[str, Any]:
@@ -251,9 +248,9 @@ def set_aside(folder: Path, names: Iterable[str] = (*_WRITTEN, TENSORBOARD)) -> 
             (folder / name).replace(aside / name)
 
 
-def _in_format_1(config: Config, fingerprint: str, history: Mapping[str, Any]) -> str:
+def _earlier_identities(config: Config, fingerprint: str, stored: Mapping[str, Any]) -> list[str]:
     defaults = {"model": config.model, **{f.name: f.default for f in dataclasses.fields(config)}}
-    return format1.identity(config.as_dict(), defaults, fingerprint, history)
+    return migrations.earlier_identities(config.as_dict(), defaults, fingerprint, stored)
 
 
 def _checksum(content: Mapping[str, Any], outputs: Mapping[str, np.ndarray]) -> str:

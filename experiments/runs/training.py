@@ -59,7 +59,7 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
-    if isinstance(model, pp.ProbPSENN) and not model.reference.parts.usage:
+    if isinstance(model, pp.ProbPSENN) and not model.reference.parts.part_statistics:
         if (agreement := model.inference.explainer().agreement(said.outputs["codes"])) is not None:
             metrics["stand_in_agreement"] = 100 * agreement
         if fidelity := model.reference.parts.fidelity:

@@ -10,7 +10,7 @@ from absl import flags
 
 from experiments.runs import cluster, loading, store, sweeping
 from prob_psenn_tf import files
-from prob_psenn_tf.data import scale
+from prob_psenn_tf.data.images import scale
 from prob_psenn_tf.data.loading import fits, path_of
 from prob_psenn_tf.data.request import Columns
 from prob_psenn_tf.errors import InputError
@@ -57,7 +57,7 @@ def model() -> "Classifier":
         kinds = ["integer", "float", *(["8-bit"] if low >= 0 and high <= 255 else [])]
         ranges = tuple((kind, low, high) for kind in kinds)
     model.kind = dataclasses.replace(
-        model.kind, reading=scale.Reading(ranges, ink, model.kind.reading.version)
+        model.kind, reading=scale.Reading(ranges, ink, model.kind.reading.decoding)
     )
     model.rules(Promise(**promise()))
     return model

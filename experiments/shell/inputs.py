@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from experiments.shell.cli import with_flags, worded
-from prob_psenn_tf.data import formats, layout
+from prob_psenn_tf.data.images import formats
+from prob_psenn_tf.data.sources import layout
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.machine import cores
 

@@ -12,10 +12,11 @@ from absl import flags
 from experiments.runs import environment, heartbeat, loading, store
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
-from prob_psenn_tf.data import Dataset, Split, corrections, layout
+from prob_psenn_tf.data import Dataset, Split, corrections
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
-from prob_psenn_tf.data.request import Splitting
+from prob_psenn_tf.data.request import UNSPLIT, Conventions
+from prob_psenn_tf.data.sources import layout
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
 
@@ -65,17 +66,17 @@ def is_own(record: store.Record | None, name: str) -> bool:
     return _resolved(name) in map(_resolved, places or ())
 
 
-def loaded(
-    model: "Classifier", record: store.Record | None, name: str, splitting: Splitting
-) -> Dataset:
+def unsplit_dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
+    """With every image in the test split."""
     columns = shared_flags.columns(record, name)
-    return loading.load_dataset_for(model, name, FLAGS.data_dir, columns, splitting)
+    return loading.load_dataset_for(model, name, FLAGS.data_dir, columns, UNSPLIT)
 
 
 def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
-    splitting: Splitting = record.content["splitting"] if record else "stable"
-    data = loaded(model, record, name, splitting)
+    conventions = record.conventions if record else Conventions()
+    columns = shared_flags.columns(record, name)
+    data = loading.load_dataset_for(model, name, FLAGS.data_dir, columns, conventions=conventions)
     if not record:
         return data
     own = data
@@ -85,7 +86,7 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
         return own
     if not is_own(record, name):
         return data
-    if not model.reference.parts.seen or splitting != "stable":
+    if not model.reference.parts.seen or conventions.split_by != "groups":
         raise InputError(
             f"{name} has changed since training, and this model does not know which images it saw. "
             "Train again, or pass a folder of new images as `dataset`, with `split=all`."
@@ -129,7 +130,7 @@ def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> 
     splits = np.repeat(list(wanted), list(map(len, parts)))
     names = list(map(str, every.ids))
     if not len(data.train):
-        splits = _given_splits(data, names)
+        splits = _own_splits(data, names)
     return Collection(every.images, names, splits, label_of[every.labels], every.groups, every.keys)
 
 
@@ -175,7 +176,7 @@ def _resolved(name: str) -> Path:
     return Path(os.path.expanduser(name)).resolve()
 
 
-def _given_splits(data: Dataset, names: list[str]) -> np.ndarray:
+def _own_splits(data: Dataset, names: list[str]) -> np.ndarray:
     """For data that were loaded unsplit: the split folder that each file is in, or else "all"."""
     listing = {}
     with contextlib.suppress(InputError):  # A table's files may lie in any folders.

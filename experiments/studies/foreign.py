@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prob_psenn_tf.data.arrays import resize
 from prob_psenn_tf.data.dataset import Split
+from prob_psenn_tf.data.resizing import resize
 
 
 def foreign_to(own: Split, splits: Mapping[str, Split]) -> dict[str, np.ndarray]:

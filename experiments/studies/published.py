@@ -13,6 +13,7 @@ from experiments.studies.recommended import tables as recommended_tables
 from experiments.studies.reproduction import agreement, clipping, margins, paper, tables
 from prob_psenn_tf import files
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.migrations import runs as migrations
 from prob_psenn_tf.training.config import Config
 
 _KEPT_OUTPUTS = {"correct": "bool", "explanation_epistemic": "float32"}
@@ -53,7 +54,7 @@ def add(workdir: Path, results: Path) -> int:
     added = 0
     for record in _read_all(workdir):
         run = store.run_in(results, record.config, record.fingerprint)
-        if not run.folder.exists() and "cycle" not in record.content["history"]:
+        if not run.folder.exists() and not migrations.is_retired(record.content):
             kept = {name: v for name, v in record.outputs.items() if name in _KEPT_OUTPUTS}
             outputs = {name: v.astype(_KEPT_OUTPUTS[name]) for name, v in kept.items()}
             content = record.content | run.recipe()

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import duplicates, reading, splitting
-from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split, assemble, check_counts
-from prob_psenn_tf.data.listed import Listed, some_of
+from prob_psenn_tf.data import reading
+from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split
 from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.sources.listed import Listed
+from prob_psenn_tf.data.splits import copies
+from prob_psenn_tf.data.splits.dividing import divide
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import some_of
 
 _AUGMENTED = re.compile(r"(.*)\.rf\.[0-9a-f]{32}\.\w+")
 """Roboflow's name for an augmented copy, which may be cropped or turned by any angle."""
@@ -19,26 +22,25 @@ _AUGMENTED = re.compile(r"(.*)\.rf\.[0-9a-f]{32}\.\w+")
 
 def build(listed: Listed, request: Request) -> Dataset:
     read = reading.read(listed, request)
-    keys = duplicates.digests(listed.items if read.sketches is None else read.sketches)
+    keys = copies.digests(listed.items if read.sketches is None else read.sketches)
     order = np.lexsort((listed.labels, keys))  # So that neither names nor order matter.
-    copies = _copies(read.sketches, keys, order)
+    originals = _originals(read.sketches, keys, order)
     groups = named_groups(listed, request.columns.group_pattern)
     if groups is None:
-        groups = _groups_of_copies(copies, listed.ids, keys)
+        groups = _groups_of_copies(originals, listed.ids, keys)
     every = Split(read.images, listed.labels.astype(np.int32), listed.ids, groups, keys)
 
-    if request.splitting == "none":
+    if "train" not in request.splits:
         places = [order[:0], order[:0], order]
-    elif request.splitting in ("stable", "no_test"):
-        splits, free = listed.splits.astype("U10"), listed.splits == "train"
-        settled = set(splits) | ({"test"} if request.splitting == "no_test" else set())
-        check_counts(listed.class_names, listed.labels[free], settled)
-        splits[free] = splitting.of_training(listed.labels[free], groups[free], settled)
-        _warn_of_leaks(listed, splits, groups if groups.dtype.kind == "U" else None, copies)
-        places = [order[splits[order] == name] for name in SPLITS]
+    elif request.conventions.split_by == "groups":
+        places = _places(
+            listed, request, Split(order, listed.labels[order], order, groups[order], order)
+        )
+        homes = np.repeat(SPLITS, list(map(len, places)))[np.argsort(np.concatenate(places))]
+        _warn_of_leaks(listed, homes, groups if groups.dtype.kind == "U" else None, originals)
     else:
         every = Split(every.images, every.labels, every.ids)
-        places = _as_format_1(listed, request)
+        places = _places(listed, request, Split(_ordering_pixels(listed, request), listed.labels))
     train, validation, test = map(every.take, places)
     return Dataset(
         train,
@@ -52,23 +54,38 @@ def build(listed: Listed, request: Request) -> Dataset:
     )
 
 
-def _copies(sketches: np.ndarray | None, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Equal for the examples that are copies of each other."""
+def _places(listed: Listed, request: Request, examples: Split) -> list[np.ndarray]:
+    """The rows of `listed` that go to each split. The ids of `examples` are those rows."""
+    homes = listed.splits[examples.ids]
+    own = {
+        name: examples.take(homes == name) for name in SPLITS if name == "train" or name in homes
+    }
+    return [split.ids for split in divide(listed.class_names, own, request.splits).values()]
+
+
+def _ordering_pixels(listed: Listed, request: Request) -> np.ndarray:
+    if request.conventions.split_by == "pixels" or request.crop:
+        request = dataclasses.replace(request, image_size=None, channels=None, crop=False)
+    return reading.read(listed, request).images
+
+
+def _originals(sketches: np.ndarray | None, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """For each example, a number that it shares with its copies."""
     if sketches is None:
-        return duplicates.firsts(keys)
-    return duplicates.of_sketches(sketches[order])[np.argsort(order)]
+        return copies.firsts(keys)
+    return copies.of_sketches(sketches[order])[np.argsort(order)]
 
 
-def _groups_of_copies(copies: np.ndarray, ids: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _groups_of_copies(originals: np.ndarray, ids: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Each is named by the least key in it."""
-    copies = duplicates.firsts(copies)
+    originals = copies.firsts(originals)
     if ids.dtype.kind == "U":
         matches = enumerate(map(_AUGMENTED.fullmatch, ids))
-        originals = duplicates.firsts(np.array([f"of {m[1]}" if m else str(i) for i, m in matches]))
-        copies = duplicates.linked(copies, np.column_stack([np.arange(len(ids)), originals]))
+        by_name = copies.firsts(np.array([f"of {m[1]}" if m else str(i) for i, m in matches]))
+        originals = copies.linked(originals, np.column_stack([np.arange(len(ids)), by_name]))
     least = np.full(len(keys), np.iinfo(np.uint64).max, np.uint64)
-    np.minimum.at(least, copies, keys)
-    return least[copies]
+    np.minimum.at(least, originals, keys)
+    return least[originals]
 
 
 def named_groups(listed: Listed, pattern: str | None) -> np.ndarray | None:
@@ -87,7 +104,7 @@ def named_groups(listed: Listed, pattern: str | None) -> np.ndarray | None:
 
 
 def _warn_of_leaks(
-    listed: Listed, splits: np.ndarray, named: np.ndarray | None, copies: np.ndarray
+    listed: Listed, splits: np.ndarray, named: np.ndarray | None, originals: np.ndarray
 ) -> None:
     """Of groups and copies that a source's own splits, or its groups, have parted."""
     for later, earlier in (("test", "train"), ("test", "validation"), ("validation", "train")):
@@ -103,20 +120,10 @@ def _warn_of_leaks(
                 f"{len(shared)} group(s) are in both your {where} and your {later} split, which "
                 f"flatters the accuracy: {some_of(shared.tolist())}. Move each into one split."
             )
-        elif len(leaked := np.flatnonzero(is_later & np.isin(copies, copies[is_earlier]))):
-            twin = np.flatnonzero(is_earlier & (copies == copies[leaked[0]]))[0]
+        elif len(leaked := np.flatnonzero(is_later & np.isin(originals, originals[is_earlier]))):
+            twin = np.flatnonzero(is_earlier & (originals == originals[leaked[0]]))[0]
             notices.warn(
                 f"{len(leaked)} of the {is_later.sum()} {later} images also occur in {where}, "
                 f"perhaps changed a little, which flatters the accuracy: {listed.ids[leaked[0]]} "
                 f"is {listed.ids[twin]}. Remove the duplicates; a review lists them."
             )
-
-
-def _as_format_1(listed: Listed, request: Request) -> list[np.ndarray]:
-    """The places of the splits that `assemble` makes, from the pixels that such a run ordered."""
-    keeps_size = request.splitting == "by_size" and not request.crop
-    sized = request if keeps_size else dataclasses.replace(request, image_size=None, channels=None)
-    pixels = reading.read(listed, dataclasses.replace(sized, crop=False)).images
-    every = Split(pixels, listed.labels)
-    given = {name: every.take(listed.splits == name) for name in SPLITS if name in listed.splits}
-    return [split.ids for split in assemble(listed.class_names, **given).splits.values()]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.data.listed import some_of
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import some_of
 
 _FAR = 1e4
 """A column is far from zero if its mean is this many times its standard deviation."""
@@ -38,6 +38,8 @@ class VectorColumns:
             return table
         places = {name: place for place, name in enumerate(theirs)}
         if missing := [repr(name) for name in self.names if name not in places]:
+            if _only_count(theirs) or _only_count(self.names):
+                return table
             raise InputError(
                 f"The table lacks the column {some_of(missing)}. Add it, or rename it."
             )
@@ -48,16 +50,19 @@ class VectorColumns:
 
 
 def names_of(table: Any) -> tuple[str, ...]:
-    """Of a pandas frame's columns, or a row's. Empty for anything else, or if they only count."""
+    """Of a pandas frame's columns, or a row's. Empty for anything else."""
     if not hasattr(table, "iloc"):
         return ()
     names = tuple(map(str, table.axes[-1]))
-    if names == tuple(map(str, range(len(names)))):
-        return ()
     for name, count in collections.Counter(names).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}. Give each a name of its own.")
     return names
+
+
+def _only_count(names: tuple[str, ...]) -> bool:
+    """Whether they are the numbers that pandas gives to an array's columns."""
+    return names == tuple(map(str, range(len(names))))
 
 
 def origin_of(vectors: np.ndarray) -> np.ndarray:

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import images, sheets
 from prob_psenn_tf.data.dataset import Dataset, Mark, Split
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.stickers import Sticker
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.images.overlays import Overlay
+from prob_psenn_tf.data.sources import sheets
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
 
@@ -62,12 +63,12 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
             f"The corrections leave class {data.class_names[label]!r} no training image. "
             "Keep one, or remove the class from the dataset."
         )
-    stickers = tuple(sticker for mark in marks if mark.box for sticker in _sticker(data, mark))
-    data = dataclasses.replace(data, corrections=tuple(marks), stickers=stickers)
+    overlays = tuple(overlay for mark in marks if mark.box for overlay in _overlay(data, mark))
+    data = dataclasses.replace(data, corrections=tuple(marks), overlays=overlays)
     return dataclasses.replace(data, train=train, validation=validation, test=test)
 
 
-def _sticker(data: Dataset, mark: Mark) -> Iterator[Sticker]:
+def _overlay(data: Dataset, mark: Mark) -> Iterator[Overlay]:
     """Nothing if the file has gone."""
     if data.holds_vectors:
         raise InputError("Embeddings have no box to ignore. Remove those rows of the corrections.")
@@ -75,12 +76,12 @@ def _sticker(data: Dataset, mark: Mark) -> Iterator[Sticker]:
     for place in np.flatnonzero(split.ids.astype(str) == mark.file).tolist():
         source = data.root / mark.file if data.root else split.images[place]
         source = split.images.sources[place] if isinstance(split.images, LazyImages) else source
-        height, width = size = images.peek(source).size
+        height, width = size = decode.peek(source).size
         if box[2] > width or box[3] > height:
             raise InputError(
                 f"The box to ignore lies outside {mark.file}, of {width}x{height}. Mend it."
             )
-        yield Sticker.cut(split.images[place], box, size, int(split.labels[place]))
+        yield Overlay.cut(split.images[place], box, size, int(split.labels[place]))
 
 
 def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:

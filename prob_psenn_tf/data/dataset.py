@@ -1,19 +1,16 @@
-"""A dataset in memory, and how the benchmarks are split."""
+"""A dataset in memory: three splits of labelled examples."""
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from prob_psenn_tf.data import splitting
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.scale import Reading
-from prob_psenn_tf.data.splitting import TEST_SHARE, VALIDATION_SHARE
-from prob_psenn_tf.data.stickers import Sticker
-from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.images.overlays import Overlay
+from prob_psenn_tf.data.images.scale import Reading
 
 SPLITS = ("train", "validation", "test")
 
@@ -69,7 +66,7 @@ class Dataset:
     """Three splits, and the name of each class index.
 
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
-    `corrections` are those that have been applied, and `stickers` what they say to ignore.
+    `corrections` are those that have been applied, and `overlays` what they say to ignore.
     `side` is the longer side that its images usually have, unless they were asked for small.
     """
 
@@ -82,7 +79,7 @@ class Dataset:
     reading: Reading = Reading()
     corrections: tuple[Mark, ...] = ()
     side: int | None = None
-    stickers: tuple[Sticker, ...] = ()
+    overlays: tuple[Overlay, ...] = ()
     column_names: tuple[str, ...] = ()
 
     @property
@@ -117,46 +114,8 @@ class Dataset:
             digest.update(split.labels.astype("<i4").data)
             if split.is_grouped:
                 digest.update(np.unique(split.groups, return_inverse=True)[1].astype("<i4").data)
-        digest.update("".join(map(repr, self.stickers)).encode())
+        digest.update("".join(overlay.fingerprint() for overlay in self.overlays).encode())
         return digest.hexdigest()[:16]
-
-
-def assemble(
-    class_names: Sequence[str],
-    train: Split,
-    validation: Split | None = None,
-    test: Split | None = None,
-) -> Dataset:
-    """Puts each split in canonical order, and takes the missing ones out of `train`."""
-    given = {
-        name: s for name, s in zip(SPLITS, (train, validation, test), strict=True) if s is not None
-    }
-    check_counts(class_names, train.labels, given)
-    if train.is_grouped:
-        homes = splitting.of_training(train.labels, train.groups, given)
-        made = {name: train.take(homes == name) for name in SPLITS if name in homes}
-        three = given | made
-        return Dataset(three["train"], three["validation"], three["test"], tuple(class_names))
-    train = _canonical(train)
-    train, test = _hold_out(train, TEST_SHARE) if test is None else (train, _canonical(test))
-    if validation is None:
-        train, validation = _hold_out(train, VALIDATION_SHARE)
-    else:
-        validation = _canonical(validation)
-    return Dataset(train, validation, test, tuple(class_names))
-
-
-def check_counts(class_names: Sequence[str], labels: np.ndarray, given: Collection[str]) -> None:
-    """Refuses training `labels` that are too few to make the splits which are not `given`."""
-    needed, counts = (
-        1 + len({"validation", "test"} - set(given)),
-        np.bincount(labels, minlength=len(class_names)),
-    )
-    if counts.min() < needed:
-        raise InputError(
-            f"Class {class_names[int(counts.argmin())]!r} has too few training images: "
-            f"{counts.min()}, and splitting needs {needed}. Add images, or remove the class."
-        )
 
 
 def unsplit(class_names: Sequence[str], splits: Iterable[Split]) -> Dataset:
@@ -176,27 +135,3 @@ def joined(splits: Iterable[Split]) -> Split:
         every = np.concatenate(images)
     others: list[Any] = [None if c[0] is None else np.concatenate(c) for c in columns]
     return Split(every, *others)
-
-
-def _contents(images: np.ndarray) -> np.ndarray:
-    """Views each image as one value that can be sorted and compared: [n]."""
-    rows = np.ascontiguousarray(images).reshape(len(images), -1)
-    return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
-
-
-def _canonical(split: Split) -> Split:
-    """Orders by content, then shuffles with a fixed seed, so that any prefix is a fair sample."""
-    order = np.argsort(_contents(split.images), kind="stable")
-    order = order[np.argsort(split.labels[order], kind="stable")]
-    # NumPy promises never to change RandomState's stream, unlike Generator's.
-    order = order[np.random.RandomState(0).permutation(len(order))]
-    return dataclasses.replace(split, labels=split.labels.astype(np.int32)).take(order)
-
-
-def _hold_out(split: Split, share: float) -> tuple[Split, Split]:
-    """Sets aside the first `share` of each class, and at least one image of it."""
-    boundaries = np.round(np.cumsum(np.bincount(split.labels)) * share).astype(int)
-    held = np.zeros(len(split), bool)
-    for label, quota in enumerate(np.diff(boundaries, prepend=0)):
-        held[np.flatnonzero(split.labels == label)[: max(quota, 1)]] = True
-    return split.take(~held), split.take(held)

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf import checks, notices
-from prob_psenn_tf.data import arrays, building, folders, images, layout, photos, sheets, tables
-from prob_psenn_tf.data.benchmarks import BENCHMARKS, load_benchmark, load_digits
-from prob_psenn_tf.data.dataset import Dataset, unsplit
-from prob_psenn_tf.data.listed import Listed
-from prob_psenn_tf.data.request import Columns, Request
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data import building, resizing
+from prob_psenn_tf.data.dataset import Dataset
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.scale import Reading
+from prob_psenn_tf.data.request import UNSPLIT, Columns, Request
+from prob_psenn_tf.data.sources import arrays, folders, layout, sheets, tables
+from prob_psenn_tf.data.sources.benchmarks import BENCHMARKS, load_benchmark, load_digits
+from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
 
 NAMES = (*BENCHMARKS, "digits")
@@ -45,7 +47,11 @@ def load_dataset(
     pixel_range: Sequence[float] | None = None,
     ink: bool = False,
     crop: bool = False,
-    **columns: str | None,
+    file_column: str | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+    split_column: str | None = None,
+    group_pattern: str | None = None,
 ) -> Dataset:
     """Returns `.train`, `.validation` and `.test`: each has images, labels, ids and groups.
 
@@ -64,11 +70,15 @@ def load_dataset(
         ink: Prepare each image as MNIST's digits were: light on black, cropped and centred.
         crop: As the photos preset needs: read each image only when it is indexed, at `image_size`,
             which is then 224 by default.
-        **columns: `file_column`, `label_column`, `group_column` and `split_column`, for a table;
-            `group_pattern`, a regular expression for the part of a file's name that is its group.
+        file_column: A table's column of files. By default it is found, as are the next three.
+        label_column: Its column of labels.
+        group_column: Its column of groups, each of which stays in one split.
+        split_column: Its column of splits.
+        group_pattern: A regular expression for the piece of a file's name that is its group.
     """
-    request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop)
-    return load(source, data_dir, dataclasses.replace(request, columns=Columns(**columns)))
+    columns = Columns(file_column, label_column, group_column, split_column, group_pattern)
+    request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop, columns=columns)
+    return load(source, data_dir, request)
 
 
 def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
@@ -76,7 +86,7 @@ def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
     if (path := path_of(name := name_of(source))) is None:
         if request.columns != Columns():
             raise InputError(f"{name} has no columns and no file names. Leave those settings out.")
-        data = _resized(_named(name, data_dir), request)
+        data = resizing.as_requested(_named(name, data_dir), request)
     else:
         found = listed(path, name, request)
         try:
@@ -96,7 +106,7 @@ def listed(path: Path, name: str, request: Request) -> Listed:
         )
     suffix, columns = path.suffix.lower(), request.columns
     if path.is_dir():
-        found = tables.within(path, columns) if request.splitting in ("stable", "none") else []
+        found = tables.within(path, columns) if request.conventions.finds_tables else []
     else:
         found = [path] if suffix in (*sheets.SUFFIXES, ".txt") else []
     if found:
@@ -104,12 +114,12 @@ def listed(path: Path, name: str, request: Request) -> Listed:
     if dataclasses.replace(columns, group_pattern=None) != Columns():
         raise InputError(f"{path} has no table with those columns. Name the CSV as the `dataset`.")
     if path.is_dir():
-        return folders.listed(path, request.splitting != "none")
+        return folders.listed(path, request.splits != UNSPLIT)
     if suffix in _ARCHIVES:
         raise InputError(f"{path} is an archive. Unpack it, and give the path of the folder.")
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f'{path} is a workbook. Save it as "CSV UTF-8".')
-    return arrays.of_npz(path, request.reading.version)
+    return arrays.of_npz(path, request.conventions.natural_order)
 
 
 def fits(name: str, columns: Columns) -> bool:
@@ -117,7 +127,7 @@ def fits(name: str, columns: Columns) -> bool:
     if (path := path_of(name)) is None or columns == Columns():
         return False
     with notices.muted(), contextlib.suppress(InputError, OSError):
-        found = listed(path, name, Request(splitting="none", columns=columns))
+        found = listed(path, name, Request(splits=UNSPLIT, columns=columns))
         return (
             building.named_groups(found, columns.group_pattern) is not None
             or found.root is not None
@@ -142,7 +152,7 @@ def usual_size(items: Sequence[Any]) -> tuple[int, ...]:
     sizes = []
     for place in np.unique(np.linspace(0, len(items) - 1, _LOOKED_AT).astype(int)):
         with contextlib.suppress(InputError, OSError):
-            sizes.append(images.peek(items[place]).size)
+            sizes.append(decode.peek(items[place]).size)
     return sorted(sizes, key=max)[len(sizes) // 2] if sizes else ()
 
 
@@ -168,16 +178,3 @@ def _named(name: str, data_dir: Place | None) -> Dataset:
     data_dir = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
     folder = Path(data_dir).expanduser() if data_dir else None
     return load_digits() if name == "digits" else load_benchmark(name, folder)
-
-
-def _resized(data: Dataset, request: Request) -> Dataset:
-    if request.splitting == "none":
-        data = unsplit(data.class_names, data.splits.values())
-    if data.holds_vectors or request.crop:
-        return photos.framed(data, request.image_size)
-    size = images.working_size(request.image_size, [(data.image_shape[0], data.image_shape[1])])
-    channels = request.channels or data.image_shape[-1]
-    images.check_dataset_size(
-        len(data.train) + len(data.validation) + len(data.test), size, channels
-    )
-    return data.with_images(lambda split: arrays.resize(split.images, size, channels))

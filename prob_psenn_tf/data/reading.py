@@ -8,13 +8,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data import cache, images, photos, scale
-from prob_psenn_tf.data.images import SKETCH
-from prob_psenn_tf.data.listed import Listed, some_of
-from prob_psenn_tf.data.request import Request
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.images import decode, photos, scale
+from prob_psenn_tf.data.images.decode import SKETCH
+from prob_psenn_tf.data.images.scale import Reading
+from prob_psenn_tf.data.request import UNSPLIT, Request
+from prob_psenn_tf.data.sources.listed import Listed
+from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.machine import cores
+from prob_psenn_tf.text import some_of
 
 T = TypeVar("T")
 
@@ -33,26 +35,26 @@ def read(listed: Listed, request: Request) -> Read:
     if listed.holds_vectors:
         return Read(items)
     problems: dict[int, str] = {}
-    headers = _each(images.peek, items, problems)
+    headers = _each(decode.peek, items, problems)
     if len(problems) == len(items):
         raise _unreadable(problems)
     known = [header for header in headers if header]
-    size = images.working_size(request.image_size, (header.size for header in known))
+    size = decode.working_size(request.image_size, (header.size for header in known))
     if not request.crop:
         depth = request.channels or max(header.channels for header in known)
-        images.check_dataset_size(len(items), size, depth)
+        decode.check_dataset_size(len(items), size, depth)
     reading = _reading(listed, headers, request)
 
     lazy = photos.of(items, request.image_size, reading) if request.crop else None
     if lazy is None:
         shapes = [(SKETCH, 3), (size, request.channels)]
-        results = _each(lambda item: images.read_at(item, shapes, reading), items, problems)
+        results = _each(lambda item: decode.read_at(item, shapes, reading), items, problems)
     else:
         results = [[sketch] for sketch in _sketches(lazy, problems)]
     if problems:
         raise _unreadable(problems)
     small_ones, *pixels = zip(*results, strict=True)
-    if np.ptp(sketches := np.stack(small_ones)) <= 2 and request.splitting != "none":
+    if np.ptp(sketches := np.stack(small_ones)) <= 2 and request.splits != UNSPLIT:
         raise InputError(
             "All the training images came out blank. If their values fill only a part of their "
             "type's range, pass `pixel_range=(LOW, HIGH)`."
@@ -112,7 +114,7 @@ def _unreadable(problems: dict[int, str]) -> InputError:
     return InputError(some_of([*count, *lines], "\n  ", 200))
 
 
-def _reading(listed: Listed, headers: list[images.Header | None], request: Request) -> Reading:
+def _reading(listed: Listed, headers: list[decode.Header | None], request: Request) -> Reading:
     extremes: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for split, header in zip(listed.splits, headers, strict=True):
         if header and header.extremes:

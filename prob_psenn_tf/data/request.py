@@ -1,18 +1,39 @@
 """How a dataset is to be loaded."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
-from prob_psenn_tf.data.images import Size
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.dataset import SPLITS
+from prob_psenn_tf.data.images.decode import Size
+from prob_psenn_tf.data.images.scale import Decoding, Reading
 
-Splitting = Literal["stable", "no_test", "usual", "by_size", "none"]
-"""With "stable" the missing splits are made, and with "no_test" only a validation split. With
-"none", every image is a test image. "usual" and "by_size" are how runs of format 1 chose their
-splits: by the order of the pixels at the default size, or at their own."""
+NO_TEST, UNSPLIT = ("train", "validation"), ("test",)
+
+
+@dataclasses.dataclass(frozen=True)
+class Conventions:
+    """How a run lists and splits its dataset. It keeps them, so that its splits never move.
+
+    Attributes:
+        split_by: "groups", or else the order of the "pixels" at their default size or of the
+            "resized_pixels" that the run trains on.
+        finds_tables: Whether a folder is read by a table that lies in it.
+        natural_order: Whether an array's labels in words put "2" before "10".
+        decoding: How its photographs become pixels.
+    """
+
+    split_by: Literal["groups", "pixels", "resized_pixels"] = "groups"
+    finds_tables: bool = True
+    natural_order: bool = True
+    decoding: Decoding = Decoding()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Conventions":
+        fields: dict[str, Any] = {**stored, "decoding": Decoding(**stored.get("decoding", {}))}
+        return cls(**fields)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,8 +56,10 @@ class Request:
     pixel_range: Sequence[float] | None = None
     reading: Reading = dataclasses.field(default_factory=Reading)
     crop: bool = False
-    splitting: Splitting = "stable"
+    splits: tuple[str, ...] = SPLITS
+    """Those to make, where the source lacks them. With `UNSPLIT`, every image is a test image."""
     columns: Columns = Columns()
+    conventions: Conventions = Conventions()
 
     @property
     def fixes_pixels(self) -> bool:

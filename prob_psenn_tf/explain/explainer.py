@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
-from prob_psenn_tf.fitted.parts import ELSEWHERE, Fitted
+from prob_psenn_tf.fitted.state import ELSEWHERE, Fitted
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.method import head

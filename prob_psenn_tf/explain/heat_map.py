@@ -6,7 +6,7 @@ line from a blurred copy of the input. So the map shows what the detail in each 
 
 import numpy as np
 
-from prob_psenn_tf.data.images import blurred
+from prob_psenn_tf.data.images.decode import blurred
 from prob_psenn_tf.explain.explainer import Explainer
 
 STEPS = 4

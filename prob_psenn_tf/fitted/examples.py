@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data.images import as_pil
+from prob_psenn_tf.data.images.decode import as_pil
 
 THUMBNAIL_SIDE, _LOSSLESS_SIDE = 128, 64
 

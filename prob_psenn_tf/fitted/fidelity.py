@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from prob_psenn_tf.data.images import blurred
+from prob_psenn_tf.data.images.decode import blurred
 
 BELIEVABLE = 0.8
 """The least fidelity at which an explanation leads with decoded pictures."""

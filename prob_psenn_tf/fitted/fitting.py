@@ -9,14 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data import Split
-from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import CROPPED_SIDE, Examples, choose
 from prob_psenn_tf.fitted.fidelity import IMAGES, Fidelity
 from prob_psenn_tf.fitted.novelty import Cues, Novelty
-from prob_psenn_tf.fitted.parts import Fitted
-from prob_psenn_tf.fitted.sightings import Sightings, Usage
+from prob_psenn_tf.fitted.part_statistics import PartLocations, PartStatistics
+from prob_psenn_tf.fitted.state import Fitted
 from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import batches, joined
@@ -70,7 +70,7 @@ def reference(
     if probe.locate:
         if isinstance(images, tf.data.Dataset):
             raise InputError("A model with parts takes a split or arrays here, not a tf.data one.")
-        parts["usage"] = usage(probe, _as_split(probe.kind, images, labels))
+        parts["part_statistics"] = part_statistics(probe, _as_split(probe.kind, images, labels))
     if outdated and not isinstance(images, tf.data.Dataset):
         if kept := outdated.examples:
             split = _as_split(probe.kind, images, labels) if split is None else split
@@ -98,14 +98,14 @@ def examples(
     gaps = found["gaps"][np.arange(len(kept)), kept.labels]
     return {
         "examples": Examples.of(found["codes"], kept.labels, kept.ids, pictures, CROPPED_SIDE),
-        "sightings": Sightings(found["boxes"], gaps, sizes),
+        "part_locations": PartLocations(found["boxes"], gaps, sizes),
     }
 
 
-def usage(probe: Probe, split: Split) -> Usage:
+def part_statistics(probe: Probe, split: Split) -> PartStatistics:
     assert probe.locate
     some = split.take(choose(split.labels, _LOCATED))
-    return Usage.fit(some.labels, probe.locate(some.images, some.labels)["gaps"])
+    return PartStatistics.fit(some.labels, probe.locate(some.images, some.labels)["gaps"])
 
 
 def fidelity(probe: Probe, images: Any) -> Fidelity:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data.listed import some_of
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import abstention, bounds
 from prob_psenn_tf.fitted.abstention import REASONS, Decision, Threshold
 from prob_psenn_tf.fitted.trials import Trials
+from prob_psenn_tf.text import some_of
 
 _NOVEL = 0.01
 """The share of familiar inputs that an error rate sets aside as novel, unless a rate is given."""

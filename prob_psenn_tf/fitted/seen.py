@@ -4,7 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from prob_psenn_tf.data import Split, duplicates
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits import copies
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,11 +26,11 @@ class Seen:
 
 def _digests(split: Split) -> np.ndarray:
     """[2, n]: of each example's content, and of its group's name."""
-    keys = duplicates.digests(split.images) if split.keys is None else split.keys
+    keys = copies.digests(split.images) if split.keys is None else split.keys
     if split.groups.dtype.kind != "U":  # A group of copies is named by the digest of one of them.
         return np.stack([keys, split.groups if split.groups.dtype == np.uint64 else keys])
     names = [
         np.frombuffer(name.encode(errors="surrogateescape"), np.uint8)
         for name in split.groups.tolist()
     ]
-    return np.stack([keys, duplicates.digests(names)])
+    return np.stack([keys, copies.digests(names)])

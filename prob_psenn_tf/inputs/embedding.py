@@ -11,12 +11,12 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import checks, forks, progress
-from prob_psenn_tf.data import cache
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.photos import PhotoFiles
-from prob_psenn_tf.data.shelf import Shelf
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.images.photos import PhotoFiles
+from prob_psenn_tf.data.storage import cache
+from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.inputs import tracing
-from prob_psenn_tf.inputs.sight import Backbone, Sight
+from prob_psenn_tf.inputs.backbone import Backbone, BackboneOutput
 from prob_psenn_tf.machine import cores, has_bfloat16
 
 _ON_A_GPU = 32
@@ -34,12 +34,12 @@ def usual_precision() -> str:
     return "bfloat16" if has_bfloat16() and not tf.config.get_visible_devices("GPU") else "float32"
 
 
-def as_network_input(sight: Sight, patches: bool) -> tf.Tensor:
+def as_network_input(output: BackboneOutput, patches: bool) -> tf.Tensor:
     """The [B, F] features, or else the [B, P, D] patches' directions as whole numbers to 127."""
     if not patches:
-        return tf.cast(sight.features, tf.float32)
-    _, rows, columns, width = sight.patches.shape
-    x = tf.reshape(tf.cast(sight.patches, tf.float32), (-1, rows * columns, width))
+        return tf.cast(output.features, tf.float32)
+    _, rows, columns, width = output.patches.shape
+    x = tf.reshape(tf.cast(output.patches, tf.float32), (-1, rows * columns, width))
     x *= 127 / (tf.reduce_max(tf.abs(x), axis=-1, keepdims=True) + 1e-20)
     return x + tf.stop_gradient(tf.round(x) - x)
 
@@ -57,9 +57,9 @@ class Embedder:
         if not self.patches:
             taken = self._each(images, lambda record: record["features"].copy())
             return np.stack(taken) if taken else np.empty((0, *self.shape), np.float32)
-        shelf = Shelf()
+        spool = Spool()
         return LazyImages(
-            self._each(images, lambda r: shelf.put(r["patches"])), shelf.get, self.shape
+            self._each(images, lambda r: spool.put(r["patches"])), spool.get, self.shape
         )
 
     @property
@@ -122,16 +122,18 @@ class Embedder:
         return self.precision == "bfloat16" and self.backbone.gains_from_bfloat16
 
     @property
-    def _sizes(self) -> Sight:
-        return Sight(*(tuple(part.shape[1:]) for part in self._graph.structured_outputs))
+    def _sizes(self) -> BackboneOutput:
+        return BackboneOutput(*(tuple(part.shape[1:]) for part in self._graph.structured_outputs))
 
     @functools.cached_property
     def _graph(self) -> Any:
-        see = self.backbone.in_bfloat16() if self._is_halved else self.backbone.sight
+        see = self.backbone.in_bfloat16() if self._is_halved else self.backbone.extract
 
-        def record(images: tf.Tensor) -> Sight:
-            levels = tf.cast(tf.round(as_network_input(sight := see(images), True)), tf.int8)
-            return Sight(as_network_input(sight, False), tf.reshape(levels, sight.patches.shape))
+        def record(images: tf.Tensor) -> BackboneOutput:
+            levels = tf.cast(tf.round(as_network_input(output := see(images), True)), tf.int8)
+            return BackboneOutput(
+                as_network_input(output, False), tf.reshape(levels, output.patches.shape)
+            )
 
         size = _ON_A_GPU if tf.config.get_visible_devices("GPU") else 1
         self.backbone.check()

@@ -10,12 +10,12 @@ import tensorflow as tf
 from PIL import Image
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import given
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.images import peek
-from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.images.decode import peek
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.data.request import Request
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.errors import InputError
 
 _LOOKED_AT = 256
@@ -81,7 +81,7 @@ class Kind:
 
     def listed(self, images: Any) -> Any:
         """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
-        images = [images] if isinstance(images, _FILES) else given.examples(images)
+        images = [images] if isinstance(images, _FILES) else in_memory.examples(images)
         is_list = isinstance(images, list | tuple)
         if is_list and (not images or any(isinstance(one, _FILES) for one in images)):
             return LazyImages(images, self.one, self.shape)
@@ -148,8 +148,7 @@ class Kind:
             notices.warn(
                 f"The inputs run from {low:g} to {high:g}, but this model's `value_range` is "
                 f"{black:g} to {white:g}. Scale them, or build the model with theirs (`None` for "
-                "embeddings).",
-                stacklevel=4,
+                "embeddings)."
             )
 
     def _reading(self, ink: bool | None) -> Reading:

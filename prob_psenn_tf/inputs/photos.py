@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.images import flat, framed
-from prob_psenn_tf.data.lazy import LazyImages
+from prob_psenn_tf.data.images.decode import flat, framed
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.batching import NOT_FINITE
@@ -32,7 +32,9 @@ class Photos(Kind):
 
     def resized(self, pixels: tf.Tensor) -> tf.Tensor:
         size, own = self.image_shape[:2], tf.cast(tf.shape(pixels)[:2], tf.float32)
-        scale = size / own if self.reading.version > 1 else tf.fill([2], tf.reduce_max(size / own))
+        scale = size / own
+        if self.reading.decoding.resize == "centre_crop":
+            scale = tf.fill([2], tf.reduce_max(scale))
         return tf.raw_ops.ScaleAndTranslate(
             images=pixels[None],
             size=size,
@@ -60,7 +62,7 @@ class Photos(Kind):
     def to_network(self, x: tf.Tensor) -> tf.Tensor:
         if self._are_features(x):
             return x
-        return as_network_input(self.embed.backbone.sight(x), self.embed.patches)
+        return as_network_input(self.embed.backbone.extract(x), self.embed.patches)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         return x

@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import images
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.ink import border
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.ink import border
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.inputs.kind import Kind
 
@@ -28,7 +28,7 @@ class Pixels(Kind):
 
     def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
         height, width, channels = self.image_shape
-        pixels = images.read(source, (height, width), channels, self._reading(ink))
+        pixels = decode.read(source, (height, width), channels, self._reading(ink))
         usual, own = self.background(), np.median(border(pixels))
         if usual is not None and abs(own - usual) > 128:
             fix = "For a drawn or photographed mark, use `ink`." if own > usual else "Invert it."

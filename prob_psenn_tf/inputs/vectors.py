@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data.columns import VectorColumns
-from prob_psenn_tf.data.formats import Source
+from prob_psenn_tf.data.images.formats import Source
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.kind import Kind, with_shape

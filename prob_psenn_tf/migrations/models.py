@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-_PLACES = {
+FIRST_DECODING = {"resize": "centre_crop", "colour_profiles": False, "draft_jpegs": False}
+
+_IN_FORMAT_1 = {
     "distances": "distances.values",
     "counts": "distances.counts",
     **{name: f"novelty.{name}" for name in ("whitening", "class_means", "centre", "spread")},
@@ -13,24 +15,48 @@ _PLACES = {
     **{f"exemplar_{n}": f"examples.{n}" for n in ("codes", "labels", "ids", "files", "bounds")},
     "grounding": "grounding.images",
 }
+_IN_FORMAT_2 = {"usage": "part_statistics", "sightings": "part_locations"}
 
 
 def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
     """A model's arguments. One that trained with the cycle loss goes on without it."""
-    if version > 1:
-        return dict(arguments)
-    return {name: v for name, v in arguments.items() if name != "cycle_weight"} | {
-        "reading_version": 1
+    result = dict(arguments)
+    if "reading" in result:
+        return result
+    is_first = result.pop("reading_version", version) == 1
+    result["reading"] = {
+        "ranges": result.pop("pixel_ranges", []),
+        "ink": result.pop("ink", False),
+        "decoding": FIRST_DECODING if is_first else {},
     }
+    result["columns"] = {
+        "names": result.pop("column_names", []),
+        "origin": result.pop("origin", []),
+    }
+    result.pop("cycle_weight", None)
+    return result
 
 
 def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """What was fitted after training, which format 1 kept in one flat group."""
-    renamed = {_PLACES.get(name, name): array for name, array in arrays.items()}
+    """What was fitted after training, from a model's file or from a run folder's examples."""
+    return _from_format_2(_from_format_1(arrays))
+
+
+def _from_format_1(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """It kept all of them in one flat group."""
+    renamed = {_IN_FORMAT_1.get(name, name): array for name, array in arrays.items()}
     if "fidelity" in renamed:
         renamed["fidelity.share"] = renamed.pop("fidelity").reshape(())
     if "held_out" in arrays:
         renamed["novelty.least"] = np.full(2, -np.inf)
-    if "novelty.whitening" in renamed:  # Until format 3, it was always one matrix.
+    return renamed
+
+
+def _from_format_2(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    renamed = {
+        ".".join(_IN_FORMAT_2.get(word, word) for word in name.split(".")): array
+        for name, array in arrays.items()
+    }
+    if "novelty.whitening" in renamed:  # It was always one matrix.
         renamed = dict.fromkeys(("novelty.diagonal", "novelty.back"), np.empty(0)) | renamed
     return renamed

@@ -10,6 +10,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from prob_psenn_tf.migrations.models import FIRST_DECODING
+
 Settings = dict[str, Any]
 
 _DEFAULTS = {"int_floor": -1.0, "reported_epoch": "last"}
@@ -23,21 +25,54 @@ _FIRST_RECOMMENDED = {
     **dict.fromkeys(("fit_mixtures", "calibrate", "redraw"), False),
 }
 
+_FIRST_CONVENTIONS = {"finds_tables": False, "natural_order": False, "decoding": FIRST_DECODING}
+_CONVENTIONS: dict[str, Settings] = {
+    "stable": {},
+    "usual": {"split_by": "pixels", **_FIRST_CONVENTIONS},
+    "by_size": {"split_by": "resized_pixels", **_FIRST_CONVENTIONS},
+}
+
 
 def record(content: Settings) -> Settings:
     """A record's content, with a recipe that today's code can read."""
-    config = {"reported_epoch": "last", **content["config"]}
-    config.pop("cycle_weight", None)
-    return {"splitting": "by_size", **content, "config": config}
+    if content["format_version"] == 1:
+        config = {"reported_epoch": "last", **content["config"]}
+        config.pop("cycle_weight", None)
+        content = {"splitting": "by_size", **content, "config": config}
+    return _with_conventions(content)
 
 
-def history(logged: Mapping[str, list[float]]) -> dict[str, list[float]]:
-    """Of a run that carries on, which it does without the cycle loss."""
-    return {name: values for name, values in logged.items() if not name.endswith("cycle")}
+def checkpoint(stored: Settings) -> Settings:
+    """An unfinished run's. One that began with the cycle loss carries on without it."""
+    if stored["format_version"] == 1:
+        logged = stored["history"]
+        history = {name: values for name, values in logged.items() if not name.endswith("cycle")}
+        stored = {**stored, "logged": logged, "history": history}
+    return _with_conventions(stored)
 
 
-def meanings(settings: Settings, defaults: Settings) -> Iterator[Settings]:
-    """What a command's `settings` may have stood for. `defaults` are today's, for its model."""
+def is_retired(content: Settings) -> bool:
+    """Whether a record was trained with a loss that its recipe no longer names."""
+    return "cycle" in content["history"]
+
+
+def earlier_identities(
+    config: Settings, defaults: Settings, fingerprint: str, stored: Mapping[str, Any]
+) -> list[str]:
+    """What else the run of `config` may be called, in a folder that holds `stored`, or nothing."""
+    if stored.get("format_version", 1) > 1:
+        return []
+    logged = stored.get("logged") or stored.get("history", {})
+    return [_identity(config, defaults, fingerprint, logged)]
+
+
+def meanings(stored: Settings, settings: Settings, defaults: Settings) -> Iterator[Settings]:
+    """What a command's `settings` may have stood for when it began the `stored` run.
+
+    `defaults` are today's, for its model. Nothing is yielded for a run of today's format.
+    """
+    if stored.get("format_version", 3) >= 3:
+        return
     yield settings
     yield (settings := {"degraded": 0.0} | settings)
     yield _changed(defaults) | settings
@@ -49,16 +84,25 @@ def meanings(settings: Settings, defaults: Settings) -> Iterator[Settings]:
         yield {"preset": "recommended", **settings}
 
 
-def splittings(stored: Settings, config: Settings) -> list[Any]:
-    """How a run may have been split, if it is of `config`. Format 1 did not say."""
+def possible_conventions(stored: Settings, config: Settings) -> list[Settings]:
+    """How the `stored` run may have loaded its data, if it is of `config`. Format 1 did not say."""
     if stored["format_version"] > 1:
         counted = (name for name in stored["config"] if name not in _UNCOUNTED)
         is_same = all(config.get(name) == stored["config"][name] for name in counted)
-        return [stored["splitting"]] if is_same else []
-    return ["usual", "by_size"] if config["image_size"] or config["channels"] else ["usual"]
+        return [stored["conventions"]] if is_same else []
+    is_resized = config["image_size"] or config["channels"]
+    return [_CONVENTIONS[name] for name in (["usual", "by_size"] if is_resized else ["usual"])]
 
 
-def identity(
+def _with_conventions(stored: Settings) -> Settings:
+    """Formats 1 and 2 knew them by a name."""
+    if "splitting" not in stored:
+        return stored
+    others = {name: value for name, value in stored.items() if name != "splitting"}
+    return others | {"conventions": _CONVENTIONS[stored["splitting"]]}
+
+
+def _identity(
     settings: Settings, defaults: Settings, fingerprint: str, logged: Mapping[str, Sequence[float]]
 ) -> str:
     """What format 1 called a run. Any cycle loss's weight follows from the `logged` terms."""
@@ -69,12 +113,6 @@ def identity(
         changes["cycle_weight"] = float(f"{(logged['loss'][0] - others) / logged['cycle'][0]:.3g}")
     text = json.dumps([settings["model"], 1, fingerprint, changes], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def photos_key(size: tuple[int, int], ranges: tuple[Any, ...], ink: bool) -> str:
-    """What the fingerprint of a folder of photographs began with."""
-    reading = f", Reading(ranges={ranges}, ink={ink})" if ranges or ink else ""
-    return f"Crop(size={size}{reading})"
 
 
 def _changed(defaults: Settings) -> Settings:

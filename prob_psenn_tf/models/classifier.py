@@ -13,8 +13,8 @@ import tensorflow as tf
 from prob_psenn_tf import checks, files, forks, inputs, notices
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data.columns import VectorColumns
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise, Rules
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
@@ -56,8 +56,8 @@ class Classifier(TermModel):
         augmentation: A layer applied in `fit` only, to images scaled to [0, 1].
         backbone: A frozen layer from 0-255 images of its `size` to the features that the networks
             take. Such a model accepts those features in place of images too.
-        pixel_ranges: With `ink` and `reading_version`, the fields of the dataset's `Reading`.
-        column_names: With `origin`, the fields of a table's `VectorColumns`.
+        reading: How its dataset's files became pixels.
+        columns: How its table's rows became vectors.
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -77,11 +77,8 @@ class Classifier(TermModel):
         value_range: Sequence[float] | None = (0, 255),
         augmentation: keras.Layer | None = None,
         backbone: keras.Layer | None = None,
-        pixel_ranges: Sequence[Sequence[Any]] = (),
-        ink: bool = False,
-        reading_version: int = Reading.version,
-        column_names: Sequence[str] = (),
-        origin: Sequence[float] = (),
+        reading: Reading = Reading(),
+        columns: VectorColumns = VectorColumns(),
         **kwargs: Any,
     ) -> None:
         super().__init__(term_weights, **kwargs)
@@ -93,15 +90,13 @@ class Classifier(TermModel):
             raise InputError(f"Expected `value_range` as (black, white). Received: {value_range}.")
         self.num_classes, self.class_names = int(num_classes), names
         self.augmentation, self.backbone, self.graphs = augmentation, backbone, Graphs()
-        self.columns = VectorColumns(tuple(column_names), tuple(origin))
+        self.columns = columns
         self.reference: Reference = Reference(Checksum(self), self.graphs.clear)
         self.kind: inputs.Kind = inputs.Pixels(  # Until `build` knows the shape.
             (),
             None if value_range is None else tuple(map(float, value_range)),
             self.network_range,
-            Reading(
-                tuple((kind, low, high) for kind, low, high in pixel_ranges), ink, reading_version
-            ),
+            reading,
             lambda: self.graphs.once(self._background),
         )
 
@@ -215,7 +210,7 @@ class Classifier(TermModel):
             outputs["box"] = in_own_pixels(outputs["box"], self.kind.shape, self.kind.sizes(images))
         said = Assessment.of(outputs, tuple(self.class_names), rules)
         if said.warning:
-            notices.warn(said.warning, stacklevel=2)
+            notices.warn(said.warning)
         return said
 
     def rules(self, promise: Promise) -> Rules | None:
@@ -264,6 +259,8 @@ class Classifier(TermModel):
 
         Unless `overwrite` is given, it replaces only a file that we wrote, unchanged.
         """
+        if str(filepath).endswith((".h5", ".hdf5")):
+            raise InputError(f"{filepath} could not be loaded again. End its name in .keras.")
         self.check_weights()
         check_loadable(self.get_config())
         is_local = isinstance(filepath, str | os.PathLike) and "://" not in str(filepath)
@@ -334,11 +331,8 @@ class Classifier(TermModel):
             "trainable": self.trainable,
             "num_classes": self.num_classes,
             "class_names": list(self.class_names),
-            "pixel_ranges": [list(one) for one in self.kind.reading.ranges],
-            "ink": self.kind.reading.ink,
-            "reading_version": self.kind.reading.version,
-            "column_names": list(self.columns.names),
-            "origin": list(self.columns.origin),
+            "reading": dataclasses.asdict(self.kind.reading),
+            "columns": dataclasses.asdict(self.columns),
             "value_range": self.value_range and list(self.value_range),
             **{
                 name: keras.saving.serialize_keras_object(getattr(self, name))
@@ -356,6 +350,9 @@ class Classifier(TermModel):
             )
         arguments = migrations.config(config, version)
         del arguments["format_version"]
+        arguments["reading"] = Reading.from_dict(_plain(arguments["reading"]))
+        columns = _plain(arguments["columns"])
+        arguments["columns"] = VectorColumns(tuple(columns["names"]), tuple(columns["origin"]))
         for name, value in arguments.items():
             if isinstance(value, dict):
                 arguments[name] = keras.saving.deserialize_keras_object(value)
@@ -364,3 +361,8 @@ class Classifier(TermModel):
 
 def _logs(p: tf.Tensor) -> tf.Tensor:
     return tf.math.log(tf.maximum(p, np.finfo(np.float32).tiny))
+
+
+def _plain(value: Any) -> Any:
+    """Keras saves a tuple as a tagged dict."""
+    return keras.saving.deserialize_keras_object(value)

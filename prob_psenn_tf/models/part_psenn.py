@@ -10,9 +10,9 @@ import tensorflow as tf
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain.explainer import Explainer
-from prob_psenn_tf.explain.parts import PartExplanation, explain
+from prob_psenn_tf.explain.part_explanation import PartExplanation, explain
 from prob_psenn_tf.extensions import own_layers
-from prob_psenn_tf.extensions.parts import NearestPatches, weighted_mean
+from prob_psenn_tf.extensions.patches import NearestPatches, weighted_mean
 from prob_psenn_tf.fitted import fitting
 from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.inputs.batching import batches, copied, joined
@@ -101,18 +101,18 @@ class PartInference(Inference):
 
     def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
         """A part's strength is how far its term is below that at which it would be missing."""
-        said, usage = super().answers(images), self.model.reference.parts.usage
-        if not usage:
+        said, part_statistics = super().answers(images), self.model.reference.parts.part_statistics
+        if not part_statistics:
             return said
         labels = tf.argmax(said["probabilities"], axis=1)
         phi = self.model.distance
         said["strengths"] = (
-            tf.convert_to_tensor(phi.scale) / phi.parts * usage.limits - said["terms"]
+            tf.convert_to_tensor(phi.scale) / phi.parts * part_statistics.limits - said["terms"]
         )
         strengths, places, gaps = (
             tf.gather(said[name], labels, batch_dims=1) for name in ("strengths", "places", "gaps")
         )
-        is_found = gaps <= tf.gather(usage.limits, labels)
+        is_found = gaps <= tf.gather(part_statistics.limits, labels)
         strongest = tf.argmax(tf.where(is_found, strengths, -1e9), axis=1)
         boxes = self.model.distance.boxes(self.model.kind.shape)
         box = tf.gather(boxes, tf.gather(places, strongest, batch_dims=1))
@@ -136,7 +136,7 @@ class PartInference(Inference):
     def explainer(self) -> Explainer:
         """Its phi compares codes that are laid out as prototypes."""
         unit = self.model.distance.scale.numpy() / self.model.distance.parts
-        self.model.reference.current("usage")
+        self.model.reference.current("part_statistics")
         return dataclasses.replace(
             super().explainer(), phi=lambda z, r: unit * distances.squared(z, r)
         )

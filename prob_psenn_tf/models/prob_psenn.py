@@ -199,7 +199,7 @@ class ProbPSENN(Autoencoding):
         if self.reference.parts.names:
             self.reference.current(self.reference.parts.names[0])
         else:
-            notices.warn("The export has no uncertainties before `fit_reference`.", stacklevel=3)
+            notices.warn("The export has no uncertainties before `fit_reference`.")
         return super().served(promise)
 
     # What is fitted after training.

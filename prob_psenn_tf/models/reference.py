@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from prob_psenn_tf import files, forks, notices
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.parts import PERSONAL, Fitted, NotFittedError
+from prob_psenn_tf.fitted.state import PERSONAL, Fitted, NotFittedError
 from prob_psenn_tf.migrations import models as migrations
 
 FORMAT_VERSION = 3
@@ -60,8 +60,7 @@ class Reference(keras.layers.Layer):
         if lost := [name for name in self.parts.outdated if name not in before.outdated]:
             notices.warn(
                 f"The weights have changed, so these parts are missing until they are fitted "
-                f"again: {', '.join(lost)}. {_FIT_THEM_ALL}",
-                stacklevel=3,
+                f"again: {', '.join(lost)}. {_FIT_THEM_ALL}"
             )
 
     def save_examples(self, path: Path, force: bool = False) -> None:
@@ -108,7 +107,7 @@ class Reference(keras.layers.Layer):
 def _read(path: Path) -> Fitted:
     try:
         with np.load(path) as saved:
-            return Fitted.from_arrays(dict(saved))
+            return Fitted.from_arrays(migrations.fitted(dict(saved)))
     except Exception as error:  # Damage surfaces as any of a dozen errors of zip and NumPy.
         raise InputError(f"{path} is damaged ({error}). Restore it, or move it away.") from None
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
-from prob_psenn_tf.data import duplicates
+from prob_psenn_tf.data.splits import copies
 from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.models.autoencoding import Autoencoding
 from prob_psenn_tf.models.classifier import Classifier
@@ -109,7 +109,7 @@ def examine(model: Classifier, collection: Collection, inputs: Any, said: Assess
             if isinstance(model, Autoencoding) and isinstance(model, HasPrototypes)
             else said.logits
         )
-    groups = duplicates.groups(images)
+    groups = copies.groups(images)
     doubts = np.full(len(groups), np.nan), said.labels
     trained, trials = collection.splits == "train", model.reference.parts.trials
     if trials and trials.out_of_fold:
@@ -121,7 +121,7 @@ def examine(model: Classifier, collection: Collection, inputs: Any, said: Assess
     elif labels is not None:
         together = groups
         if collection.groups is not None:
-            pairs = np.column_stack([np.arange(len(groups)), duplicates.firsts(collection.groups)])
-            together = duplicates.linked(groups, pairs)
+            pairs = np.column_stack([np.arange(len(groups)), copies.firsts(collection.groups)])
+            together = copies.linked(groups, pairs)
         doubts = suspects.suspicions(inputs if len(inputs.shape) == 2 else codes, labels, together)
     return Findings(model, collection, inputs, said, codes, groups, *doubts, trained)

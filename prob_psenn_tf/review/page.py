@@ -15,9 +15,9 @@ from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.review import error_rates, reasons, scripts
-from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
+from prob_psenn_tf.review.thumbnails import Thumbnails
 from prob_psenn_tf.text import printable, without_common_folder
 
 FORMAT_VERSION = 2
@@ -43,16 +43,16 @@ def render(
     found: Findings, about: About, heat_maps: int, promise: Promise, at_most: int = MAX_IMAGES
 ) -> str:
     """Keeps the `at_most` most informative images, and draws heat maps for the first few."""
-    album, model, own = Album(), found.model, found.collection
+    thumbnails, model, own = Thumbnails(), found.model, found.collection
     informative = found.informative_first()
     kept = np.sort(informative[:at_most])
     rates, answered_from = error_rates.steps(found, promise)
-    shared, explanations = reasons.explained(found, kept, album)
-    heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], album)
+    shared, explanations = reasons.explained(found, kept, thumbnails)
+    heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], thumbnails)
     names = _shown([*own.names, *(mark.file for mark in about.corrections)])
     has_copies, scores = found.has_copies, found.said.scores
     items = [
-        _item(found, index, scores, album)
+        _item(found, index, scores, thumbnails)
         | {"name": names[index], "answeredFrom": int(answered_from[index]), **explanation}
         | ({"group": int(found.groups[index])} if has_copies[index] else {})
         | ({"heat": heat[index]} if index in heat else {})
@@ -82,7 +82,7 @@ def render(
         "rate": min(rates, key=lambda rate: abs(rate - asked), default=None),
         "splits": _splits(found, answered_from),
         "items": items,
-        "pictureNames": _shown(album.names),
+        "pictureNames": _shown(thumbnails.names),
         **shared,
     }
     template = jinja2.Template(_source("page.html"), autoescape=True)
@@ -92,7 +92,7 @@ def render(
     page = functools.partial(
         template.render, source=_source, title=about.title, content=_json(content)
     )
-    return page(pictures=_json(album.encoded(MAX_BYTES - len(page()))))
+    return page(pictures=_json(thumbnails.encoded(MAX_BYTES - len(page()))))
 
 
 def _shown(names: Sequence[str]) -> list[str]:
@@ -108,13 +108,15 @@ def _json(value: Any) -> str:
     return jinja2.utils.htmlsafe_json_dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-def _item(found: Findings, index: int, scores: Mapping[str, np.ndarray], album: Album) -> Json:
+def _item(
+    found: Findings, index: int, scores: Mapping[str, np.ndarray], thumbnails: Thumbnails
+) -> Json:
     own, p = found.collection, found.said.probabilities[index]
     item = {
         "split": str(own.splits[index]),
         "label": None if own.labels is None else int(own.labels[index]),
         "trained": bool(found.trained[index]),
-        "picture": album.add(index, lambda: own.images[index]),
+        "picture": thumbnails.add(index, lambda: own.images[index]),
         "top": [[int(i), round(float(p[i]), 6)] for i in np.argsort(-p, kind="stable")[:3]],
         "scores": [float(f"{values[index]:.6g}") for values in scores.values()],
     }

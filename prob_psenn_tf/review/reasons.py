@@ -12,29 +12,31 @@ from prob_psenn_tf.method.explanation import RIVALS, Place, choose
 from prob_psenn_tf.models.part_psenn import PartPSENN
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasConcepts, HasPrototypes
-from prob_psenn_tf.review import parts
-from prob_psenn_tf.review.album import Album
+from prob_psenn_tf.review import part_reasons
 from prob_psenn_tf.review.findings import Findings
+from prob_psenn_tf.review.thumbnails import Thumbnails
 
 _GALLERY, _DISTANCES, _AT_A_TIME, _DIMMED = 8, 30, 256, 0.15
 
 Json = dict[str, Any]
 
 
-def explained(found: Findings, kept: np.ndarray, album: Album) -> tuple[Json, Iterator[Json]]:
+def explained(
+    found: Findings, kept: np.ndarray, thumbnails: Thumbnails
+) -> tuple[Json, Iterator[Json]]:
     """What the page needs of the model, and what it needs for each image in `kept`."""
     if isinstance(found.model, PartPSENN):
-        return parts.explained(found.model, found, kept, album)
+        return part_reasons.explained(found.model, found, kept, thumbnails)
     if found.explainer:
-        return _by_sampled_prototypes(found.explainer, found, kept, album)
+        return _by_sampled_prototypes(found.explainer, found, kept, thumbnails)
     if isinstance(found.model, HasPrototypes):
-        return _by_point_prototypes(found.model, found, kept, album)
+        return _by_point_prototypes(found.model, found, kept, thumbnails)
     if isinstance(found.model, HasConcepts):
-        return _by_concepts(found.model, found, kept, album)
+        return _by_concepts(found.model, found, kept, thumbnails)
     return {}, ({} for _ in kept)
 
 
-def heat_maps(found: Findings, chosen: np.ndarray, album: Album) -> dict[int, list[int]]:
+def heat_maps(found: Findings, chosen: np.ndarray, thumbnails: Thumbnails) -> dict[int, list[int]]:
     """For each image, two copies that are lit where it speaks for the answer and the runner-up."""
     model, result = found.model, dict[int, list[int]]()
     if (
@@ -50,13 +52,13 @@ def heat_maps(found: Findings, chosen: np.ndarray, album: Album) -> dict[int, li
             for sign in (1, -1):
                 light = np.clip(sign * heat / (np.quantile(np.abs(heat), 0.95) + 1e-12), _DIMMED, 1)
                 lit = functools.partial(np.multiply, pixels, light)
-                result.setdefault(index, []).append(album.add(("heat", index, sign), lit))
+                result.setdefault(index, []).append(thumbnails.add(("heat", index, sign), lit))
             bar.update()
     return result
 
 
 def _by_sampled_prototypes(
-    explainer: Explainer, found: Findings, kept: np.ndarray, album: Album
+    explainer: Explainer, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
     kind, sets, stand_ins = explainer.kind, explainer.sets, explainer.stand_ins
     examples = explainer.fitted.examples
@@ -65,7 +67,7 @@ def _by_sampled_prototypes(
         return str(examples.sources[index]) if examples else ""
 
     def example(index: int) -> int:
-        return album.add(
+        return thumbnails.add(
             ("example", index),
             lambda: examples.picture(index) if examples else None,
             name_of(index),
@@ -75,8 +77,8 @@ def _by_sampled_prototypes(
         if stand_ins is not None:
             return example(int(stand_ins[place]))
         if not kind.is_drawn:
-            return album.add(place, lambda: None, "no picture")
-        return album.add(place, lambda: kind.to_pixels(explainer.decode(sets[place])))
+            return thumbnails.add(place, lambda: None, "no picture")
+        return thumbnails.add(place, lambda: kind.to_pixels(explainer.decode(sets[place])))
 
     def neighbours(index: int, label: int) -> list[list[float]]:
         near = explainer.nearest(found.codes[index], label, NEIGHBOURS + 1)
@@ -114,10 +116,10 @@ def _by_sampled_prototypes(
 
 
 def _by_point_prototypes(
-    model: HasPrototypes, found: Findings, kept: np.ndarray, album: Album
+    model: HasPrototypes, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
     images, labels = model.decoded_prototypes()
-    pictures = _add_all(album, "prototype", found.model.kind.to_pixels(images))
+    pictures = _add_all(thumbnails, "prototype", found.model.kind.to_pixels(images))
 
     def one(index: int, d: np.ndarray) -> Json:
         order = d.argsort()
@@ -135,12 +137,14 @@ def _by_point_prototypes(
 
 
 def _by_concepts(
-    model: HasConcepts, found: Findings, kept: np.ndarray, album: Album
+    model: HasConcepts, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
     x, grounding = found.inputs[kept], found.model.reference.parts.grounding
     concepts: list[Json] = [{"name": name, "pictures": []} for name in model.concept_names or ()]
     for concept, images in zip(concepts, grounding.images if grounding else [], strict=False):
-        concept["pictures"] = _add_all(album, concept["name"], found.model.kind.to_pixels(images))
+        concept["pictures"] = _add_all(
+            thumbnails, concept["name"], found.model.kind.to_pixels(images)
+        )
     theta = model.relevances(x)[np.arange(len(x)), :, found.said.labels[kept]]
     return {"concepts": concepts}, (
         {"contributions": list(map(_short, row))} for row in theta * model.encode(x)
@@ -152,8 +156,8 @@ def _label(found: Findings, index: int) -> list[int]:
     return [] if found.collection.labels is None else [int(found.collection.labels[index])]
 
 
-def _add_all(album: Album, kind: str, images: np.ndarray) -> list[int]:
-    return [album.add((kind, index), image.copy) for index, image in enumerate(images)]
+def _add_all(thumbnails: Thumbnails, kind: str, images: np.ndarray) -> list[int]:
+    return [thumbnails.add((kind, index), image.copy) for index, image in enumerate(images)]
 
 
 def _short(value: float) -> float:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import special
 from scipy.spatial.distance import cdist
 
-from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.fitted import whitening
 from prob_psenn_tf.fitted.trials import Trials
@@ -54,7 +55,7 @@ def suspicions(
 
 def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """[n, c]. The head is fitted in closed form: a linear map, and a prototype for each class."""
-    folds = splitting.folds(labels, groups, FOLDS)
+    folds = by_groups.folds(labels, groups, FOLDS)
     distances = np.full((len(labels), labels.max() + 1), np.inf)
     for held in (folds == fold for fold in np.unique(folds)):
         known, indices = np.unique(labels[~held], return_inverse=True)

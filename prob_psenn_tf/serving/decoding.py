@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data import formats, scale
+from prob_psenn_tf.data.images import formats, scale
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.kind import rescale
 from prob_psenn_tf.serving import headers, profiles
@@ -48,7 +48,7 @@ def _jpeg(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
     pixels = tf.cast(tf.io.decode_jpeg(content, 3, dct_method="INTEGER_ACCURATE"), tf.float32)
     xmp = segments.first(b"\xe1", b"http://ns.adobe.com/xap/1.0/\0")
     turn = headers.orientation(segments.first(b"\xe1", b"Exif\0\0"), xmp)
-    if reading.version > 1:
+    if reading.decoding.colour_profiles:
         parts = segments.contents[headers.starts_with(segments.contents, _ICC)]
         profile = tf.strings.reduce_join(tf.strings.substr(parts, len(_ICC) + 2, -1))
         pixels = profiles.in_srgb(pixels, profile)
@@ -77,7 +77,7 @@ def _png(content: tf.Tensor, reading: scale.Reading) -> tf.Tensor:
         profile = tf.cond(
             packed == "", lambda: packed, lambda: tf.io.decode_compressed(packed, "ZLIB")
         )
-        return profiles.in_srgb(pixels, profile) if reading.version > 1 else pixels
+        return profiles.in_srgb(pixels, profile) if reading.decoding.colour_profiles else pixels
 
     def flattened() -> tf.Tensor:
         paint, opacity = (

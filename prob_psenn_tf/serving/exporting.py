@@ -105,7 +105,7 @@ def _saved_model(served: Served, folder: Path) -> None:
     archive.add_endpoint("serve", lambda x: served.assess(x)["probabilities"], [unnamed])
     archive.add_endpoint("assess", served.assess, [images])
     if kind.reading.ink:
-        notices.warn("`assess_files` is left out: a graph cannot prepare ink.", stacklevel=4)
+        notices.warn("`assess_files` is left out: a graph cannot prepare ink.")
     elif kind.has_pictures and kind.image_shape[2] in (1, 3):
         contents = tf.TensorSpec([None], tf.string, "files")
         archive.add_endpoint("assess_files", served.assess_files, [contents])

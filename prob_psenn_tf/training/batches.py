@@ -8,14 +8,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data import splitting
 from prob_psenn_tf.data.dataset import Dataset, Split
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.training.config import Config, EncoderConfig
 
 
 def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
     """Returns the images to train on, and those to set the abstention threshold with."""
-    held = splitting.held_out(split.labels, split.groups if split.is_grouped else None, at_most)
+    held = by_groups.held_out(split.labels, split.groups if split.is_grouped else None, at_most)
     return split.take(~held) if held.any() else split, split.take(held)
 
 

@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import Dataset, cache, corrections, loading, scale
-from prob_psenn_tf.data.request import Columns, Request, Splitting
+from prob_psenn_tf.data import Dataset, corrections, loading
+from prob_psenn_tf.data.dataset import SPLITS
+from prob_psenn_tf.data.images import scale
+from prob_psenn_tf.data.request import Columns, Conventions, Request
+from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.errors import InputError
 
 if TYPE_CHECKING:
@@ -112,21 +115,25 @@ class Config:
                 raise InputError(f"`{field.name}` must be {rules['minimum']} or more, not {value}.")
 
     def load(
-        self, data_dir: str | os.PathLike[str] | None = None, splitting: Splitting = "stable"
+        self,
+        data_dir: str | os.PathLike[str] | None = None,
+        conventions: Conventions = Conventions(),
     ) -> Dataset:
-        return self.corrected(loading.load(self.dataset, data_dir, self.request(splitting)))
+        return self.corrected(loading.load(self.dataset, data_dir, self.request(conventions)))
 
     def corrected(self, data: Dataset) -> Dataset:
         if self.corrections is None or data.corrections:
             return data
         return corrections.corrected(data, self.corrections)
 
-    def request(self, splitting: Splitting = "stable") -> Request:
+    def request(self, conventions: Conventions = Conventions()) -> Request:
         values = None if self.pixel_range is None else scale.parse(self.pixel_range)
         crop = isinstance(self, EncoderConfig) and self.backbone is not None
-        reading = scale.Reading(ink=self.ink, version=1 if splitting in ("usual", "by_size") else 2)
+        reading = scale.Reading(ink=self.ink, decoding=conventions.decoding)
         columns = Columns(**{name: getattr(self, name) for name in COLUMNS})
-        return Request(self.size(), self.channels, values, reading, crop, splitting, columns)
+        return Request(
+            self.size(), self.channels, values, reading, crop, SPLITS, columns, conventions
+        )
 
     def size(self) -> tuple[int, int] | None:
         """`image_size`, which in Python may also be a number or a pair."""
@@ -158,9 +165,7 @@ class Config:
             "num_classes": len(data.class_names),
             "class_names": data.class_names,
             "augmentation": augmentation,
-            "pixel_ranges": data.reading.ranges,
-            "ink": data.reading.ink,
-            "reading_version": data.reading.version,
+            "reading": data.reading,
             **({"value_range": None} if data.holds_vectors else {}),
         }
 

@@ -11,11 +11,12 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import forks, machine, notices, progress
-from prob_psenn_tf.data import NAMES, Dataset, Split, building, given, loading, photos
+from prob_psenn_tf.data import NAMES, Dataset, Split, building, loading, resizing
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.dataset import joined
-from prob_psenn_tf.data.request import Columns
-from prob_psenn_tf.data.stickers import pasted
+from prob_psenn_tf.data.images.overlays import pasted
+from prob_psenn_tf.data.request import NO_TEST, Columns
+from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.batching import NOT_FINITE
@@ -133,9 +134,9 @@ def _train(
         embed = Embedder(backbones.load(backbone or config.backbone, (height, width)))
     if isinstance(config, ProbPSENNConfig) and config.parts is not None:
         return _on_frozen_features(config, data, embed, arguments)
-    if data.stickers:
+    if data.overlays:
         train = dataclasses.replace(
-            data.train, images=pasted(data.train.images, data.train.labels, data.stickers)
+            data.train, images=pasted(data.train.images, data.train.labels, data.overlays)
         )
         inputs = dataclasses.replace(data, train=train)
     if embed:
@@ -165,18 +166,11 @@ def _on_frozen_features(
     split, names = joined([data.train, data.validation]), data.class_names
     if not (data.train.is_grouped or data.validation.is_grouped):
         split = dataclasses.replace(split, groups=None)
-    reading = data.reading
-    arguments = {
-        "pixel_ranges": reading.ranges,
-        "ink": reading.ink,
-        "reading_version": reading.version,
-    }
-    shown = pasted(split.images, split.labels, data.stickers)
+    arguments: dict[str, Any] = {"reading": data.reading}
+    shown = pasted(split.images, split.labels, data.overlays)
     has_parts = bool(embed and config.parts and embed.grid != (1, 1))
     if ignored := ", ".join(f"`{name}`" for name in presets.without_effect(config, has_parts)):
-        notices.warn(
-            f"This head ignores {ignored}. `parts=None` trains one that does not.", stacklevel=4
-        )
+        notices.warn(f"This head ignores {ignored}. `parts=None` trains one that does not.")
     if embed and has_parts:
         embed = dataclasses.replace(embed, patches=True)
         inputs = dataclasses.replace(split, images=embed(shown))
@@ -199,9 +193,7 @@ def _on_frozen_features(
 
 def _warn_if_emulated() -> None:
     if not (machine.has_bfloat16() or tf.config.get_visible_devices("GPU")):
-        notices.warn(
-            "No bfloat16 was found on this processor. float32 may be much faster.", stacklevel=4
-        )
+        notices.warn("No bfloat16 was found on this processor. float32 may be much faster.")
 
 
 def _compile_anew(model: Classifier) -> None:
@@ -256,17 +248,19 @@ def _resolve(
         config = recipe(loading.name_of(data))
         return config, config.load(data_dir)
     if not isinstance(data, Dataset):
-        listed = given.listed(data, groups, from_dict(settings).request().columns)
+        listed = in_memory.listed(data, groups, from_dict(settings).request().columns)
         shape = listed.items.shape[1:] if listed.holds_vectors else loading.usual_size(listed.items)
         config = recipe(_OWN_IMAGES, shape)
-        return config, config.corrected(building.build(listed, config.request("no_test")))
+        return config, config.corrected(
+            building.build(listed, dataclasses.replace(config.request(), splits=NO_TEST))
+        )
     # Only files can be read again, at the size that they had.
     shape = (data.side, data.side) if data.root and data.side else data.image_shape[:2]
     config = recipe(data.name or _OWN_IMAGES, shape)
     if config.request().columns != Columns():
         raise InputError("This dataset is split already. Give its columns to `load_dataset`.")
     if config.request().crop:
-        data = photos.framed(data, config.size())
+        data = resizing.for_a_backbone(data, config.size())
     elif config.size() not in (None, data.image_shape[:2]):
         raise InputError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from prob_psenn_tf.data import splitting
+from prob_psenn_tf.data.splits import by_groups
 
 FOLDS = 5
 
@@ -13,7 +13,7 @@ _VALUES = 2**24
 
 def deal(labels: np.ndarray, groups: np.ndarray, count: int = FOLDS) -> np.ndarray:
     """Each example's fold. It is -1 where holding it out would leave a class nothing."""
-    folds = splitting.folds(labels, groups, count)
+    folds = by_groups.folds(labels, groups, count)
     for label in np.unique(labels):
         if len(np.unique(folds[labels == label])) == 1:
             folds[groups == groups[labels == label][0]] = -1

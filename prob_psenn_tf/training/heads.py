@@ -89,4 +89,6 @@ def add_examples(model: ProbPSENN, split: Split, inputs: Any, at_most: int, pict
     probe = model.inference.probe()
     model.reference.add(**fitting.examples(probe, split, at_most, pictures, inputs))
     if probe.locate:
-        model.reference.add(usage=fitting.usage(probe, Split(inputs, split.labels)))
+        model.reference.add(
+            part_statistics=fitting.part_statistics(probe, Split(inputs, split.labels))
+        )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.extensions.parts import background, weighted_mean
+from prob_psenn_tf.extensions.patches import background, weighted_mean
 from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.training import posterior
 

@@ -114,7 +114,7 @@ def build(
     if name == "muon":
         inner = [id(w) for w in model.encoder.trainable_variables if w.name == "kernel"][1:-1]
         if not inner:
-            notices.warn("The encoder trains no inner kernel, so Muon is Adam.", stacklevel=2)
+            notices.warn("The encoder trains no inner kernel, so Muon is Adam.")
         optimizer: FusedAdam = Muon(
             [i for i, w in enumerate(weights) if id(w) in inner], **settings
         )

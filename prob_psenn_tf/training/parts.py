@@ -11,7 +11,7 @@ import tensorflow as tf
 from prob_psenn_tf import progress
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.decisions import temperature
-from prob_psenn_tf.extensions.parts import NearestPatches, PatchEncoder
+from prob_psenn_tf.extensions.patches import NearestPatches, PatchEncoder
 from prob_psenn_tf.fitted.examples import choose
 from prob_psenn_tf.inputs import Photos
 from prob_psenn_tf.inputs.embedding import Embedder

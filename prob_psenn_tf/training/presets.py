@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from prob_psenn_tf.data import NAMES, loading, photos
+from prob_psenn_tf.data import NAMES, loading
+from prob_psenn_tf.data.images import photos
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
 

@@ -50,7 +50,7 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
     Prototypes from there decode to blends.
     """
     if not isinstance(old := model.prototypes, GaussianPrototypes):
-        notices.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.", stacklevel=2)
+        notices.warn("`fit_mixtures` is for Gaussians, so your prototypes stay.")
         return model
     codes, sets, members = model.encode(train.images), model.prototype_sets(), []
     probabilities = in_batches(lambda z: head.prediction(model.phi(z, sets)), codes)
@@ -81,8 +81,7 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
     ):
         notices.warn(
             "`calibrate` is skipped. It needs Gaussians, a Sequential encoder that ends in a "
-            "linear Dense layer, and a Sequential decoder that starts with a Dense one.",
-            stacklevel=2,
+            "linear Dense layer, and a Sequential decoder that starts with a Dense one."
         )
         return
     some = validation.take(batches.order(len(validation), len(validation), 0, 0)[:_CALIBRATED_ON])
@@ -100,7 +99,7 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
             weight.assign(weight * factor)
     outward.kernel.assign(outward.kernel / factor)
     p = gaussians.distribution()
-    gaussians.assign(factor * p.mean().numpy(), factor**2 * np.float64(p.covariance()))
+    gaussians.assign(factor * p.mean().numpy(), factor**2 * np.asarray(p.covariance(), float))
 
 
 def redraw(model: ProbPSENN, train: Split, steps: int, seed: int) -> None:

@@ -27,7 +27,8 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
     for flag, status, expected in (("--help", 0, f"prob-psenn {verb}"), ("--sede=1", 1, "sede")):
         command = [sys.executable, "-X", "importtime", "-m", "experiments", verb, flag]
         result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-        assert result.returncode == status and expected in result.stdout + result.stderr
+        assert result.returncode == status
+        assert expected in result.stdout + result.stderr
         assert "tensorflow" not in result.stderr
 
 
@@ -49,7 +50,8 @@ def test_help_and_a_mistyped_flag_need_no_tensorflow(verb):
 )
 def test_bad_input_gets_one_line(arguments, message, tmp_path):
     _, err = run(*arguments, status=1, cwd=tmp_path)
-    assert message in err and err.count("\n") == 1
+    assert message in err
+    assert err.count("\n") == 1
     assert not os.listdir(tmp_path)
 
 
@@ -57,11 +59,13 @@ def test_train_does_not_overwrite_another_run_unasked(tmp_path):
     write_record(store.Run(PSENNConfig(), "data", tmp_path), [1])
     flags = "train", "--model=black_box", "--image_size=8", "--epochs=1", f"--workdir={tmp_path}"
     _, err = run(*flags, status=1)
-    assert "--overwrite" in err and err.count("\n") == 1
+    assert "--overwrite" in err
+    assert err.count("\n") == 1
     out, _ = call(*flags, "--overwrite")
     record = store.read_record(tmp_path)
     assert f"Test accuracy: {record.metrics['test_accuracy']:.2f}%" in out
-    assert record.config.model == "black_box" and record.environment["threads"] == 1
+    assert record.config.model == "black_box"
+    assert record.environment["threads"] == 1
     assert store.read_record(tmp_path / "replaced").config.model == "psenn"
 
 
@@ -73,7 +77,8 @@ def test_a_table_says_which_runs_are_not_the_users_own(tmp_path):
         )
         write_record(made_up, [1, 0, 1, 1], [0, 1, 1, 0])
     out, _ = call("table4", "--datasets=digits", "--seeds=1", "--start_from=results", cwd=tmp_path)
-    assert "50.00 ±" in out and "1 of the 2 runs were not trained here" in out
+    assert "50.00 ±" in out
+    assert "1 of the 2 runs were not trained here" in out
     assert sorted(os.listdir(tmp_path / "workdir/tables")) == [
         ".prob-psenn",
         "table4.csv",
@@ -88,7 +93,8 @@ def test_predict_goes_on_past_a_bad_file(trained, tmp_path):
     (tmp_path / "=new/ü/bad.png").write_text("no image")
     out, err = run("predict", "--checkpoint=model.keras", "=new", status=1, cwd=tmp_path)
     lines = list(csv.DictReader(out.splitlines()))
-    assert len(lines) == 70 and "bad.png" in err
+    assert len(lines) == 70
+    assert "bad.png" in err
     assert list(lines[-1])[:3] == ["file", "label", "probability"]
     assert lines[-1]["file"] == "'=new/ü/9.png"
     expected = trained.explain(tmp_path / "=new/ü/9.png")
@@ -103,14 +109,16 @@ def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
     out, _ = call("predict", *flags, ROOT / "examples/three.png", ROOT / "examples/star.png")
     three, star = csv.DictReader(out.splitlines())
     assert (three["label"], three["decision"], three["reason"]) == ("3", "answer", "")
-    assert star["decision"] == "abstain" and star["reason"] in REASONS
+    assert star["decision"] == "abstain"
+    assert star["reason"] in REASONS
     assert path.stat().st_size < 3.1e6
 
     out, _ = call("evaluate", *flags, "--dataset=digits", cwd=tmp_path)
     assert not os.listdir(tmp_path)
     test = load_dataset("digits").test
     abstain = load_model(path).decide(test.images, 0.05).abstain
-    assert f"Set aside: {abstain.mean():.2%}" in out and "rejections, not errors" in out
+    assert f"Set aside: {abstain.mean():.2%}" in out
+    assert "rejections, not errors" in out
     rows = [line.split() for line in out.splitlines() if line[:1].isdigit()]
     by_class = [100 * abstain[test.labels == label].mean() for label in range(10)]
     assert [float(row[3]) for row in rows] == pytest.approx(by_class, abs=0.051)
@@ -140,7 +148,8 @@ def test_compare_and_attributions_reuse_stored_runs(tmp_path):
     for model, stored in runs.items():
         accuracy = store.read_record(stored.folder).metrics["test_accuracy"]
         assert float(cells["accuracy", model]) == pytest.approx(accuracy)
-    assert cells["aurc_u_e", "prob_psenn"] and not cells["aurc_u_e", "psenn"]
+    assert cells["aurc_u_e", "prob_psenn"]
+    assert not cells["aurc_u_e", "psenn"]
     for model in ("prob_psenn", "recommended"):
         prototypes, classes = load_model(runs[model].folder).decoded_prototypes()
         judged = np.argmax(load_model(runs["black_box"].folder)(prototypes), axis=1)

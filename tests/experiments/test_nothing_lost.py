@@ -76,7 +76,8 @@ def test_names_that_are_long_or_not_utf8_are_explained_and_exported(trained_in):
     for name in ("a" * 250 + "1", "a" * 250 + "2", LATIN):
         shutil.copy(photo, new / f"{name}.png")
     out, _ = call("explain", "--checkpoint=run", "new", cwd=trained_in)
-    assert len(list(trained_in.glob("explanations/*.png"))) == 3 and r"caf\xe9" in out
+    assert len(list(trained_in.glob("explanations/*.png"))) == 3
+    assert r"caf\xe9" in out
     call("export", "--checkpoint=run", cwd=trained_in)
     served = tf.saved_model.load(trained_in / "served")
     assert served.assess_files([photo.read_bytes()])["label"][0] in (r"caf\xe9", "ü")
@@ -88,4 +89,5 @@ def test_an_early_ctrl_c_shows_no_traceback(delay, tmp_path):
     time.sleep(delay)
     process.send_signal(signal.SIGINT)
     process.wait()
-    assert finish(process, process.returncode) and process.returncode in (130, -signal.SIGINT)
+    assert finish(process, process.returncode)
+    assert process.returncode in (130, -signal.SIGINT)

@@ -10,6 +10,8 @@ from PIL import Image
 
 from baselines.configs import BlackBoxConfig
 from experiments.runs import checkpoint, store, training
+from prob_psenn_tf.data.images.scale import Decoding
+from prob_psenn_tf.data.request import Conventions
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.training import memory
 from tests.helpers import batch, call, write_backbone, write_folder
@@ -42,19 +44,20 @@ def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
     (folder / "pets/dog/notes.txt").touch()
     Image.open(folder / "pets/dog/0.png").save(folder / "pets/dog/bare", "PNG")
     out, err = call("predict", "--checkpoint=run", "pets/dog", cwd=folder)
-    assert "pets/dog/bare," in out and "notes.txt" in err
+    assert "pets/dog/bare," in out
+    assert "notes.txt" in err
 
 
 def test_images_that_the_model_has_seen_count_in_no_figure(folder):
     out, _ = call(*TRAIN, "--epochs=1", cwd=folder)
-    assert (
-        "95% interval" in out and "Too few examples to tell how good these classes are: cat" in out
-    )
+    assert "95% interval" in out
+    assert "Too few examples to tell how good these classes are: cat" in out
     for path in write_folder(folder / "more", count=3, seed=1).glob("*/*"):
         path.rename(folder / "pets" / path.parent.name / f"new{path.name}")
     shutil.copytree(folder / "pets", folder / "copy")
     out, _ = call("evaluate", "--checkpoint=run", "--dataset=copy", "--split=all", cwd=folder)
-    assert "Left out: 32 example" in out and "Images: 14" in out
+    assert "Left out: 32 example" in out
+    assert "Images: 14" in out
 
 
 def test_a_test_image_that_was_trained_on_is_reviewed_and_can_be_dropped(tmp_path):
@@ -65,7 +68,8 @@ def test_a_test_image_that_was_trained_on_is_reviewed_and_can_be_dropped(tmp_pat
     call("review", "--checkpoint=run", "--heat_maps=0", cwd=tmp_path)
     page = content(tmp_path / "review.html")
     sizes = {name: sum(row[-1] for row in own["tally"]) for name, own in page["splits"].items()}
-    assert page["leaks"] == 1 and list(sizes.items())[-2:] == [("seen test", 1), ("test", 20)]
+    assert page["leaks"] == 1
+    assert list(sizes.items())[-2:] == [("seen test", 1), ("test", 20)]
     (tmp_path / "marks.csv").write_text("file,split,action\n0,seen test,drop\n")
     data = BlackBoxConfig(str(tmp_path / "a.npz"), corrections=tmp_path / "marks.csv").load()
     assert sorted(data.test.ids) == list(range(1, 21))
@@ -73,12 +77,15 @@ def test_a_test_image_that_was_trained_on_is_reviewed_and_can_be_dropped(tmp_pat
 
 def test_a_run_that_was_split_by_its_size_is_evaluated_on_that_split(folder, monkeypatch):
     config = BlackBoxConfig(str(folder / "pets"), image_size="5", epochs=1)
-    data = config.load(splitting="by_size")
+    conventions = Conventions("resized_pixels", False, False, Decoding("centre_crop", False, False))
+    data = config.load(conventions=conventions)
     assert set(data.test.ids) != set(config.load().test.ids)
-    training.train(store.Run(config, data.fingerprint(), folder / "run", splitting="by_size"), data)
+    training.train(
+        store.Run(config, data.fingerprint(), folder / "run", conventions=conventions), data
+    )
     record = store.read_record(folder / "run")
-    del record.content["splitting"]
-    record.content["identity"] = store._in_format_1(config, data.fingerprint(), {})
+    del record.content["conventions"]
+    (record.content["identity"],) = store._earlier_identities(config, data.fingerprint(), {})
     with monkeypatch.context() as patch:
         patch.setattr(store, "FORMAT_VERSION", 1)
         store.write_record(record.folder, record.content, record.outputs)
@@ -125,7 +132,9 @@ def test_corrections_reach_training_and_the_next_review(folder):
     call("review", "--checkpoint=run", cwd=folder)
     lines = np.loadtxt(folder / "review.csv", str, delimiter=",")
     labels = dict(lines[1:, [0, 2]])
-    assert len(labels) == 39 and labels["cat/0.png"] == "dog" and "cat/1.png" not in labels
+    assert len(labels) == 39
+    assert labels["cat/0.png"] == "dog"
+    assert "cat/1.png" not in labels
     assert len(content(folder / "review.html")["corrections"]) == 2
     assert len(list(folder.glob("pets/cat/*"))) == 20
 

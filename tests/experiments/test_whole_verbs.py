@@ -41,7 +41,8 @@ def test_ablate(tmp_path):
     assert line["metrics"]["accuracy"] == pytest.approx(
         record["metrics"]["validation_accuracy"], abs=1e-4
     )
-    assert not record["config"]["redraw"] and out.count("| All refining") == 2
+    assert not record["config"]["redraw"]
+    assert out.count("| All refining") == 2
 
 
 @pytest.mark.usefixtures("here")
@@ -59,7 +60,8 @@ def test_claims(tmp_path):
     gap = max((steps[1:] - u_e).max(), (u_e - steps[:-1]).max())
     assert line["metrics"]["from_uniform"] == pytest.approx(gap)
     assert line["metrics"]["high"] == pytest.approx(100 * (u_e > 0.95).mean())
-    assert record.config.int_floor is None and "Of b.npz images" in out
+    assert record.config.int_floor is None
+    assert "Of b.npz images" in out
 
 
 @pytest.mark.long

@@ -65,7 +65,8 @@ def test_a_group_cannot_vouch_for_itself():
         fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **given).fit_
         return np.mean(temperature.probabilities(fit.distances).argmax(axis=1) == groups % 2)
 
-    assert accuracy() > 0.95 and accuracy(groups=groups) < 0.7
+    assert accuracy() > 0.95
+    assert accuracy(groups=groups) < 0.7
 
 
 def test_a_frame_is_assessed_and_explained_in_a_notebook_and_nothing_is_reseeded():
@@ -75,10 +76,12 @@ def test_a_frame_is_assessed_and_explained_in_a_notebook_and_nothing_is_reseeded
     random.seed(5)
     model = pp.ProbPSENNClassifier().fit(frame, np.array(["<b>", "cat", "dog"])[y])
     assert random.random() == random.Random(5).random()
-    said, e = model.assess(frame, coverage=0.9), model.explain(frame.iloc[70])
+    assessment, e = model.assess(frame, coverage=0.9), model.explain(frame.iloc[70])
     assert np.random.rand() == np.random.RandomState(5).rand()
-    np.testing.assert_allclose(said.probabilities, model.predict_proba(frame), atol=1e-3)
-    assert "row 70" in str(e) and e._repr_png_().startswith(b"\x89PNG")
-    assert "&lt;b&gt;" in said._repr_html_() and "160 more" in said._repr_html_()
+    np.testing.assert_allclose(assessment.probabilities, model.predict_proba(frame), atol=1e-3)
+    assert "row 70" in str(e)
+    assert e._repr_png_().startswith(b"\x89PNG")
+    assert "&lt;b&gt;" in assessment._repr_html_()
+    assert "160 more" in assessment._repr_html_()
     again = pickle.loads(pickle.dumps(model))
-    np.testing.assert_array_equal(again.assess(frame, coverage=0.9).shortlist, said.shortlist)
+    np.testing.assert_array_equal(again.assess(frame, coverage=0.9).shortlist, assessment.shortlist)

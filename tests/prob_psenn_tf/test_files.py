@@ -27,7 +27,8 @@ def test_a_file_is_replaced_until_someone_edits_it(tmp_path):
     path.write_text("edited")
     with LOST:
         files.write_text(path, "third")
-    assert path.read_text() == "edited" and visible(tmp_path) == {path.name}
+    assert path.read_text() == "edited"
+    assert visible(tmp_path) == {path.name}
     files.write_text(path, "edited")  # Nothing is lost where nothing changes.
 
 
@@ -59,7 +60,8 @@ def test_a_full_disk_is_named_and_leaves_the_old_file(tmp_path):
     with named, files.replacing(tmp_path / "file") as new:
         new.write_text("ne")
         raise OSError(errno.ENOSPC, "No space left on device")
-    assert visible(tmp_path) == {"file"} and (tmp_path / "file").read_text() == "old"
+    assert visible(tmp_path) == {"file"}
+    assert (tmp_path / "file").read_text() == "old"
 
 
 @pytest.mark.parametrize("name", ["model.keras", "served", "picture.png"])
@@ -117,6 +119,8 @@ def test_the_suffix_picks_an_exports_format(trained, tmp_path):
     for name in ("m.onnx", "m.h5", "m.keras"):
         with pytest.raises(ValueError, match="no export to a"):
             trained.export(tmp_path / name)
+    with pytest.raises(ValueError, match="End its name in .keras"):
+        trained.save(tmp_path / "m.h5")
     assert visible(tmp_path) == {"m.TFLite"}
     assert {suffixes.format_of(name) for name in ("m", "m.v2", "1.0", "m.new/")} == {
         "tf_saved_model"

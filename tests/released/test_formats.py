@@ -50,8 +50,10 @@ def test_an_unfinished_run_carries_on_without_the_cycle_loss(tmp_path):
     assert "Resuming after epoch 1." in err
     record = store.read_record(tmp_path)
     history, config = record.content["history"], record.config
-    assert "cycle" not in history and (config.rec_weight, config.redraw) == (8, False)
+    assert "cycle" not in history
+    assert (config.rec_weight, config.redraw) == (8, False)
     for term in ("nll", "rec", "int"):
         assert history[term][0] == then["history"][term][0]
     terms = history["nll"][1] + 8 * history["rec"][1] + 0.015 * history["int"][1]
-    assert history["loss"][1] == pytest.approx(terms, rel=1e-4) and terms < history["loss"][0]
+    assert history["loss"][1] == pytest.approx(terms, rel=1e-4)
+    assert terms < history["loss"][0]

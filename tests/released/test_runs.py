@@ -34,13 +34,13 @@ def then(request, tmp_path, monkeypatch):
 
 def test_a_model_answers_and_explains_with_its_examples(then):
     model = keras.models.load_model("run/model.keras")
-    said, e = model.assess(then["inputs"], 0.2), model.explain(then["inputs"][0])
-    np.testing.assert_allclose(said.probabilities, then["probabilities"], atol=1e-4)
+    assessment, e = model.assess(then["inputs"], 0.2), model.explain(then["inputs"][0])
+    np.testing.assert_allclose(assessment.probabilities, then["probabilities"], atol=1e-4)
     for name, values in then["scores"].items():
         # A training image ties with itself, so rounding may move its rank by one in nine.
         tolerance = 0.12 if name == "explanation_epistemic" else 2e-3
-        np.testing.assert_allclose(said.scores[name], values, atol=tolerance, err_msg=name)
-    assert said.decision.threshold == pytest.approx(then["threshold"])
+        np.testing.assert_allclose(assessment.scores[name], values, atol=tolerance, err_msg=name)
+    assert assessment.decision.threshold == pytest.approx(then["threshold"])
     assert [p.source for p in e.evidence] == then["evidence"]
     assert [n.source for n in e.neighbours] == then["neighbours"]
     assert [None if n.image is None else n.image.mean() for n in e.neighbours] == then["brightness"]
@@ -50,7 +50,8 @@ def test_a_model_answers_and_explains_with_its_examples(then):
 def test_the_command_that_made_a_run_finds_it_finished(then):
     out, err = call("train", *then["flags"], "--workdir=run")
     accuracy = json.loads(Path("run/result.json").read_bytes())["metrics"]["test_accuracy"]
-    assert "already trained" in err and f"Test accuracy: {accuracy:.2f}%" in out
+    assert "already trained" in err
+    assert f"Test accuracy: {accuracy:.2f}%" in out
 
 
 def test_a_run_is_evaluated_on_the_splits_that_it_had(then):
@@ -84,4 +85,5 @@ def test_a_sweep_finds_a_run_under_its_old_name(tmp_path):
     settings = {"image_size": "4", "latent_dim": 3, "epochs": len(then["history"]["loss"])}
     config = ProbPSENNConfig(**settings, int_floor=-1.0, reported_epoch="last")
     (run,) = sweeping.plan([config], sweeping.Options(tmp_path))
-    assert run.folder == old and run.is_unfinished()
+    assert run.folder == old
+    assert run.is_unfinished()

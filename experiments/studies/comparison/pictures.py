@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from prob_psenn_tf.data.dataset import Split
-from prob_psenn_tf.data.images import as_pil, blurred
+from prob_psenn_tf.data.images.decode import as_pil, blurred
 from prob_psenn_tf.explain.counterfactual import decoded
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN

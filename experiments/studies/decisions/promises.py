@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from experiments.studies.photos.plain_classifiers import logistic
-from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.estimator import ProbPSENNClassifier
 from prob_psenn_tf.fitted.bounds import CONFIDENCE
@@ -27,7 +28,7 @@ def measure(every: Split, splits: int) -> dict[str, float]:
     results = []
     for seed in range(splits):
         names = np.char.add(every.groups.astype(str), f" {seed}")
-        half = splitting.folds(every.labels, names, 2) == 0
+        half = by_groups.folds(every.labels, names, 2) == 0
         train, test = every.take(half), every.take(~half)
         results.append(dict(_ours(train, test)))
         if importlib.util.find_spec("mapie"):
@@ -60,7 +61,7 @@ def _mapie(train: Split, test: Split) -> Iterator[tuple[str, float]]:
     from mapie.classification import SplitConformalClassifier
     from mapie.risk_control import BinaryClassificationController
 
-    is_held = splitting.folds(train.labels, train.groups, 3) == 0
+    is_held = by_groups.folds(train.labels, train.groups, 3) == 0
     held, rest = train.take(is_held), train.take(~is_held)
     model = logistic().fit(rest.images, rest.labels)
     sets = SplitConformalClassifier(model, COVERAGE, "lac").conformalize(held.images, held.labels)

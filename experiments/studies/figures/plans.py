@@ -10,7 +10,7 @@ import numpy as np
 from experiments.runs import sweeping
 from experiments.studies.reproduction.paper import CLIPPED, CONFIGURATIONS
 from prob_psenn_tf import files
-from prob_psenn_tf.data import benchmarks, idx
+from prob_psenn_tf.data.sources import benchmarks, idx
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
 
 STAND_IN = "emnist_bymerge_test"

@@ -12,8 +12,9 @@ import prob_psenn_tf as pp
 from experiments.studies.photos import places, shortcuts, wrong_labels
 from experiments.studies.photos.plain_classifiers import logistic, nearest_neighbours
 from prob_psenn_tf import metrics
-from prob_psenn_tf.data import Dataset, Split, splitting
+from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.data.dataset import joined
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.inputs.embedding import Embedder
 
 _FOLDS, _FOREIGN, _IN_FLOAT32 = 3, 150, 1000
@@ -38,7 +39,7 @@ class Subject:
             yield data
             return
         every = joined(data.splits.values())
-        folds = splitting.folds(every.labels, every.groups, _FOLDS)
+        folds = by_groups.folds(every.labels, every.groups, _FOLDS)
         for fold in range(_FOLDS):
             train, test = every.take(folds != fold), every.take(folds == fold)
             yield dataclasses.replace(data, train=train, validation=train.take(slice(0)), test=test)

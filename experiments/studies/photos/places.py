@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf.data import Split
-from prob_psenn_tf.explain.parts import found_parts
+from prob_psenn_tf.explain.part_explanation import found_parts
 from prob_psenn_tf.models.part_psenn import PartPSENN
 
 _NEAR = 36 / 227

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn import model_selection
 
 from experiments.studies.photos.plain_classifiers import logistic
-from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.fitted.trials import Trials
 from prob_psenn_tf.training import folds, posterior
@@ -30,7 +31,7 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
         from cleanlab.rank import get_label_quality_scores
 
         by_group = model_selection.PredefinedSplit(
-            splitting.folds(labels, vectors.groups, folds.FOLDS)
+            by_groups.folds(labels, vectors.groups, folds.FOLDS)
         )
         p = model_selection.cross_val_predict(
             logistic(), x, labels, cv=by_group, method="predict_proba"

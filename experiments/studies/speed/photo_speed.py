@@ -103,7 +103,7 @@ def _of_files(embed: Callable[[Any], object]) -> dict[str, float]:
     from sklearn.datasets import load_sample_images
 
     from prob_psenn_tf.data import loading
-    from prob_psenn_tf.data.request import Request
+    from prob_psenn_tf.data.request import UNSPLIT, Request
 
     photos, random, result = load_sample_images().images, np.random.default_rng(0), {}
     for name, size in (("small", _SMALL), ("large", _LARGE)):
@@ -117,7 +117,7 @@ def _of_files(embed: Callable[[Any], object]) -> dict[str, float]:
                 )
                 Image.fromarray(np.uint8(np.clip(pixels + grain, 0, 255))).save(path, quality=92)
             load = functools.partial(
-                loading.load, f"{folder}/photos", None, Request(crop=True, splitting="none")
+                loading.load, f"{folder}/photos", None, Request(crop=True, splits=UNSPLIT)
             )
             result[name] = seconds(lambda load=load: embed(load().test.images))[0] / _FILES  # type: ignore[misc]
     return result

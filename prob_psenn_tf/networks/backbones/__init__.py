@@ -12,7 +12,7 @@ import keras
 import numpy as np
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.sight import Backbone
+from prob_psenn_tf.inputs.backbone import Backbone
 from prob_psenn_tf.networks.backbones.dinov2 import DinoV2
 from prob_psenn_tf.networks.backbones.pooled import Pooled
 from prob_psenn_tf.networks.backbones.published import IMAGENET

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.sight import Sight
+from prob_psenn_tf.inputs.backbone import BackboneOutput
 from prob_psenn_tf.networks.backbones.published import Published, channels_last
 
 _PATCHES = "embeddings.patch_embeddings.projection"
@@ -60,10 +60,10 @@ class DinoV2(Published):
             colours=colours,
         )
 
-    def sight(self, images: tf.Tensor) -> Sight:
+    def extract(self, images: tf.Tensor) -> BackboneOutput:
         return self._through(self._dense, images)
 
-    def in_bfloat16(self) -> Callable[[tf.Tensor], Sight]:
+    def in_bfloat16(self) -> Callable[[tf.Tensor], BackboneOutput]:
         kernels = {
             name: tf.cast(tf.transpose(self.weight(name)), tf.bfloat16)
             for name, shape in self.shapes
@@ -76,7 +76,7 @@ class DinoV2(Published):
 
         return functools.partial(self._through, dense)
 
-    def _through(self, dense: Dense, images: tf.Tensor) -> Sight:
+    def _through(self, dense: Dense, images: tf.Tensor) -> BackboneOutput:
         kernel, positions = self.weight(f"{_PATCHES}.weight"), self.weight(_POSITIONS)
         tokens, width = positions.shape
         patches = tf.nn.conv2d(self.standardised(images), kernel, kernel.shape[0], "VALID")
@@ -92,7 +92,7 @@ class DinoV2(Published):
             hidden = tf.nn.gelu(dense(self._norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
             x += self.weight(f"{block}.layer_scale2.lambda1") * dense(hidden, f"{block}.mlp.fc2")
         x = tf.reshape(self._norm(x, "layernorm"), (-1, tokens, width))
-        return Sight(
+        return BackboneOutput(
             tf.concat([x[:, 0], tf.reduce_mean(x[:, 1:], axis=1)], axis=1),
             tf.reshape(x[:, 1:], (-1, *patches.shape[1:])),
         )

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.sight import Backbone, Sight
+from prob_psenn_tf.inputs.backbone import Backbone, BackboneOutput
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
@@ -24,16 +24,16 @@ class Pooled(Backbone):
         self.saved_features: np.ndarray | None = None
         self.built = True
 
-    def sight(self, images: tf.Tensor) -> Sight:
+    def extract(self, images: tf.Tensor) -> BackboneOutput:
         x = self.network(images, training=False)
         if not tf.is_tensor(x):
             raise InputError("The `backbone` has several outputs. Give a model with one of them.")
         features = tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1)))
-        return Sight(features, x if x.shape.rank == 4 else features[:, None, None])
+        return BackboneOutput(features, x if x.shape.rank == 4 else features[:, None, None])
 
     def compiles(self) -> bool:
         try:
-            compiled = tf.function(self.sight, jit_compile=True, autograph=False)
+            compiled = tf.function(self.extract, jit_compile=True, autograph=False)
             compiled.experimental_get_compiler_ir(self._test_card())(stage="hlo")
         except (tf.errors.OpError, ValueError):
             return False

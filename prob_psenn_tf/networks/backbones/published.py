@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.inputs.sight import Backbone
+from prob_psenn_tf.inputs.backbone import Backbone
 
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 """The mean and the deviation of each colour, from 0 to 1."""

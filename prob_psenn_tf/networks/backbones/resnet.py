@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.sight import Sight
+from prob_psenn_tf.inputs.backbone import BackboneOutput
 from prob_psenn_tf.networks.backbones.published import Published, channels_last
 
 
@@ -38,7 +38,7 @@ class ResNet(Published):
             ours[f"{name}.bias"] = tensors[f"{norm}.bias"] - tensors[f"{norm}.running_mean"] * scale
         return cls.holding(ours, size, colours=colours)
 
-    def sight(self, images: tf.Tensor) -> Sight:
+    def extract(self, images: tf.Tensor) -> BackboneOutput:
         x = tf.nn.relu(self._convolve(self.standardised(images), "conv1", 2))
         x = tf.nn.max_pool2d(tf.pad(x, _margins(1)), 3, 2, "VALID")
         for block in (n.removesuffix(".conv1") for n, _ in self.shapes if n.endswith(".conv1")):
@@ -47,7 +47,7 @@ class ResNet(Published):
             inner = tf.nn.relu(self._convolve(x, f"{block}.conv1", stride))
             x = self._convolve(x, shortcut, 2) if stride == 2 else x
             x = tf.nn.relu(self._convolve(inner, f"{block}.conv2", 1) + x)
-        return Sight(tf.reduce_mean(x, axis=(1, 2)), x)
+        return BackboneOutput(tf.reduce_mean(x, axis=(1, 2)), x)
 
     def _convolve(self, x: tf.Tensor, name: str, stride: int) -> tf.Tensor:
         kernel = self.weight(name)

@@ -100,8 +100,10 @@ def test_a_job_that_we_are_in_is_hidden_from_sbatch(tmp_path, monkeypatch):
     monkeypatch.setenv("SBATCH_TIMELIMIT", "9")
     (job,) = cluster._submit(["a run"], cluster.Resources(partition="asked"), None, tmp_path)
     seen = (tmp_path / "seen").read_text()
-    assert "SBATCH_PARTITION" not in seen and "SBATCH_TIMELIMIT=9" in seen
-    assert job.job_id == "7" and "SLURM_MEM_PER_CPU" not in (tmp_path / "seen").read_text()
+    assert "SBATCH_PARTITION" not in seen
+    assert "SBATCH_TIMELIMIT=9" in seen
+    assert job.job_id == "7"
+    assert "SLURM_MEM_PER_CPU" not in (tmp_path / "seen").read_text()
     assert "SBATCH_ACCOUNT=ours" in (tmp_path / "seen").read_text()
 
 
@@ -124,7 +126,8 @@ def test_a_job_array_resumes_after_a_requeue_and_ctrl_c_cancels_it(digits, tmp_p
     output("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert "(n=2)" in finish(process)[0]
     log = (tmp_path / f"slurm/{job}_0_log.err").read_text()
-    assert f"Resuming after epoch {saved}." in log and log.count("Epoch 1/100") == 1
+    assert f"Resuming after epoch {saved}." in log
+    assert log.count("Epoch 1/100") == 1
 
     process = start(*flags, "--seeds=3")
     assert len(wait_for(lambda: output("squeue", "--noheader", "--states=R")).splitlines()) == 1

@@ -122,11 +122,13 @@ def test_two_sweeps_share_the_work_and_each_run_has_a_process_of_its_own(digits,
 
     wait_for(watch)
     tables = [finish(process)[0] for process in both]
-    assert tables[0] == tables[1] and "(n=3)" in tables[0]
+    assert tables[0] == tables[1]
+    assert "(n=3)" in tables[0]
     logs = [path.read_text() for path in tmp_path.glob(f"runs/*/{store.LOG}")]
     assert [log.count("Epoch 1/2") for log in logs] == [1, 1, 1]
     # So no worker can carry memory from one run into the next.
-    assert len(runs_of) >= 3 and all(len(runs) == 1 for runs in runs_of.values())
+    assert len(runs_of) >= 3
+    assert all(len(runs) == 1 for runs in runs_of.values())
 
 
 @pytest.fixture

@@ -61,7 +61,8 @@ def test_the_best_epoch_is_kept_through_an_interruption(digits, tmp_path, monkey
     record, model = store.read_record(tmp_path), load_model(tmp_path)
     first, last = record.content["history"]["val_accuracy"]
     kept = (model.assess(digits.validation.images).labels == digits.validation.labels).mean()
-    assert kept == pytest.approx(first, abs=1e-5) and first > last
+    assert kept == pytest.approx(first, abs=1e-5)
+    assert first > last
     assert record.metrics["reported_epoch"] == 1
     assert record.content["accuracies"][0].startswith(f"Validation accuracy: {100 * kept:.2f}%")
     assert record.metrics["last_test_accuracy"] < record.metrics["test_accuracy"]

@@ -97,5 +97,6 @@ def test_the_learning_curve_is_the_longest_runs_and_counts_epochs_from_one():
     runs = [record(20, 88.0), record(60, 91.0)]
     curve, ends = stacked(lambda canvas: training_length.draw(canvas, runs)).axes
     epochs, accuracies = curve.lines[0].get_data()
-    assert epochs[-1] == 60 and list(accuracies) == pytest.approx(list(epochs))
+    assert epochs[-1] == 60
+    assert list(accuracies) == pytest.approx(list(epochs))
     assert list(ends.lines[0].get_ydata()) == [88.0, 91.0]

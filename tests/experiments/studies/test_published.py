@@ -46,7 +46,8 @@ def test_publishing_moves_no_input_across_a_threshold(tmp_path):
     write_record(store.run_in(tmp_path / "work", config, "data"), [1] * 4, u_e)
     published.add(tmp_path / "work", tmp_path / "results")
     table = published.build(tmp_path / "results")["table3"].markdown()
-    assert "U_E > 0.99 | 25.00 ±" in table and "U_E > 0.95 | 75.00 ±" in table
+    assert "U_E > 0.99 | 25.00 ±" in table
+    assert "U_E > 0.95 | 75.00 ±" in table
 
 
 def test_new_lines_replace_those_of_their_model_and_leave_the_rest(tmp_path):

@@ -45,9 +45,9 @@ def test_each_alarm_sets_aside_one_in_twenty_unchanged_images(trained, digits):
 def test_knowing_the_alarms_gets_errors_past_them(trained, digits):
     test, alarms = digits.test.take(slice(30)), Alarms.of(trained, digits.validation.images)
     goal = goals.unnoticed_error(trained, alarms, test.images, test.labels)
-    said = trained.assess(pursue(goal, test.images, 255).images)
-    assert (said.labels != test.labels).all()
-    assert all((said.scores[name] <= limit).all() for name, limit in alarms.limits.items())
+    assessment = trained.assess(pursue(goal, test.images, 255).images)
+    assert (assessment.labels != test.labels).all()
+    assert all((assessment.scores[name] <= limit).all() for name, limit in alarms.limits.items())
     blind = search.misclassified(trained, test.images, test.labels, 255, 30)
     assert goal.success(blind, np.arange(30)).mean() < 1
 
@@ -96,7 +96,8 @@ def test_only_the_one_image_that_has_resisted_is_attacked(trained, digits):
     test, alarms = digits.test.take(slice(3)), Alarms.of(trained, digits.validation.images)
     goal = goals.unnoticed_error(trained, alarms, test.images, test.labels)
     found = search.pursued(goal, test.images, search.Found(test.images, 1 - np.eye(3)[1]), 255, 30)
-    assert goal.success(found.images[1:2], np.array([1])).all() and found.success.all()
+    assert goal.success(found.images[1:2], np.array([1])).all()
+    assert found.success.all()
     np.testing.assert_array_equal(found.images[::2], test.images[::2])
 
 
@@ -106,7 +107,8 @@ def test_distortions_treat_each_image_by_itself():
     for distort in distortions.LEVELS:
         np.testing.assert_array_equal(distort(images, 0), images)
     blurred = distortions.blur(images, 1)
-    assert blurred[0].std() < images[0].std() / 2 and not blurred[1].any()
+    assert blurred[0].std() < images[0].std() / 2
+    assert not blurred[1].any()
     np.testing.assert_array_equal(distortions.rotation(images, 90)[0], tf.image.rot90(images[0]))
 
 

@@ -51,13 +51,13 @@ def test_ours_stands_beside_the_papers_with_dashes_for_what_is_missing(records):
 
 def test_a_shortened_protocol_and_the_deviations_are_stated():
     full = " ".join(tables.build(1, paper.Protocol(), {}).notes)
-    assert "Shortened" not in full and "squared distances" in full and "1,500" in full
+    assert "Shortened" not in full
+    assert "squared distances" in full
+    assert "1,500" in full
     short = tables.build(1, paper.Protocol(seeds=1, epochs=2, psenn_epochs=3), {}).notes[0]
-    assert (
-        "1 seed" in short
-        and "Prob-PSENN trained for 2" in short
-        and " PSENN trained for 3" in short
-    )
+    assert "1 seed" in short
+    assert "Prob-PSENN trained for 2" in short
+    assert " PSENN trained for 3" in short
 
 
 def test_the_default_is_the_papers_grid_seed_by_seed():
@@ -77,7 +77,8 @@ def test_the_defaults_are_the_tables_rows_and_their_published_records_are_found(
     assert config == paper.Protocol().config(row, "mnist")
     record = published.read(ROOT / "results")[config]
     run = store.run_in(ROOT / "results", config, record.fingerprint)
-    assert run.folder == record.folder and run.owns(record.content)
+    assert run.folder == record.folder
+    assert run.owns(record.content)
     assert (config.epochs, getattr(config, "int_floor", None)) in ((30, None), (200, None))
 
 
@@ -94,8 +95,10 @@ def test_a_run_counts_as_collapsed_only_if_it_ends_so(tmp_path):
 def test_the_notes_count_only_the_runs_behind_the_cells(records):
     del records[PROTOCOL.config("psenn_m15", "mnist", 1)]
     alone, paired = (" ".join(tables.build(n, PROTOCOL, records).notes) for n in (3, 4))
-    assert "at most 2 seeds" in alone and "of its 2 runs" in alone
-    assert "at most 1 seed " in paired and "of its 1 run " in paired
+    assert "at most 2 seeds" in alone
+    assert "of its 2 runs" in alone
+    assert "at most 1 seed " in paired
+    assert "of its 1 run " in paired
 
 
 def test_one_whole_row_does_not_hide_that_another_is_short(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import images
+from prob_psenn_tf.data.images import decode
 from tests.helpers import batch
 
 X, Y = batch(30)
@@ -72,6 +72,6 @@ def test_other_and_oversized_files_are_refused(load, tmp_path, monkeypatch):
     (tmp_path / "text.npz").write_text("no arrays")
     with pytest.raises(ValueError, match="not a whole .npz"):
         pp.load_dataset(tmp_path / "text.npz")
-    monkeypatch.setattr(images, "MAX_DATASET_BYTES", 1000)
+    monkeypatch.setattr(decode, "MAX_DATASET_BYTES", 1000)
     with pytest.raises(ValueError, match="unpacks to"):
         load()

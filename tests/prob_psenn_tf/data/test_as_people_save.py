@@ -108,7 +108,8 @@ def test_split_folders_under_other_names(train, test, tmp_path):
     write_folder(tmp_path / train)
     write_folder(tmp_path / test, count=3, seed=1)
     data = pp.load_dataset(tmp_path)
-    assert data.class_names == ("cat", "dog") and len(data.test) == 6
+    assert data.class_names == ("cat", "dog")
+    assert len(data.test) == 6
     assert all(name.startswith(test) for name in data.test.ids)
 
 
@@ -127,4 +128,5 @@ def test_a_folder_named_digits_a_looping_link_and_an_archive(tmp_path, monkeypat
 def test_the_splits_do_not_depend_on_the_size(tmp_path):
     write_folder(tmp_path, count=20)
     usual, small = pp.load_dataset(tmp_path), pp.load_dataset(tmp_path, image_size=5, channels=1)
-    assert list(small.test.ids) == list(usual.test.ids) and small.image_shape == (5, 5, 1)
+    assert list(small.test.ids) == list(usual.test.ids)
+    assert small.image_shape == (5, 5, 1)

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import download
-from prob_psenn_tf.data.benchmarks import BENCHMARKS
+from prob_psenn_tf.data.sources import download
+from prob_psenn_tf.data.sources.benchmarks import BENCHMARKS
 from tests.helpers import batch
 
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import cache, shelf
+from prob_psenn_tf.data.storage import cache, spool
 from tests.helpers import write_folder
 
 
@@ -85,7 +85,7 @@ def test_it_stays_within_its_limit_and_keeps_what_is_used(tmp_path, monkeypatch)
 
 
 def test_a_full_temporary_folder_is_named():
-    kept = shelf.Shelf()
+    kept = spool.Spool()
     named = pytest.raises(OSError, match=f"{tempfile.gettempdir()}: No space.*TMPDIR")
     with open("/dev/full", "wb", buffering=0) as kept.file, named:
         kept.put(np.zeros(3))

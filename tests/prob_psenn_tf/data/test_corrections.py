@@ -36,7 +36,8 @@ def apply(text, tmp_path, encoding="utf-8"):
 )
 def test_what_a_spreadsheet_does_changes_nothing(text, tmp_path):
     data = apply(text, tmp_path)
-    assert list(data.train.labels) == [1, 1, 0] and list(data.test.ids) == ["x"]
+    assert list(data.train.labels) == [1, 1, 0]
+    assert list(data.test.ids) == ["x"]
     assert list(DATA.train.labels) == [0, 1, 0]
 
 
@@ -58,7 +59,8 @@ def test_a_row_without_a_match_is_named(row, cause, tmp_path):
 
 def test_the_split_tells_equal_ids_apart(tmp_path):
     data = apply("file,split,action,label\n5,validation,relabel,007", tmp_path)
-    assert list(data.validation.labels) == [1] and list(data.train.labels) == [0, 1, 0]
+    assert list(data.validation.labels) == [1]
+    assert list(data.train.labels) == [0, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from scipy import ndimage
 from sklearn.datasets import load_sample_images
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import duplicates
 
 
 def test_copies_saved_again_or_resized_are_found_and_shifted_views_are_not(tmp_path):
@@ -22,8 +21,10 @@ def test_copies_saved_again_or_resized_are_found_and_shifted_views_are_not(tmp_p
     with pytest.warns(UserWarning) as warned:
         pp.load_dataset(tmp_path)
     first, second = (str(warning.message) for warning in warned)
-    assert first.startswith("1 of the 3 test") and "test/a/again.jpg is train/a/0.png" in first
-    assert second.startswith("1 of the 3 validation") and "small.jpg is train/b/1.png" in second
+    assert first.startswith("1 of the 3 test")
+    assert "test/a/again.jpg is train/a/0.png" in first
+    assert second.startswith("1 of the 3 validation")
+    assert "small.jpg is train/b/1.png" in second
 
 
 def test_mirrored_turned_and_brightened_copies_stay_in_one_split(tmp_path):
@@ -48,17 +49,16 @@ def test_the_trees_find_every_planted_copy_among_many_and_compare_few_pairs(monk
     rng = np.random.default_rng(0)
     scenes = ndimage.gaussian_filter(rng.normal(size=(1500, 32, 32, 1)), (0, 1, 1, 0))
     originals = np.uint8(np.clip(128 + 150 * scenes, 0, 255))
-    copies = np.uint8(
+    planted = np.uint8(
         np.rot90(originals[:500], 1, (1, 2)) * 0.8 + rng.normal(20, 1, (500, 32, 32, 1))
     )
-    assert list(duplicates.groups(np.concatenate([originals, copies]))) == [
+    assert list(copies.groups(np.concatenate([originals, planted]))) == [
         *range(1500),
         *range(500),
     ]
 
-    compared, check = [], duplicates._are_copies
-    monkeypatch.setattr(
-        duplicates, "_are_copies", lambda a, b: compared.append(len(a)) or check(a, b)
-    )
+    compared, check = [], copies._are_copies
+    monkeypatch.setattr(copies, "_are_copies", lambda a, b: compared.append(len(a)) or check(a, b))
     frames = np.uint8(0.8 * originals[0] + rng.normal(20, 2, (1000, 32, 32, 1)))
-    assert not duplicates.groups(frames).any() and sum(compared) <= 12 * len(frames)
+    assert not copies.groups(frames).any()
+    assert sum(compared) <= 12 * len(frames)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import images
+from prob_psenn_tf.data.images import decode
 from tests.helpers import write_folder
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -80,7 +80,7 @@ def test_errors_name_the_cause(tmp_path, spoil, message):
 
 
 def test_an_oversized_dataset_is_refused_before_any_image_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_DATASET_BYTES", 1000)
-    monkeypatch.delattr(images, "read_at")
+    monkeypatch.setattr(decode, "MAX_DATASET_BYTES", 1000)
+    monkeypatch.delattr(decode, "read_at")
     with pytest.raises(ValueError, match="16 images of 12x12x3.*image_size"):
         pp.load_dataset(write_folder(tmp_path))

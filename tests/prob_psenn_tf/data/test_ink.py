@@ -10,7 +10,7 @@ from scipy import ndimage
 
 import prob_psenn_tf as pp
 from experiments.runs.loading import load_model
-from prob_psenn_tf.data import ink
+from prob_psenn_tf.data.images import ink
 from tests.helpers import ROOT
 
 
@@ -41,7 +41,8 @@ def test_the_mark_is_light_fills_20_pixels_and_has_its_mass_in_the_centre(seed):
     drawing = redrawn(ring, np.random.default_rng(seed))
     sheet = Image.alpha_composite(Image.new("RGBA", drawing.size, "white"), drawing.convert("RGBA"))
     pixels = np.asarray(ink.prepare(sheet.convert("RGB"), (28, 28)))[..., 0]
-    assert pixels[0].max() == pixels[14, 14] == 0 and pixels.max() > 250
+    assert pixels[0].max() == pixels[14, 14] == 0
+    assert pixels.max() > 250
     assert pixels.any(axis=1).sum() == 20
     np.testing.assert_allclose(ndimage.center_of_mass(pixels), 14, atol=0.51)
 

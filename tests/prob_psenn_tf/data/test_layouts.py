@@ -11,8 +11,8 @@ import tifffile
 from PIL import Image, ImageCms
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import images
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.scale import Decoding, Reading
 from tests.helpers import batch, wide_profile, write_folder
 
 PIXELS = batch(1, shape=(16, 16, 3))[0][0]
@@ -34,7 +34,8 @@ def test_splits_inside_the_classes_are_the_splits(tmp_path):
         (folder := path.parent / ("test" if path.stem < "3" else "train")).mkdir(exist_ok=True)
         path.rename(folder / path.name)
     test = pp.load_dataset(tmp_path).test
-    assert len(test) == 6 and all("/test/" in name for name in test.ids)
+    assert len(test) == 6
+    assert all("/test/" in name for name in test.ids)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,8 @@ def test_two_unicode_forms_of_a_class_and_a_run_among_the_classes(tmp_path):
     write_folder(tmp_path, ("café", "dog", unicodedata.normalize("NFD", "café"), "run"))
     (tmp_path / "run/.lock").touch()
     data = pp.load_dataset(tmp_path)
-    assert data.class_names == ("café", "dog") and len(ids(data)) == 24
+    assert data.class_names == ("café", "dog")
+    assert len(ids(data)) == 24
 
 
 def test_every_unreadable_file_is_named_at_once(tmp_path):
@@ -114,27 +116,27 @@ def test_a_tiff_is_read_whole_and_not_as_its_thumbnail(pixels, options, tmp_path
     with tifffile.TiffWriter(tmp_path / "a.tif") as file:
         file.write(np.zeros((4, 4, 3), np.uint8), subfiletype=1)
         file.write(pixels, **options)
-    np.testing.assert_allclose(images.read(tmp_path / "a.tif", (16, 16), 3), PIXELS, atol=1)
+    np.testing.assert_allclose(decode.read(tmp_path / "a.tif", (16, 16), 3), PIXELS, atol=1)
 
 
 @pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt"])
 def test_a_fax_scan_is_read(compression, tmp_path):
     ink = PIXELS[..., :1] > 127
     Image.fromarray(ink[..., 0]).save(tmp_path / "a.tif", compression=compression)
-    np.testing.assert_array_equal(images.read(tmp_path / "a.tif", (16, 16), 1), 255 * ink)
+    np.testing.assert_array_equal(decode.read(tmp_path / "a.tif", (16, 16), 1), 255 * ink)
 
 
 @pytest.mark.parametrize(("axes", "cause"), [("CYX", "5 bands"), ("ZYX", "a stack")])
 def test_a_tiff_with_more_than_we_can_show_is_refused(axes, cause, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((5, 8, 8), np.uint16), metadata={"axes": axes})
     with pytest.raises(ValueError, match=cause):
-        images.read(tmp_path / "a.tif", (8, 8), 3)
+        decode.read(tmp_path / "a.tif", (8, 8), 3)
 
 
 def test_a_16_bit_colour_png_keeps_its_low_byte(tmp_path):
     (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(np.uint16(PIXELS) * 4))
     reading = Reading((("integer", 0, 1020),))
-    np.testing.assert_array_equal(images.read(tmp_path / "a.png", (16, 16), 3, reading), PIXELS)
+    np.testing.assert_array_equal(decode.read(tmp_path / "a.png", (16, 16), 3, reading), PIXELS)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "webp"])
@@ -143,5 +145,7 @@ def test_a_colour_profile_is_applied_except_for_a_model_that_trained_without(suf
     wide = ImageCms.profileToProfile(original, ImageCms.createProfile("sRGB"), io.BytesIO(profile))
     wide.save(path := tmp_path / f"a.{suffix}", icc_profile=profile, lossless=True)
     assert np.abs(np.int16(wide) - original).mean() > 4
-    assert np.abs(np.int16(images.read(path, (16, 16), 3)) - original).mean() < 0.7
-    np.testing.assert_array_equal(images.read(path, (16, 16), 3, Reading(version=1)), wide)
+    assert np.abs(np.int16(decode.read(path, (16, 16), 3)) - original).mean() < 0.7
+    np.testing.assert_array_equal(
+        decode.read(path, (16, 16), 3, Reading(decoding=Decoding(colour_profiles=False))), wide
+    )

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import Split, splitting
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.training import batches
 from tests.helpers import write_folder
 
@@ -16,7 +17,9 @@ QUICK = settings(derandomize=True, deadline=None, max_examples=40, database=None
 def test_one_more_example_moves_at_most_two(seed, count):
     rng = np.random.default_rng(seed)
     labels, keys = np.arange(count + 1) % 3, rng.integers(2**62, size=count + 1)
-    before, after = (splitting.of_training(labels[:n], keys[:n], {"train"}) for n in (count, None))
+    before, after = (
+        by_groups.of_training(labels[:n], keys[:n], ("test", "validation")) for n in (count, None)
+    )
     assert (before != after[:-1]).sum() <= 2
     assert np.mean(before == "test") == pytest.approx(0.2, abs=0.05)
 
@@ -27,8 +30,8 @@ def test_a_group_is_whole_in_every_split_fold_and_held_out_set(seed):
     rng = np.random.default_rng(seed)
     groups = rng.integers(60, size=300)
     labels = np.where(rng.random(300) < 0.1, rng.integers(4, size=300), groups % 4)
-    homes = splitting.of_training(labels, groups, {"train"})
-    held, folds = splitting.held_out(labels, groups, 3000), splitting.folds(labels, groups, 5)
+    homes = by_groups.of_training(labels, groups, ("test", "validation"))
+    held, folds = by_groups.held_out(labels, groups, 3000), by_groups.folds(labels, groups, 5)
     for parts, count in ((homes, 3), (held, 2), (folds, 5)):
         assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
         assert len(set(parts)) == count
@@ -50,4 +53,5 @@ def test_groups_of_ones_own_are_kept_by_assemble_and_when_holding_out():
     rows = Split(np.arange(200.0)[:, None], np.arange(200) // 100, groups=np.arange(200) // 4)
     data = pp.data.assemble("ab", rows)
     parts = *batches.hold_out(data.train, 3000), data.validation, data.test
-    assert sum(len(set(part.groups)) for part in parts) == 50 and all(map(len, parts))
+    assert sum(len(set(part.groups)) for part in parts) == 50
+    assert all(map(len, parts))

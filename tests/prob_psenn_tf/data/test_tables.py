@@ -62,7 +62,8 @@ def test_unusual_columns_are_named_and_a_pattern_finds_groups(load):
     with pytest.warns(UserWarning, match="group_column=tile"):
         load(text, **columns)
     data = load(text, **columns, group_pattern=r"^(\D+)\d*(\d)\.")
-    assert set(data.train.groups).isdisjoint(data.test.groups) and "cat 1" in {
+    assert set(data.train.groups).isdisjoint(data.test.groups)
+    assert "cat 1" in {
         *data.train.groups,
         *data.test.groups,
         *data.validation.groups,
@@ -87,7 +88,8 @@ def test_a_table_for_each_split_and_rows_without_a_label(load, tmp_path):
     (tmp_path / "sample_submission.csv").write_text("file,label\nimg/cat0.png,0")
     with pytest.warns(UserWarning, match="1 image.* without a label, such as img/cat3.png"):
         data = load("\n".join([header, "img/cat3.png,,x", *rows[4:-3]]), "train.csv", ".")
-    assert len(data.test) == 6 and len(data.train) + len(data.validation) == 41
+    assert len(data.test) == 6
+    assert len(data.train) + len(data.validation) == 41
 
 
 @pytest.mark.parametrize(

@@ -40,10 +40,12 @@ def test_a_file_holds_examples_only_if_asked_and_a_run_folder_attaches_them(mode
         assert (b"patient-" in content, b"PNG" in content) == (holds, holds)
 
     bare = pp.load(tmp_path / "model.keras").explain(IMAGES[0], 0.1)
-    assert bare.neighbours == () and "examples.npz in its run folder" in str(bare)
+    assert bare.neighbours == ()
+    assert "examples.npz in its run folder" in str(bare)
     for whole in (tmp_path, tmp_path / "with.keras"):
         e = pp.load(whole).explain(IMAGES[0], 0.1)
-        assert [n.source for n in e.neighbours] == expected and "examples.npz" not in str(e)
+        assert [n.source for n in e.neighbours] == expected
+        assert "examples.npz" not in str(e)
         np.testing.assert_array_equal(e.probabilities, bare.probabilities)
 
 
@@ -62,7 +64,8 @@ def test_senns_grounding_images_are_training_data_too(tmp_path):
     senn.save(tmp_path / "model.keras")
     senn.reference.save_examples(tmp_path / "examples.npz")
     bare = pp.load(tmp_path / "model.keras").explain(IMAGES[0])
-    assert bare.grounding is None and "examples.npz" in str(bare)
+    assert bare.grounding is None
+    assert "examples.npz" in str(bare)
     whole = pp.load(tmp_path).explain(IMAGES[0])
     np.testing.assert_array_equal(whole.grounding, senn.explain(IMAGES[0]).grounding)
 
@@ -95,4 +98,5 @@ def test_features_are_never_shown_as_pictures():
     model.fit_reference(x, LABELS)
     e = model.explain(x[0])
     assert e.reconstruction is e.evidence[0].image is e.counterfactual.image is None
-    assert "keep_examples" in str(e) and e.plot()
+    assert "keep_examples" in str(e)
+    assert e.plot()

@@ -38,7 +38,8 @@ def test_the_true_error_rate_exceeds_the_promise_in_under_a_tenth_of_the_trainin
         shares.append(1 - decision.abstain.mean())
     rising = np.sort(1 - p.max(axis=1))
     best = np.mean(np.cumsum(rising) / np.arange(1, len(p) + 1) <= 0.03)
-    assert np.mean(np.array(rates) > 0.03) <= 0.1 and np.mean(shares) > best - 0.1
+    assert np.mean(np.array(rates) > 0.03) <= 0.1
+    assert np.mean(shares) > best - 0.1
 
 
 def test_the_bound_is_clopper_and_pearsons_and_a_group_counts_once():

@@ -79,8 +79,8 @@ def test_weights_that_hold_nan_are_not_saved(model, tmp_path):
 
 
 def test_a_lone_image_is_computed_in_a_pair_and_answered_once(model):
-    said = model.run(
+    assessment = model.run(
         lambda x: {"sizes": tf.fill(tf.shape(x)[:1], tf.shape(x)[0]), "x": x}, IMAGES[:1]
     )
-    assert said["sizes"].tolist() == [2]
-    np.testing.assert_array_equal(said["x"], IMAGES[:1])
+    assert assessment["sizes"].tolist() == [2]
+    np.testing.assert_array_equal(assessment["x"], IMAGES[:1])

@@ -35,16 +35,17 @@ def model():
 
 def test_fitting_assessing_and_explaining_encode_each_image_once(model):
     seen = model.encoder.layers[0].seen
-    assert list(seen)[-2:] == [40, 20] and sum(seen) <= 61  # Building takes one blank image.
+    assert list(seen)[-2:] == [40, 20]
+    assert sum(seen) <= 61
     seen.clear()
-    said = model.assess(IMAGES, abstain_rate=0.25)
+    assessment = model.assess(IMAGES, abstain_rate=0.25)
     model.explain(IMAGES[0], abstain_rate=0.25)
     assert list(seen) == [60, 2]  # A lone image is computed as a pair.
 
-    np.testing.assert_allclose(said.probabilities, model(IMAGES), atol=1e-6)
-    np.testing.assert_allclose(np.exp(said.logits), said.probabilities, atol=1e-6)
-    assert said.decision.abstain[40:].sum() == 4
-    assert list(said.decision.abstain) == list(model.decide(IMAGES, 0.25).abstain)
+    np.testing.assert_allclose(assessment.probabilities, model(IMAGES), atol=1e-6)
+    np.testing.assert_allclose(np.exp(assessment.logits), assessment.probabilities, atol=1e-6)
+    assert assessment.decision.abstain[40:].sum() == 4
+    assert list(assessment.decision.abstain) == list(model.decide(IMAGES, 0.25).abstain)
 
 
 def test_paths_and_pil_images_are_read_like_arrays(model, tmp_path):

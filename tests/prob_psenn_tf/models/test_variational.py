@@ -35,7 +35,7 @@ def gaussians(model, images):
 
 def test_the_encoding_is_the_mutual_information_of_class_and_code(model):
     images, _ = batch(4)
-    said, sets = model.assess(images).scores, model.prototype_sets().numpy()
+    assessment, sets = model.assess(images).scores, model.prototype_sets().numpy()
     for index, (mean, scale) in enumerate(zip(*gaussians(model, images), strict=True)):
         p = [
             np.mean([special.softmax(-np.square(z - r).sum(axis=1)) for r in sets], axis=0)
@@ -43,14 +43,14 @@ def test_the_encoding_is_the_mutual_information_of_class_and_code(model):
         ]
         information = np.mean([stats.entropy(one, np.mean(p, axis=0), base=3) for one in p])
         whole = stats.entropy(np.mean(p, axis=0), base=3)
-        assert said["encoding"][index] == pytest.approx(information, abs=1e-5)
-        assert said["encoding_share"][index] == pytest.approx(information / whole, abs=1e-4)
+        assert assessment["encoding"][index] == pytest.approx(information, abs=1e-5)
+        assert assessment["encoding_share"][index] == pytest.approx(information / whole, abs=1e-4)
 
 
 def test_the_share_at_its_extremes():
     sure, opposed, torn = [[1, 0], [1, 0]], [[1, 0], [0, 1]], [[0.5, 0.5], [0.5, 0.5]]
-    said = encoding_uncertainty(tf.constant([sure, opposed, torn], tf.float64))
-    np.testing.assert_allclose(said["encoding_share"], [0, 1, 0], atol=1e-12)
+    assessment = encoding_uncertainty(tf.constant([sure, opposed, torn], tf.float64))
+    np.testing.assert_allclose(assessment["encoding_share"], [0, 1, 0], atol=1e-12)
 
 
 def test_it_predicts_from_the_mean_code(model):
@@ -104,7 +104,8 @@ def test_the_setting_survives_refining_saving_and_export(digits, tmp_path):
     loaded.export(tmp_path / "served", verbose=False)
     served = tf.saved_model.load(tmp_path / "served")
     wanted = model.assess(images).scores["encoding_share"]
-    assert wanted.max() > 0 and loaded.term_weights["kl"] == 0.01
+    assert wanted.max() > 0
+    assert loaded.term_weights["kl"] == 0.01
     np.testing.assert_allclose(
         served.assess(np.float32(images))["encoding_share"], wanted, atol=1e-5
     )

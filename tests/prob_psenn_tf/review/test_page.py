@@ -44,10 +44,14 @@ def tab(browser):
 def found():
     """The shipped model, with awkward names, some wrong labels and one copy."""
     model, images, labels = shipped_model()
-    said = model.assess(images)
-    doubtful = said.probabilities.max(axis=1).argsort().argsort() < 100  # So that rates differ.
-    tried = pp.data.Split(images, (said.labels + doubtful) % 10)
-    model.reference.add(trials=Trials.of(tried, said.probabilities, said.novelty, False))
+    assessment = model.assess(images)
+    doubtful = (
+        assessment.probabilities.max(axis=1).argsort().argsort() < 100
+    )  # So that rates differ.
+    tried = pp.data.Split(images, (assessment.labels + doubtful) % 10)
+    model.reference.add(
+        trials=Trials.of(tried, assessment.probabilities, assessment.novelty, False)
+    )
     test = pp.data.Split(images, np.where(np.arange(400) % 7 == 3, labels // 2, labels))
     model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
     names = [f"{NAMES[label]}/{index}.png" for index, label in enumerate(test.labels)]
@@ -134,7 +138,7 @@ def test_filters_sorting_and_search_survive_a_reload(tab, address, found):
     tab.goto(f"{address}#view=images")
     for name, value in {"result": "wrong", "split": "test", "sort": "novelty"}.items():
         tab.locator(f"[name={name}]").select_option(value)
-    order = np.argsort(-found.said.novelty)
+    order = np.argsort(-found.assessment.novelty)
     expected = [i for i in order if i >= 100 and found.wrong[i]]
     assert cards(tab) == expected[:120]
     tab.get_by_role("searchbox").press_sequentially(" 1.PNG ")
@@ -144,12 +148,12 @@ def test_filters_sorting_and_search_survive_a_reload(tab, address, found):
 
 def test_a_confused_pair_leads_to_its_images(tab, address, found):
     tab.goto(address)
-    own, said = found.collection.labels, found.said.labels
-    recalls = [np.mean(said[100:][own[100:] == i] == i) for i in range(10)]
+    own, assessment = found.collection.labels, found.assessment.labels
+    recalls = [np.mean(assessment[100:][own[100:] == i] == i) for i in range(10)]
     expect(tab.locator(".lead a")).to_have_text(NAMES[np.argmin(recalls)])
     tab.locator("ol a").first.click()
     expect(tab.get_by_role("status")).to_be_visible()
-    pairs = 10 * np.minimum(own, said) + np.maximum(own, said)
+    pairs = 10 * np.minimum(own, assessment) + np.maximum(own, assessment)
     commonest = np.bincount(pairs[100:][found.wrong[100:]]).max()
     assert len(cards(tab)) == commonest
     assert len(set(pairs[cards(tab)])) == 1
@@ -268,7 +272,7 @@ def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_pa
     assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.2%}"
     tab.get_by_role("link", name="Images", exact=True).click()
     expect(tab.locator("#view")).to_contain_text("keeps the 20 most informative of 401")
-    worst = np.argmax(found.said.probabilities.max(axis=1) * found.wrong)
+    worst = np.argmax(found.assessment.probabilities.max(axis=1) * found.wrong)
     assert found.collection.names[worst] in tab.locator(".card").evaluate_all(
         "x => x.map(a => a.title)"
     )

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 from sklearn.datasets import load_sample_images
 
 from prob_psenn_tf import inputs
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.serving import decoding
 from tests.helpers import wide_profile
 

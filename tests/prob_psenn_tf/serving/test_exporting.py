@@ -89,8 +89,8 @@ def elsewhere(script, folder, names):
         yield name, np.load(folder / f"{name}.npz"), results
 
 
-def check(model, said, columns, tolerance=1e-3):
-    expected = {"probabilities": said.probabilities, **said.scores}
+def check(model, assessment, columns, tolerance=1e-3):
+    expected = {"probabilities": assessment.probabilities, **assessment.scores}
     for name in expected.keys() & columns.keys():
         atol = 10 * tolerance if name == "explanation_epistemic" else tolerance
         assert np.isclose(columns[name], expected[name], atol=atol).mean() > 0.995, name
@@ -98,8 +98,8 @@ def check(model, said, columns, tolerance=1e-3):
         assert columns.keys() >= {*expected, "probability"}
         names = np.take(model.class_names, columns["probabilities"].argmax(axis=1))
         assert [label.decode() for label in columns["label"]] == list(names)
-    if said.decision:
-        assert (columns["abstain"] == said.decision.abstain).mean() > 0.995
+    if assessment.decision:
+        assert (columns["abstain"] == assessment.decision.abstain).mean() > 0.995
         assert "novelty" in columns
 
 
@@ -119,12 +119,14 @@ def test_a_saved_model_says_what_python_does(cases):
         model, rate = models[name]
         check_odd_and_empty(results)
         check(model, model.assess(given["images"][:1], rate), results["one"])
-        check(model, said := model.assess(given["images"], rate), results["all"])
+        check(model, assessment := model.assess(given["images"], rate), results["all"])
         check(model, model.assess(given["files"].tolist(), rate), results["files"], 0.15)
-        np.testing.assert_allclose(results["serve"]["probabilities"], said.probabilities, atol=1e-4)
+        np.testing.assert_allclose(
+            results["serve"]["probabilities"], assessment.probabilities, atol=1e-4
+        )
         if name == "shipped":
-            assert 0 < said.decision.abstain.mean() < 1
-            assert list(results["all"]["reason"].astype(str)) == list(said.decision.reason)
+            assert 0 < assessment.decision.abstain.mean() < 1
+            assert list(results["all"]["reason"].astype(str)) == list(assessment.decision.reason)
 
 
 def test_litert_gives_the_probabilities_novelty_and_the_decision(cases):

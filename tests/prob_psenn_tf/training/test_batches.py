@@ -21,5 +21,6 @@ def test_a_small_dataset_is_passed_over_until_the_floor_in_steps():
     assert Config(epochs=14, min_steps=2000).steps(51000) == 14 * 399
     assert Config(epochs=14, min_steps=2000).steps(200) == 14 * 143
     order = batches.order(5, 12, seed=0, epoch=0)
-    assert sorted(order[:5]) == sorted(order[5:10]) == list(range(5)) and len(order) == 12
+    assert sorted(order[:5]) == sorted(order[5:10]) == list(range(5))
+    assert len(order) == 12
     assert list(order) != list(batches.order(5, 12, seed=0, epoch=1))

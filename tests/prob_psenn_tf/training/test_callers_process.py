@@ -12,7 +12,7 @@ import pytest
 import tensorflow as tf
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import images
+from prob_psenn_tf.data.images import decode
 from tests.helpers import ROOT, write_folder
 
 LABELS = np.arange(40) % 2
@@ -37,7 +37,7 @@ def test_the_callers_random_numbers_go_on():
 def test_reading_on_threads_silences_no_warning(tmp_path):
     files, before = sorted(write_folder(tmp_path).glob("*/*")), list(warnings.filters)
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda file: images.read(file, (64, 64), 3), 40 * files))
+        list(pool.map(lambda file: decode.read(file, (64, 64), 3), 40 * files))
     assert warnings.filters == before
 
 
@@ -59,3 +59,9 @@ def test_it_asks_nobody_to_report_to_tensorflow():
     )
     assert result.returncode == 0, result.stderr
     assert "AutoGraph" not in result.stderr
+
+
+def test_a_warning_is_at_the_users_line_so_that_python_shows_it_for_each(trained, digits):
+    with pytest.warns(UserWarning, match="value_range") as caught:
+        trained.assess(digits.test.images[:2] / 255)
+    assert {warning.filename for warning in caught} == {__file__}

@@ -65,9 +65,9 @@ def test_the_preset_trains_in_mixed_precision(digits, monkeypatch):
         )
     assert model.encoder.layers[-1].compute_dtype == "bfloat16"
     assert keras.config.dtype_policy().name == "float32"
-    said = model.assess(digits.test.images, 0.05)
-    assert (said.labels == digits.test.labels).mean() > 0.5
-    assert said.outputs["codes"].dtype == np.float32
+    assessment = model.assess(digits.test.images, 0.05)
+    assert (assessment.labels == digits.test.labels).mean() > 0.5
+    assert assessment.outputs["codes"].dtype == np.float32
 
 
 @pytest.mark.long

@@ -70,46 +70,56 @@ def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels
         assert sum(part.weight for part in e.parts) == pytest.approx(margin, abs=1e-3)
         assert sum(part.weight for part in e.parts_against) == pytest.approx(-margin, abs=1e-3)
         part = e.parts[0]
-        assert e.class_name == name and holds(part.box, centre) and part.agreement == 1
+        assert e.class_name == name
+        assert holds(part.box, centre)
+        assert part.agreement == 1
         assert tuple(model.assess([path]).box[0]) == part.box
         row, column = np.unravel_index(e.heat_map.argmax(), (32, 32))
         assert holds(part.box, (4 * column, 2 * row))
         for match in part.matches:
-            assert match.source.startswith(name) and holds(match.box, centres[match.source])
+            assert match.source.startswith(name)
+            assert holds(match.box, centres[match.source])
             assert (np.abs(match.image - np.array(COLOURS[name])).max(axis=-1) < 40).any()
-    assert e.evidence and {n.label for n in e.neighbours} == {e.label, e.rivals[0]}
+    assert e.evidence
+    assert {n.label for n in e.neighbours} == {e.label, e.rivals[0]}
     assert e.counterfactual.label == e.rivals[0]
     texts = [text.get_text() for text in e.plot().findobj(Text)]
-    assert part.matches[0].source.partition("/")[2] in texts and e.how_sure() in " ".join(texts)
+    assert part.matches[0].source.partition("/")[2] in texts
+    assert e.how_sure() in " ".join(texts)
 
 
 def test_a_part_that_is_not_there_has_no_box(spots):
     root, _, model = spots
     photo(root / "red.png", "red", 200)
     strongest = min(model.explain(root / "red.png").parts_against, key=lambda part: part.weight)
-    assert strongest.missing and strongest.image is None and strongest.matches
+    assert strongest.missing
+    assert strongest.image is None
+    assert strongest.matches
 
 
 def test_every_photo_but_the_test_split_trains_and_is_tried(spots):
     root, _, model = spots
     data, fitted = pp.load_dataset(root / "spots", crop=True), model.reference.parts
     assert set(fitted.examples.sources) == {*data.train.ids, *data.validation.ids}
-    assert len(fitted.trials.labels) == 72 and fitted.trials.right.mean() > 0.95
+    assert len(fitted.trials.labels) == 72
+    assert fitted.trials.right.mean() > 0.95
 
 
 def test_files_verbs_and_exports_give_the_same_boxes_and_decisions(spots, tmp_path):
     root, _, model = spots
     files, promise = sorted(root.glob("spots/*/*0.png")), {"error_rate": 0.1, "coverage": 0.9}
-    said, flags = model.assess(files, **promise), ("--error_rate=0.1", "--coverage=0.9")
+    assessment, flags = model.assess(files, **promise), ("--error_rate=0.1", "--coverage=0.9")
     model.save(tmp_path / "model.keras")
     e = pp.load(tmp_path).explain(files[0])
-    assert e.parts[0].box == tuple(said.box[0]) and not e.parts[0].matches and "npz" in str(e)
+    assert e.parts[0].box == tuple(assessment.box[0])
+    assert not e.parts[0].matches
+    assert "npz" in str(e)
     out, _ = call("predict", f"--checkpoint={tmp_path}", *flags, "--probabilities", *files)
     rows = list(csv.DictReader(out.lstrip("\ufeff").splitlines()))
-    assert [list(map(float, row["box"].split())) for row in rows] == said.box.tolist()
+    assert [list(map(float, row["box"].split())) for row in rows] == assessment.box.tolist()
     assert [row["shortlist"] for row in rows] == [path.parent.name for path in files]
     np.testing.assert_allclose(
-        [float(r["p_red"]) for r in rows], said.probabilities[:, 2], atol=1e-5
+        [float(r["p_red"]) for r in rows], assessment.probabilities[:, 2], atol=1e-5
     )
 
     model.export(tmp_path / "served", verbose=False, **promise)
@@ -118,11 +128,11 @@ def test_files_verbs_and_exports_give_the_same_boxes_and_decisions(spots, tmp_pa
     model.export(tmp_path / "m.tflite", "litert", False, **promise)
     pixels = np.float32([model.read_image(path) for path in files])
     lite = Interpreter(str(tmp_path / "m.tflite")).get_signature_runner("assess")(images=pixels)
-    np.testing.assert_array_equal(served["box"], said.box)
-    np.testing.assert_array_equal(lite["box"] * [4, 2, 4, 2], said.box)
-    np.testing.assert_array_equal(lite["abstain"], said.decision.abstain)
+    np.testing.assert_array_equal(served["box"], assessment.box)
+    np.testing.assert_array_equal(lite["box"] * [4, 2, 4, 2], assessment.box)
+    np.testing.assert_array_equal(lite["abstain"], assessment.decision.abstain)
     for answer in (served, lite):
-        np.testing.assert_array_equal(answer["shortlist"], said.shortlist)
+        np.testing.assert_array_equal(answer["shortlist"], assessment.shortlist)
 
 
 def test_one_marked_box_undoes_a_tag(tmp_path):
@@ -152,4 +162,5 @@ def test_after_more_training_one_call_fits_the_parts_again(spots, tmp_path):
     model.fit(data.train.images, data.train.labels, verbose=0)
     model.fit_reference(data.train, held_out=data.test)
     match = model.explain(root / "spots/red/60.png", coverage=0.8).parts[0].matches[0]
-    assert not model.reference.parts.outdated and holds(match.box, centres[match.source])
+    assert not model.reference.parts.outdated
+    assert holds(match.box, centres[match.source])

@@ -42,9 +42,12 @@ def test_it_predicts_from_the_distances_of_a_whole_photos_features(model, folder
     square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC)
     z = model.encoder(model.backbone(np.float32([square])))
     d = cdist(z, model.inference.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
-    said = model.assess(path, abstain_rate=0.1)
-    np.testing.assert_allclose(said.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4)
-    assert list(said.labels) == [1] and len(said.scores) == 6
+    assessment = model.assess(path, abstain_rate=0.1)
+    np.testing.assert_allclose(
+        assessment.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4
+    )
+    assert list(assessment.labels) == [1]
+    assert len(assessment.scores) == 6
     assert model.decide(Image.new("RGB", (50, 20), "red"), 0.1).abstain[0]
 
 
@@ -106,11 +109,12 @@ def test_only_new_content_is_embedded_even_after_an_interruption(
 
 def test_training_decodes_no_file_twice(folder, tmp_path, monkeypatch):
     write_folder(tmp_path / "pets", count=12, shape=(30, 40, 3), seed=7)
-    decoded, flat = [], pp.data.images.flat
-    monkeypatch.setattr(pp.data.images, "flat", lambda *a: decoded.append(a[0]) or flat(*a))
+    decoded, flat = [], pp.data.images.decode.flat
+    monkeypatch.setattr(pp.data.images.decode, "flat", lambda *a: decoded.append(a[0]) or flat(*a))
     flags = f"--backbone={folder / 'backbone'}", "--image_size=16", "--parts=0"
     out, _ = call("train", "--dataset=pets", *flags, cwd=tmp_path)
-    assert len(decoded) == len(set(decoded)) == 24 and "Cross-validated accuracy" in out
+    assert len(decoded) == len(set(decoded)) == 24
+    assert "Cross-validated accuracy" in out
 
 
 def test_bfloat16_is_near_float32_and_has_its_own_key(tmp_path):
@@ -137,7 +141,8 @@ def test_a_saved_model_explains_offline_without_dataset_or_backbone(
 def test_without_its_examples_it_says_where_the_pictures_are(model, folder, tmp_path):
     model.save(tmp_path / "model.keras")
     e = pp.load(tmp_path).explain(folder / "pets/dog/0.png")
-    assert e.class_name == "dog" and e.evidence[0].image is None
+    assert e.class_name == "dog"
+    assert e.evidence[0].image is None
     assert any("examples.npz" in text.get_text() for text in e.plot().findobj(Text))
 
 
@@ -148,11 +153,11 @@ def test_any_keras_model_will_do_and_thumbnails_can_be_left_out(folder, tmp_path
     model.save(tmp_path / "model.keras", examples=True)
     model = keras.models.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(model.backbone.get_weights()[0], before)
-    assert list(np.bincount(model.reference.parts.examples.labels)) == [3, 3, 3] and not len(
-        model.reference.parts.examples.files
-    )
+    assert list(np.bincount(model.reference.parts.examples.labels)) == [3, 3, 3]
+    assert not len(model.reference.parts.examples.files)
     e = model.explain(folder / "pets/owl/3.png")
-    assert e.evidence[0].image is None and e.evidence[0].source.startswith("owl/")
+    assert e.evidence[0].image is None
+    assert e.evidence[0].source.startswith("owl/")
     e.plot().savefig(tmp_path / "explanation.png", dpi=50)
 
 
@@ -170,18 +175,22 @@ def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
     np.testing.assert_array_equal(stored.assess(x).probabilities, ours.assess(x).probabilities)
     own = ours.reference.parts.examples.sources[0]
     e = ours.explain(x[ids.index(own)])
-    assert e.neighbours[0].source == own and own in str(e)
+    assert e.neighbours[0].source == own
+    assert own in str(e)
     e.plot().savefig(tmp_path / "explanation.png", dpi=50)
 
 
 @pytest.mark.long
 def test_the_verbs_that_measure_the_preset(folder, tmp_path):
     flags = f"--datasets={folder / 'pets'}", f"--backbone={folder / 'backbone'}", "--seeds=1"
-    with mock.patch("prob_psenn_tf.data.photos.SIDE", 16):
+    with mock.patch("prob_psenn_tf.data.images.photos.SIDE", 16):
         out, _ = call("photos", *flags, "--epochs=1", "--painted=2", cwd=tmp_path)
-        assert "| Logistic regression" in out and "100.0" in out and "24 test photos" in out
+        assert "| Logistic regression" in out
+        assert "100.0" in out
+        assert "24 test photos" in out
         out, _ = call("decisions", *flags, "--promised=pets", "--splits=1", cwd=tmp_path)
-    assert "Mean U" in out and "shortlists that hold" in out
+    assert "Mean U" in out
+    assert "shortlists that hold" in out
 
 
 @pytest.mark.long
@@ -190,7 +199,8 @@ def test_decisions_are_measured_on_pixels_without_a_backbone(tmp_path):
     with mock.patch("experiments.studies.decisions.doubt.SIZES", (5, 200)):
         call("decisions", *flags, "--splits=1", "--seeds=1", cwd=tmp_path)
     promises, doubt = json.loads((tmp_path / "workdir/decisions.json").read_bytes())["lines"]
-    assert promises["metrics"]["coverage"] > 92 and abs(doubt["metrics"]["lead_5"]) < 10
+    assert promises["metrics"]["coverage"] > 92
+    assert abs(doubt["metrics"]["lead_5"]) < 10
 
 
 @pytest.mark.network

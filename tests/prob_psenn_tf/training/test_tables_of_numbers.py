@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.covariance import ledoit_wolf
 
 import prob_psenn_tf as pp
+from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.fitted import whitening
 from prob_psenn_tf.training import posterior
 
@@ -50,6 +51,12 @@ def test_a_column_of_timestamps_counts_through_every_door(start, spread, tmp_pat
         served.serve(x),
     ):
         np.testing.assert_allclose(p, expected, atol=0.02)
+
+
+def test_numbers_are_names_too_unless_they_only_count():
+    frame = pd.DataFrame([[10, 11, 12]])
+    assert VectorColumns(("2", "0", "1")).in_order(frame).to_numpy().tolist() == [[12, 10, 11]]
+    assert VectorColumns(("a", "b", "c")).in_order(frame) is frame
 
 
 @pytest.mark.parametrize("gap", [np.nan, None, pd.NA, pd.NaT])

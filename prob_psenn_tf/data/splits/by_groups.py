@@ -1,4 +1,4 @@
-"""Makes the splits that a source lacks. A group of examples always stays whole.
+"""Splits and folds in which a group of examples always stays whole.
 
 Each class's groups are ranked by a digest of their names. The test split takes from the top and the
 validation split from the bottom, so one more example moves at most one group at each end.
@@ -21,9 +21,8 @@ _FOR_FIVE_PERCENT = 19
 """The fewest held-out scores that give a threshold for a rate of 0.05."""
 
 
-def of_training(labels: np.ndarray, groups: np.ndarray, given: Collection[str]) -> np.ndarray:
-    """The split of each training example, once those that are not `given` are taken out."""
-    missing = [name for name in ("test", "validation") if name not in given]
+def of_training(labels: np.ndarray, groups: np.ndarray, missing: Collection[str]) -> np.ndarray:
+    """The split of each training example, once the `missing` splits are taken out of them."""
     members, by_class = _ranked(labels, groups, "split")
     homes = np.full(members.max() + 1, "train", "U10")
     for own in by_class:

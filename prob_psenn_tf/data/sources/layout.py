@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import formats
+from prob_psenn_tf.data.images import formats
 from prob_psenn_tf.errors import InputError
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import layout
-from prob_psenn_tf.data.listed import Listed, natural_order, some_of
+from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.data.sources.listed import Listed, natural_order
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import some_of
 
 
 def listed(root: Path, for_training: bool) -> Listed:

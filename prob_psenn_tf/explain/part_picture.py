@@ -13,7 +13,7 @@ from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
 from prob_psenn_tf.text import percent, printable
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.explain.parts import Part, PartExplanation
+    from prob_psenn_tf.explain.part_explanation import Part, PartExplanation
 
 _PHOTO, _CROP, _ROW, _LETTERS = 2.2, 0.8, 1.2, 17
 _OWN, _MATCHES, _STEP = 2.5, 4.2, 0.92

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.data import arrays, sheets, tables
 from prob_psenn_tf.data.columns import VectorColumns, names_of
-from prob_psenn_tf.data.listed import Listed
 from prob_psenn_tf.data.request import Columns
+from prob_psenn_tf.data.sources import arrays, sheets, tables
+from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
 
 INPUTS = "a list, an array or a pandas column of paths, PIL images, pixels or vectors"

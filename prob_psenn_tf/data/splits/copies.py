@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data.images import SKETCH, as_pil
+from prob_psenn_tf.data.images.decode import SKETCH, as_pil
 
 _UNEXPLAINED = 0.12
 """The most of a copy's contrast that a change of brightness may leave unexplained."""

@@ -13,8 +13,9 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import columns, images
-from prob_psenn_tf.data.listed import Listed, classes_of
+from prob_psenn_tf.data import columns
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.sources.listed import Listed, classes_of
 from prob_psenn_tf.errors import InputError
 
 _WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
@@ -36,9 +37,9 @@ MISSING = ("", "nan", "None", "<NA>", "NaT")
 """What an empty cell turns into as text."""
 
 
-def of_npz(path: Path, version: int) -> Listed:
+def of_npz(path: Path, natural_order: bool) -> Listed:
     try:
-        return listed(_read(path), str(path), version)
+        return listed(_read(path), str(path), natural_order)
     except InputError as error:
         raise InputError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
 
@@ -47,7 +48,9 @@ def is_input(key: str) -> bool:
     return any(key.lower() == x_key for pairs in _KEYS.values() for x_key, _ in pairs)
 
 
-def listed(named: Mapping[str, Any], origin: str = "the arrays", version: int = 2) -> Listed:
+def listed(
+    named: Mapping[str, Any], origin: str = "the arrays", natural_order: bool = True
+) -> Listed:
     """From arrays with an .npz file's keys. [n, F] numbers are vectors, and stay as they are."""
     arrays = {
         key.lower(): _items(x) if is_input(key) else np.asarray(x) for key, x in named.items()
@@ -58,7 +61,7 @@ def listed(named: Mapping[str, Any], origin: str = "the arrays", version: int = 
     inputs, counts = [x for x, _ in pairs.values()], {s: len(x) for s, (x, _) in pairs.items()}
     splits = np.repeat(list(counts), list(counts.values()))
     labels = np.concatenate([flatten(y) for _, y in pairs.values()])
-    names, labels = _classes(labels, splits, arrays.get("class_names"), version)
+    names, labels = _classes(labels, splits, arrays.get("class_names"), natural_order)
     items = (
         _vectors(inputs) if any(map(_are_vectors, inputs)) else [one for x in inputs for one in x]
     )
@@ -139,21 +142,11 @@ def _beside(arrays: dict[str, Any], kind: str, counts: dict[str, int]) -> list[A
     return found
 
 
-def resize(x: np.ndarray, size: images.Size, channels: int) -> np.ndarray:
-    """Treats each of [n, H, W, C] images as a file of it would be treated."""
-    if x.shape[1:] == (*size, channels) and x.dtype == np.uint8:
-        return x
-    result = np.empty((len(x), *size, channels), np.uint8)
-    for index, pixels in enumerate(x):
-        result[index] = images.read(pixels, size, channels)
-    return result
-
-
 def _read(path: Path) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked <= images.MAX_DATASET_BYTES:
+        if unpacked <= decode.MAX_DATASET_BYTES:
             with np.load(path, allow_pickle=False) as file:
                 return {key: file[key] if key.lower() in _WANTED else np.empty(0) for key in file}
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError):
@@ -162,7 +155,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
         raise InputError(f"{error} Save plain arrays of numbers or strings") from None
     raise InputError(
         f"it unpacks to {unpacked / 2**30:.1f} GiB, and the limit is "
-        f"{images.MAX_DATASET_BYTES / 2**30:g}. Save smaller images, as uint8"
+        f"{decode.MAX_DATASET_BYTES / 2**30:g}. Save smaller images, as uint8"
     )
 
 
@@ -201,7 +194,7 @@ def _check_inputs(key: str, x: np.ndarray) -> None:
 
 
 def _classes(
-    labels: np.ndarray, splits: np.ndarray, given_names: np.ndarray | None, version: int
+    labels: np.ndarray, splits: np.ndarray, class_names: np.ndarray | None, natural_order: bool
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The class names, and the labels as indices into them."""
     values = np.unique(labels[splits == "train"])
@@ -210,9 +203,9 @@ def _classes(
     for place in np.flatnonzero(~np.isin(labels, values)):
         raise InputError(f"class {labels[place]} has {splits[place]} images but no training images")
     words, indices = tuple(values.astype(str).tolist()), np.searchsorted(values, labels)
-    if version > 1 and (values.dtype.kind == "U" or values[0] == -1):
+    if natural_order and (values.dtype.kind == "U" or values[0] == -1):
         words, indices = classes_of(labels)
-    names = words if given_names is None else tuple(given_names.ravel().astype(str).tolist())
+    names = words if class_names is None else tuple(class_names.ravel().astype(str).tolist())
     if values.dtype.kind == "U" and {unicodedata.normalize("NFC", name) for name in names} == set(
         words
     ):

@@ -1,7 +1,8 @@
 """Which stored values are black and white. A dataset decides that once for each kind of number."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,18 +18,38 @@ _ASK = "Pass `pixel_range=(LOW, HIGH)` with the values of black and white"
 
 
 @dataclasses.dataclass(frozen=True)
+class Decoding:
+    """What is done to a photograph's pixels. A model must go on as it was trained.
+
+    Attributes:
+        resize: Whether a backbone sees the whole photograph, or only its centre.
+        colour_profiles: Whether they are applied.
+        draft_jpegs: Whether a large JPEG is decoded at a fraction of its size.
+    """
+
+    resize: Literal["stretch", "centre_crop"] = "stretch"
+    colour_profiles: bool = True
+    draft_jpegs: bool = True
+
+
+@dataclasses.dataclass(frozen=True)
 class Reading:
     """How files become 0-255 pixels. A model stores that of its dataset.
 
     Attributes:
         ranges: For each kind of number that is settled: the kind, black and white.
         ink: Whether to prepare each image as MNIST's digits were.
-        version: Models of version 1 see a photograph's centre only, and ignore colour profiles.
+        decoding: What else is done to a photograph.
     """
 
     ranges: tuple[tuple[str, float, float], ...] = ()
     ink: bool = False
-    version: int = 2
+    decoding: Decoding = Decoding()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Reading":
+        ranges = tuple((kind, low, high) for kind, low, high in stored["ranges"])
+        return cls(ranges, stored["ink"], Decoding(**stored["decoding"]))
 
     def fixed(self, pixel_range: Sequence[float], kinds: Iterable[str]) -> "Reading":
         """8-bit pixels keep their own range beside deeper ones, and under one that bytes exceed."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
-from prob_psenn_tf.data import tiff
+from prob_psenn_tf.data.images import tiff
 from prob_psenn_tf.errors import InputError
 
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "AVIF", "HEIF")
@@ -69,7 +69,7 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
     An error in the block is reported with the file's name.
     """
     if isinstance(source, Image.Image | np.ndarray):
-        yield Picture(source) if isinstance(source, np.ndarray) else _of(source)
+        yield Picture(source) if isinstance(source, np.ndarray) else _of(_loaded(source))
         return
     _register_heif()
     with open(source, "rb") as file:
@@ -93,6 +93,16 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
             raise InputError(f"Cannot use {source}: {error}.") from None
         except (OSError, SyntaxError, EOFError, RuntimeError, ValueError) as error:  # A decoder's.
             raise InputError(f"Cannot use {source}: {error}. Replace or remove it.") from None
+
+
+def _loaded(image: Image.Image) -> Image.Image:
+    """Pillow reads a file only when its pixels are needed."""
+    try:
+        image.load()
+    except (OSError, SyntaxError, ValueError, AssertionError) as error:
+        name, cause = getattr(image, "filename", "") or "a PIL image", str(error) or "it is closed"
+        raise InputError(f"Cannot use {name}: {cause}. Pass its path, or replace it.") from None
+    return image
 
 
 def _check_size(width: int, height: int) -> None:

@@ -9,10 +9,11 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import layout, sheets
-from prob_psenn_tf.data.listed import Listed, classes_of, some_of
 from prob_psenn_tf.data.request import Columns
+from prob_psenn_tf.data.sources import layout, sheets
+from prob_psenn_tf.data.sources.listed import Listed, classes_of
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import some_of
 
 _USUAL = {
     "file": "file filename filepath path image imagename imagefile imagepath imageid img photo",

@@ -8,8 +8,9 @@ import tensorflow as tf
 from PIL import Image
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.data import building, given
+from prob_psenn_tf.data import building
 from prob_psenn_tf.data.request import Columns, Request
+from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.training import presets
 from tests.helpers import write_folder
 
@@ -24,7 +25,7 @@ def frame(tmp_path_factory):
 
 
 def built(data, groups=None):
-    return building.build(given.listed(data, groups, Columns()), Request())
+    return building.build(in_memory.listed(data, groups, Columns()), Request())
 
 
 def test_every_form_gives_the_same_dataset(frame):

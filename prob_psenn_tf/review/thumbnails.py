@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from prob_psenn_tf import progress
-from prob_psenn_tf.data.images import as_pil
+from prob_psenn_tf.data.images.decode import as_pil
 
 _SIDES = (176, 144, 112, 96, 80, 64, 56, 48, 40, 32, 24, 16)
 _LOSSLESS_SIDE, _QUALITY, _SAMPLE = 64, 65, 100
@@ -16,7 +16,7 @@ Source = Callable[[], np.ndarray | None]
 """Returns 0-255 pixels, or `None` where there is only a name to show."""
 
 
-class Album:
+class Thumbnails:
     """Pictures are read only when the page is written."""
 
     def __init__(self) -> None:

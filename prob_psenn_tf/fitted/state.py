@@ -12,11 +12,11 @@ from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import Examples, Grounding
 from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.part_statistics import PartLocations, PartStatistics
 from prob_psenn_tf.fitted.seen import Seen
-from prob_psenn_tf.fitted.sightings import Sightings, Usage
 from prob_psenn_tf.fitted.trials import Trials
 
-PICTURES = ("examples", "sightings", "grounding")
+PICTURES = ("examples", "part_locations", "grounding")
 """The parts that hold the training examples which explanations show."""
 
 PERSONAL = (*PICTURES, "seen", "trials")
@@ -45,8 +45,8 @@ class Fitted:
     distances: Distances | None = None
     novelty: Novelty | None = None
     trials: Trials | None = None
-    usage: Usage | None = None
-    sightings: Sightings | None = None
+    part_statistics: PartStatistics | None = None
+    part_locations: PartLocations | None = None
     fidelity: Fidelity | None = None
     examples: Examples | None = None
     grounding: Grounding | None = None

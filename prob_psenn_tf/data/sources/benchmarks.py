@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from prob_psenn_tf.data import download, idx
-from prob_psenn_tf.data.dataset import Dataset, Split, assemble
+from prob_psenn_tf.data.dataset import Dataset, Split
+from prob_psenn_tf.data.sources import download, idx
+from prob_psenn_tf.data.splits.dividing import assemble
 from prob_psenn_tf.errors import InputError
 
 

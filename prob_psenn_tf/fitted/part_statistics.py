@@ -11,7 +11,7 @@ _LEVELS = np.linspace(0, 1, 21)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Usage:
+class PartStatistics:
     """[c, K, 21] quantiles of each part's gap in its own class, and the [c, K] `limits`.
 
     Beyond its limit a part is missing. That is halfway from its usual gap in its own class to its
@@ -22,7 +22,7 @@ class Usage:
     limits: np.ndarray
 
     @classmethod
-    def fit(cls, labels: np.ndarray, gaps: np.ndarray) -> "Usage":
+    def fit(cls, labels: np.ndarray, gaps: np.ndarray) -> "PartStatistics":
         """From [n, c, K] gaps."""
         classes = range(gaps.shape[1])
         own = np.stack([np.quantile(gaps[labels == i, i], _LEVELS, axis=0).T for i in classes])
@@ -38,7 +38,7 @@ class Usage:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Sightings:
+class PartLocations:
     """Its own class's parts in each kept example: [n, K, 4] boxes in the model's pixels, and
     [n, K] gaps. `sizes` are the examples' own [n, 2] heights and widths."""
 

@@ -3,15 +3,12 @@
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from prob_psenn_tf.errors import InputError
-
-_SHOWN = 20
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -59,8 +56,3 @@ def classes_of(labels: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
 def natural_order(name: str) -> list[str | int]:
     """Puts "2" before "10"."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
-
-
-def some_of(names: Sequence[object], separator: str = ", ", most: int = _SHOWN) -> str:
-    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
-    return separator.join([*map(str, names[:most]), *more])

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from prob_psenn_tf.data import formats, ink, scale
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.scale import Reading
+from prob_psenn_tf.data.images import formats, ink, scale
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.errors import InputError
 
 MAX_DATASET_BYTES = 4 * 2**30
@@ -77,7 +77,7 @@ def resized(image: Image.Image, size: Size, channels: int | None, reading: Readi
 def framed(image: Image.Image, size: Size, reading: Reading) -> np.ndarray:
     """As `resized`, but resampled as the backbones' training images were."""
     image = ink.prepare(image, size) if reading.ink else image
-    fit = ImageOps.fit if reading.version == 1 else Image.Image.resize
+    fit = ImageOps.fit if reading.decoding.resize == "centre_crop" else Image.Image.resize
     return np.array(fit(image, size[::-1], Image.Resampling.BICUBIC))
 
 
@@ -88,9 +88,9 @@ def flat(source: Source | np.ndarray, reading: Reading) -> Image.Image:
         if isinstance(image, np.ndarray):
             pixels = reading.to_uint8(image)
             image = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-        elif reading.version > 1 and image is not source:
+        elif reading.decoding.draft_jpegs and image is not source:
             image.draft(None, (_DECODED_SIDE, _DECODED_SIDE))
-        if picture.profile and reading.version > 1:
+        if picture.profile and reading.decoding.colour_profiles:
             image = _in_srgb(image, picture.profile)
         if image.has_transparency_data:
             paint = image.convert("RGBA")

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from prob_psenn_tf.data import cache, images
-from prob_psenn_tf.data.dataset import Dataset
-from prob_psenn_tf.data.formats import Source
-from prob_psenn_tf.data.lazy import LazyImages
-from prob_psenn_tf.data.scale import Reading
-from prob_psenn_tf.data.shelf import Shelf
-from prob_psenn_tf.migrations import runs as format1
+from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.images.scale import Reading
+from prob_psenn_tf.data.storage import cache
+from prob_psenn_tf.data.storage.spool import Spool
+from prob_psenn_tf.migrations import fingerprints
 
 SIDE = 224
 
@@ -29,27 +29,27 @@ _KEPT_BYTES = 2**30
 class Frame:
     """Reads an image for a backbone. Its repr is part of the features' key in the cache."""
 
-    size: images.Size
+    size: decode.Size
     reading: Reading
-    shelf: Shelf = dataclasses.field(default_factory=Shelf, repr=False, compare=False)
+    spool: Spool = dataclasses.field(default_factory=Spool, repr=False, compare=False)
     decoded: dict[bytes, int] = dataclasses.field(default_factory=dict, repr=False, compare=False)
 
     def __call__(self, source: Source | np.ndarray) -> np.ndarray:
         if isinstance(source, Path) and (content := cache.digest(source)) in self.decoded:
-            return self.shelf.get(self.decoded[content]).copy()
+            return self.spool.get(self.decoded[content]).copy()
         return self._decode(source)[1]
 
     def sketch(self, source: Source | np.ndarray) -> np.ndarray:
         """At the size by which copies are found. The same decoding serves the backbone later."""
-        return images.resized(self._decode(source)[0], images.SKETCH, 3, self.reading)
+        return decode.resized(self._decode(source)[0], decode.SKETCH, 3, self.reading)
 
     def _decode(self, source: Source | np.ndarray) -> tuple[Image.Image, np.ndarray]:
         """The whole image, and its pixels at our size. Those are kept under its file's content."""
         content = cache.digest(source) if isinstance(source, Path) else None
-        flat = images.flat(source, self.reading)
-        pixels = images.framed(flat, self.size, self.reading)
+        flat = decode.flat(source, self.reading)
+        pixels = decode.framed(flat, self.size, self.reading)
         if content and len(self.decoded) * pixels.nbytes < _KEPT_BYTES:
-            self.decoded[content] = self.shelf.put(pixels)
+            self.decoded[content] = self.spool.put(pixels)
         return flat, pixels
 
 
@@ -59,25 +59,12 @@ class PhotoFiles(LazyImages):
     read: Frame
 
     def digest(self) -> bytes:
-        key, reading = repr(self.read), self.read.reading
-        if reading.version == 1:
-            key = format1.photos_key(self.read.size, reading.ranges, reading.ink)
+        size, reading = self.read.size, self.read.reading
+        key = fingerprints.of_photos(size, reading.ranges, reading.ink, reading.decoding.resize)
         return key.encode() + b"".join(map(cache.digest, self.sources))
 
 
-def of(items: Sequence[Any], size: int | images.Size | None, reading: Reading) -> LazyImages:
-    frame = Frame(images.working_size(size or SIDE, []), reading)
+def of(items: Sequence[Any], size: int | decode.Size | None, reading: Reading) -> LazyImages:
+    frame = Frame(decode.working_size(size or SIDE, []), reading)
     are_files = all(isinstance(item, Path) for item in items)
     return (PhotoFiles if are_files else LazyImages)(items, frame, (*frame.size, 3))
-
-
-def framed(data: Dataset, size: int | images.Size | None) -> Dataset:
-    """`data` with the same splits, for a backbone. Files are read again, at its size."""
-    if data.holds_vectors or (size is None and isinstance(data.train.images, LazyImages)):
-        return data
-    if root := data.root:
-        return data.with_images(lambda s: of([root / name for name in s.ids], size, data.reading))
-    if data.image_shape == (*images.working_size(size or SIDE, []), 3):
-        return data
-    scaled = Reading(version=data.reading.version)
-    return data.with_images(lambda split: of(split.images, size, scaled))

@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 from prob_psenn_tf import files, progress
-from prob_psenn_tf.data import cache
+from prob_psenn_tf.data.storage import cache
 
 PATIENCE_SECONDS = 15.0
 

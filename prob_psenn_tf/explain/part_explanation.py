@@ -12,8 +12,8 @@ from prob_psenn_tf.explain import explanation
 from prob_psenn_tf.explain.answer import Answer
 from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.explain.explanation import Explanation
-from prob_psenn_tf.extensions.parts import NearestPatches
-from prob_psenn_tf.fitted.parts import Fitted
+from prob_psenn_tf.extensions.patches import NearestPatches
+from prob_psenn_tf.fitted.state import Fitted
 from prob_psenn_tf.inputs.kind import in_own_pixels
 from prob_psenn_tf.text import percent
 
@@ -137,9 +137,9 @@ class PartExplanation(Explanation):
         ]
 
     def draw(self, canvas: "Canvas", ours: bool = True) -> None:
-        from prob_psenn_tf.explain import parts_picture  # matplotlib is slow to import.
+        from prob_psenn_tf.explain import part_picture  # matplotlib is slow to import.
 
-        parts_picture.draw(canvas, self)
+        part_picture.draw(canvas, self)
 
 
 def closeness(typicality: float) -> str:
@@ -155,8 +155,12 @@ def explain(
     z: np.ndarray,
 ) -> PartExplanation:
     """From one image's assessment, and its [P, l + 2] codes."""
-    usage, sets, boxes = explainer.fitted.usage, explainer.sets, phi.boxes(image.shape)
-    assert usage
+    part_statistics, sets, boxes = (
+        explainer.fitted.part_statistics,
+        explainer.sets,
+        phi.boxes(image.shape),
+    )
+    assert part_statistics
     (terms,), (places,), (gaps,) = (said.outputs[name] for name in ("terms", "places", "gaps"))
     every = phi.gaps(z[None], sets).numpy()[0]  # [P, N, c, K]
     unit = float(phi.scale.numpy()) / phi.parts
@@ -173,7 +177,7 @@ def explain(
             crop(image, boxes[place], image.shape) if is_found else None,
             weight=float(weights(terms, said.outputs["strengths"][0], label, other)[k]),
             agreement=float(np.mean(np.abs(drawn - spots[place]).max(axis=1) <= 1)),
-            typicality=usage.nearer_than(label, k, gaps[label, k]),
+            typicality=part_statistics.nearer_than(label, k, gaps[label, k]),
             matches=tuple(
                 match(explainer.fitted, index, k, image.shape)
                 for index in likest(explainer.fitted, label, k, z[place, :-1] if is_found else None)
@@ -185,7 +189,7 @@ def explain(
         return tuple(sorted(parts, key=lambda part: (part.missing, -part.weight)))
 
     to_means = phi.gaps(z[None], sets.mean(axis=0, keepdims=True)).numpy()[0, :, 0]
-    nearness = unit * np.maximum(usage.limits - to_means, 0).sum(axis=-1)  # [P, c]
+    nearness = unit * np.maximum(part_statistics.limits - to_means, 0).sum(axis=-1)  # [P, c]
     return PartExplanation(
         **vars(whole),
         parts=of_class(whole.label, whole.rivals[0]),
@@ -207,32 +211,37 @@ def weights(terms: np.ndarray, strengths: np.ndarray, label: int, other: int) ->
 
 def found_parts(fitted: Fitted, gaps: np.ndarray) -> np.ndarray:
     """Whether each part is there, given [..., c, K] gaps."""
-    assert fitted.usage
-    return gaps <= fitted.usage.limits
+    assert fitted.part_statistics
+    return gaps <= fitted.part_statistics.limits
 
 
 def likest(
     fitted: Fitted, label: int, k: int, code: np.ndarray | None, count: int | None = MATCHES
 ) -> list[int]:
     """The kept examples that show a part most like `code`, or else most clearly."""
-    examples, sightings, usage = fitted.examples, fitted.sightings, fitted.usage
-    if not (examples and sightings and usage):
+    examples, part_locations, part_statistics = (
+        fitted.examples,
+        fitted.part_locations,
+        fitted.part_statistics,
+    )
+    if not (examples and part_locations and part_statistics):
         return []
     own = np.flatnonzero(
-        (examples.labels == label) & (sightings.gaps[:, k] <= usage.limits[label, k])
+        (examples.labels == label) & (part_locations.gaps[:, k] <= part_statistics.limits[label, k])
     )
-    gaps = sightings.gaps[own, k]
+    gaps = part_locations.gaps[own, k]
     if code is not None:
         gaps = np.square(examples.codes[own, k * len(code) : (k + 1) * len(code)] - code).sum(1)
     return own[np.argsort(gaps, kind="stable")[:count]].tolist()
 
 
 def match(fitted: Fitted, index: int, k: int, shape: tuple[int, ...]) -> Match:
-    assert fitted.examples and fitted.sightings
-    box, picture = fitted.sightings.boxes[index, k], fitted.examples.picture(index)
+    assert fitted.examples
+    assert fitted.part_locations
+    box, picture = fitted.part_locations.boxes[index, k], fitted.examples.picture(index)
     return Match(
         fitted.examples.sources[index],
-        _in_file(box, shape, fitted.sightings.sizes[index]),
+        _in_file(box, shape, fitted.part_locations.sizes[index]),
         None if picture is None else crop(picture, box, shape),
     )
 

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 
-class Sight(NamedTuple):
+class BackboneOutput(NamedTuple):
     """The whole image's [B, F] features, and those of each place in it: [B, rows, columns, D]."""
 
     features: tf.Tensor
@@ -21,11 +21,11 @@ class Backbone(keras.layers.Layer):
 
     gains_from_bfloat16 = False
 
-    def sight(self, images: tf.Tensor) -> Sight:
+    def extract(self, images: tf.Tensor) -> BackboneOutput:
         raise NotImplementedError
 
-    def in_bfloat16(self) -> Callable[[tf.Tensor], Sight]:
-        """`sight`, with the factors of its large products rounded. Only if it gains from that."""
+    def in_bfloat16(self) -> Callable[[tf.Tensor], BackboneOutput]:
+        """`extract`, with the factors of its large products rounded. Only if it gains from that."""
         raise NotImplementedError
 
     def compiles(self) -> bool:
@@ -36,4 +36,4 @@ class Backbone(keras.layers.Layer):
         """Refuses to go on if it no longer computes what it did when it was saved."""
 
     def call(self, images: tf.Tensor) -> tf.Tensor:
-        return self.sight(images).features
+        return self.extract(images).features

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.explain import parts
+from prob_psenn_tf.explain import part_explanation
 from prob_psenn_tf.models.part_psenn import PartPSENN
-from prob_psenn_tf.review.album import Album
 from prob_psenn_tf.review.findings import Findings
+from prob_psenn_tf.review.thumbnails import Thumbnails
 
 _CROPS = 8
 
@@ -17,24 +17,35 @@ Json = dict[str, Any]
 
 
 def explained(
-    model: PartPSENN, found: Findings, kept: np.ndarray, album: Album
+    model: PartPSENN, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
     fitted, phi, shape = model.reference.parts, model.distance, model.kind.shape
-    usage, said, labels = fitted.usage, found.said.outputs, found.collection.labels
-    assert usage
+    part_statistics, said, labels = (
+        fitted.part_statistics,
+        found.said.outputs,
+        found.collection.labels,
+    )
+    assert part_statistics
     # Twice the way from a part's usual gap to its limit is how much nearer it is in its own class.
     weights = (
-        2 * (usage.limits - np.median(usage.quantiles, axis=-1)) * phi.scale.numpy() / phi.parts
+        2
+        * (part_statistics.limits - np.median(part_statistics.quantiles, axis=-1))
+        * phi.scale.numpy()
+        / phi.parts
     )
     boxes = np.round(np.float64(phi.boxes(shape)) / np.tile(shape[1::-1], 2), 4).tolist()
 
     def relied_on(label: int, k: int) -> Json:
         """Its crops run from the clearest to the usual, so that they show what it mostly finds."""
-        ranked = parts.likest(fitted, label, k, None, None)
+        ranked = part_explanation.likest(fitted, label, k, None, None)
         places = np.unique(np.linspace(0, len(ranked) // 2, _CROPS).astype(int))[: len(ranked)]
-        matches = {ranked[at]: parts.match(fitted, ranked[at], k, shape) for at in places}
+        matches = {
+            ranked[at]: part_explanation.match(fitted, ranked[at], k, shape) for at in places
+        }
         crops = [
-            album.add(("part", index, k), functools.partial(getattr, one, "image"), str(one.source))
+            thumbnails.add(
+                ("part", index, k), functools.partial(getattr, one, "image"), str(one.source)
+            )
             for index, one in matches.items()
         ]
         box = " ".join(map(str, next(iter(matches.values())).box)) if matches else ""
@@ -43,22 +54,25 @@ def explained(
     def one(index: int) -> Json:
         terms, places, gaps = (said[name][index] for name in ("terms", "places", "gaps"))
         answer, rival = np.argsort(-found.said.probabilities[index], kind="stable")[:2].tolist()
-        shown, there = [answer, rival], parts.found_parts(fitted, gaps)
+        shown, there = [answer, rival], part_explanation.found_parts(fitted, gaps)
         shown += [] if labels is None or labels[index] in shown else [int(labels[index])]
 
-        def sighting(label: int, k: int) -> Json:
+        def located(label: int, k: int) -> Json:
             other, typicality = (
                 rival if label == answer else answer,
-                usage.nearer_than(label, k, gaps[label, k]),
+                part_statistics.nearer_than(label, k, gaps[label, k]),
             )
-            where = {"box": boxes[places[label, k]], "match": parts.closeness(typicality)}
+            where = {
+                "box": boxes[places[label, k]],
+                "match": part_explanation.closeness(typicality),
+            }
             weight = round(
-                float(parts.weights(terms, said["strengths"][index], label, other)[k]), 1
+                float(part_explanation.weights(terms, said["strengths"][index], label, other)[k]), 1
             )
             return {"part": k, "weight": weight, **(where if there[label, k] else {})}
 
         order = np.lexsort((-said["strengths"][index], ~there)).tolist()
-        return {"parts": [{"label": i, "found": [sighting(i, k) for k in order[i]]} for i in shown]}
+        return {"parts": [{"label": i, "found": [located(i, k) for k in order[i]]} for i in shown]}
 
     every = [[relied_on(label, k) for k in range(phi.parts)] for label in range(model.num_classes)]
     return {"parts": every}, map(one, kept)

@@ -9,10 +9,10 @@ from typing import IO
 import numpy as np
 
 _IN_MEMORY = 2**27
-"""Bytes. A shelf that holds less never touches the disk."""
+"""Bytes. A spool that holds less never touches the disk."""
 
 
-class Shelf:
+class Spool:
     def __init__(self) -> None:
         self.file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self.lock = threading.Lock()

@@ -1,0 +1,1 @@
+"""From a file's bytes to pixels: formats, scales, colour and size."""

@@ -1,0 +1,1 @@
+"""Where examples come from, with a module for each kind of source."""

@@ -1,0 +1,1 @@
+"""Which examples stay together, and which split or fold each goes to."""

@@ -1,0 +1,1 @@
+"""Arrays on disk: kept between commands, or only while one runs."""
