@@ -12,12 +12,12 @@ from prob_psenn_tf import autoencoders, checks
 from prob_psenn_tf.explain.answer import Prototype
 from prob_psenn_tf.method import distances, loss
 from prob_psenn_tf.models import replicas
-from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.autoencoding import AutoencodingClassifier
 from prob_psenn_tf.models.terms import Terms
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class PSENN(Autoencoding):
+class PSENN(AutoencodingClassifier):
     """Classifies from the squared distances to m point prototypes, through a learned matrix W.
 
     Args:

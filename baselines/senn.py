@@ -18,14 +18,14 @@ from prob_psenn_tf.fitted.examples import Grounding
 from prob_psenn_tf.fitted.state import ELSEWHERE, Fitted
 from prob_psenn_tf.inputs.batching import batches
 from prob_psenn_tf.method import loss
-from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.autoencoding import AutoencodingClassifier
 from prob_psenn_tf.models.terms import Terms, f32
 
 GROUNDING_IMAGES = 9
 
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
-class SENN(Autoencoding):
+class SENN(AutoencodingClassifier):
     """Logits f(x) = sum over k of theta_k(x) h_k(x): a linear model whose weights depend on x.
 
     Args:
@@ -182,13 +182,15 @@ class SENN(Autoencoding):
             top = np.argsort(-kept_h, axis=0, kind="stable")[:GROUNDING_IMAGES]  # [n, k]
             grounding, still_wanted = kept[top.T], np.unique(top)
             kept, kept_h = kept[still_wanted], kept_h[still_wanted]
-        self.reference.add(grounding=Grounding(grounding))
+        self.reference.add(Grounding(grounding))
 
     def explain(self, image: Any) -> ConceptExplanation:
         """Explains the prediction for one input. Learned concepts need `fit_reference`."""
         image = self.kind.one(image)
         (h,), (theta,) = self.encode(image[None]), self.relevances(image[None])
-        fitted = self.reference.current("grounding") if self.learns_concepts else Fitted()
+        fitted = self.reference.up_to_date(Grounding) if self.learns_concepts else Fitted()
+        if self.learns_concepts and not fitted.lacks_pictures:
+            self.reference.current(Grounding)
         return ConceptExplanation(
             image,
             self.decode(h),

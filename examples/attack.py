@@ -23,8 +23,8 @@ attack = foolbox.attacks.LinfPGD(steps=10, rel_stepsize=0.2, random_start=False)
 images, labels = tf.cast(test.images, tf.float32), tf.constant(test.labels, tf.int64)
 for epsilon in (0, 0.05, 0.1, 0.2):
     attacked = attack(target, images, labels, epsilons=255 * epsilon)[1] if epsilon else images
-    said = model.assess(attacked, abstain_rate=0.05)
-    wrong, aside = said.labels != test.labels, said.decision.abstain
+    assessment = model.assess(attacked, abstain_rate=0.05)
+    wrong, aside = assessment.labels != test.labels, assessment.decision.abstain
     print(
         f"epsilon {epsilon}: accuracy {1 - wrong.mean():.1%}, set aside {aside.mean():.1%}, "
         f"wrong and answered {(wrong & ~aside).mean():.1%}"

@@ -48,22 +48,22 @@ def main(_: list[str]) -> None:
         data, seen = reviewing.without_seen(model, data) if "test" in wanted else (data, ())
         images = reviewing.collection(model, data, {split: data.splits[split] for split in wanted})
         inputs = model.kind.prepared(images.images)
-        said = model.assess(inputs, **shared_flags.promise())
-        lines = *accuracy.left_out(len(seen)), *_summary(said, images, model.class_names)
-        trials = model.reference.parts.trials
+        assessment = model.assess(inputs, **shared_flags.promise())
+        lines = *accuracy.left_out(len(seen)), *_summary(assessment, images, model.class_names)
+        calibration = model.reference.fitted.calibration
         if FLAGS.split == "train" or (
-            FLAGS.split == "validation" and trials and trials.out_of_fold
+            FLAGS.split == "validation" and calibration and calibration.out_of_fold
         ):
             print("The model trained on these images, so the figures flatter it.")
         print(*map(printable, lines), sep="\n", flush=True)
         if output:
             about = f"{reviewing.short(name)} ({FLAGS.split} images)"
-            found = examine(model, images, inputs, said)
+            found = examine(model, images, inputs, assessment)
             reviewing.write_page(found, about, record, data.corrections)
             print(f"Report in {output}")
 
 
-def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> Iterator[str]:
+def _summary(assessment: "Assessment", images: "Collection", names: Sequence[str]) -> Iterator[str]:
     from tabulate import tabulate
 
     from prob_psenn_tf import metrics
@@ -71,19 +71,21 @@ def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> 
     labels, groups = images.labels, images.groups
     assert labels is not None
     assert groups is not None
-    correct = said.labels == labels
+    correct = assessment.labels == labels
     members = [labels == label for label in range(len(names))]
-    balanced = np.nanmean(metrics.recall(metrics.confusion_matrix(labels, said.labels, len(names))))
+    balanced = np.nanmean(
+        metrics.recall(metrics.confusion_matrix(labels, assessment.labels, len(names)))
+    )
     yield f"Images: {len(labels):,}"
     yield from accuracy.lines("Accuracy", correct, labels, groups, names)
     yield f"Balanced accuracy: {balanced:.2%}"
-    yield f"Calibration error: {metrics.calibration_error(said.probabilities, labels):.2%}"
+    yield f"Calibration error: {metrics.calibration_error(assessment.probabilities, labels):.2%}"
     columns = {
         "Class": names,
         "Images": [str(own.sum()) for own in members],
         "Recall (%)": [_percent(correct[own]) for own in members],
     }
-    if decision := said.decision:
+    if decision := assessment.decision:
         answered = ~decision.abstain
         yield f"Set aside: {decision.abstain.mean():.2%}"
         rest = accuracy.figure(correct[answered], groups[answered]) if answered.any() else DASH
@@ -91,12 +93,12 @@ def _summary(said: "Assessment", images: "Collection", names: Sequence[str]) -> 
         columns["Set aside (%)"] = [_percent(decision.abstain[own]) for own in members]
         columns["Recall on the rest (%)"] = [_percent(correct[own & answered]) for own in members]
         if decision.error_rate:
-            given = (answered & (said.labels == label) for label in range(len(names)))
-            columns["Wrong as an answer (%)"] = [_percent(~correct[own]) for own in given]
-    if said.shortlist is not None:
-        covered = said.shortlist[np.arange(len(labels)), labels]
+            answered_as = (answered & (assessment.labels == label) for label in range(len(names)))
+            columns["Wrong as an answer (%)"] = [_percent(~correct[own]) for own in answered_as]
+    if assessment.shortlist is not None:
+        covered = assessment.shortlist[np.arange(len(labels)), labels]
         yield f"Shortlists that hold the label: {accuracy.figure(covered, groups)}"
-        yield f"Classes on a shortlist: {said.shortlist.sum(axis=1).mean():.2f} on average"
+        yield f"Classes on a shortlist: {assessment.shortlist.sum(axis=1).mean():.2f} on average"
         columns["On the shortlist (%)"] = [_percent(covered[own]) for own in members]
     if len(columns) > 3:
         yield tabulate(columns, "keys", disable_numparse=True)

@@ -39,10 +39,10 @@ def main(_: list[str]) -> None:
     settings = {"backbone": FLAGS.backbone} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
     sources = {store.label(name): name for name in shared_flags.datasets()}
     options = ("on_validation", "in_folds", "body_parts", "masks", "tagged", "groups")
-    given = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
+    by_flag = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
     datasets = {
         name: presets.resolve(
-            {"dataset": source, "group_column": given["groups"].get(name), **settings}
+            {"dataset": source, "group_column": by_flag["groups"].get(name), **settings}
         ).load()
         for name, source in sources.items()
     }
@@ -50,16 +50,16 @@ def main(_: list[str]) -> None:
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
     from experiments.studies.photos import measures
 
-    splits = dict.fromkeys(given["on_validation"], "validation") | dict.fromkeys(
-        given["in_folds"], "folds"
+    splits = dict.fromkeys(by_flag["on_validation"], "validation") | dict.fromkeys(
+        by_flag["in_folds"], "folds"
     )
     subjects = {
         name: measures.Subject(
             data,
             splits.get(name, "test"),
-            Path(given["body_parts"][name]) if name in given["body_parts"] else None,
-            Path(given["masks"][name]) if name in given["masks"] else None,
-            given["tagged"].get(name),
+            Path(by_flag["body_parts"][name]) if name in by_flag["body_parts"] else None,
+            Path(by_flag["masks"][name]) if name in by_flag["masks"] else None,
+            by_flag["tagged"].get(name),
         )
         for name, data in datasets.items()
     }

@@ -21,8 +21,9 @@ from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from prob_psenn_tf import notices
+from prob_psenn_tf.decisions import shift
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.models.loading import model_file
 from prob_psenn_tf.text import byte_order_mark, csv_row
 
@@ -45,7 +46,7 @@ def main(arguments: list[str]) -> int:
         raise InputError("Name the image files or folders to classify.")
     model_file(FLAGS.checkpoint)
     inputs, model = Inputs(arguments), shared_flags.model()
-    rules, novelty = model.rules(Promise(**shared_flags.promise())), []
+    policy, novelty = model.policy(Promise(**shared_flags.promise())), []
     if sys.stdout.seekable():  # It goes to a file.
         print(byte_order_mark("".join([*map(str, inputs.files), *model.class_names])), end="")
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -53,24 +54,26 @@ def main(arguments: list[str]) -> int:
         files = [file for file, _ in batch]
         images = dataclasses.replace(model.kind.listed(files), read=dict(batch).__getitem__)
         with notices.muted():  # A shift is reported once, for all the files.
-            said = model.assess(images, **shared_flags.promise())
-        columns = _columns(files, said)
+            assessment = model.assess(images, **shared_flags.promise())
+        columns = _columns(files, assessment)
         rows = [*([] if index else [columns]), *zip(*columns.values(), strict=True)]
         writer.writerows(map(csv_row, rows))
         sys.stdout.flush()
-        novelty += list(said.outputs.get("novelty", []))
-    if rules and (shift := rules.shift(np.array(novelty))):
-        warnings.warn(shift, stacklevel=1)
+        novelty += list(assessment.scores.get("novelty", []))
+    if policy and (warning := shift.warning(np.array(novelty), policy.familiar)):
+        warnings.warn(warning, stacklevel=1)
     return inputs.status
 
 
-def _columns(files: list[Path], said: "Assessment") -> dict[str, list[str]]:
+def _columns(files: list[Path], assessment: "Assessment") -> dict[str, list[str]]:
     from prob_psenn_tf.method.uncertainty import NAMES
 
     columns = {"file": list(map(str, files))}
-    columns |= dict.fromkeys(("label", "probability", *NAMES), [""] * len(files)) | said.columns()
+    columns |= (
+        dict.fromkeys(("label", "probability", *NAMES), [""] * len(files)) | assessment.columns()
+    )
     if FLAGS.probabilities:
-        for name, values in zip(said.class_names, said.probabilities.T, strict=True):
+        for name, values in zip(assessment.class_names, assessment.probabilities.T, strict=True):
             columns[f"p_{name}"] = [f"{value:.6f}" for value in values]
     return columns
 

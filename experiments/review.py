@@ -80,7 +80,7 @@ def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dat
 
     if name not in NAMES and not reviewing.is_own(record, name):
         data = reviewing.unsplit_dataset(model, record, name)
-        kept, seen = model.reference.parts.examples, model.reference.parts.seen
+        kept, seen = model.reference.fitted.examples, model.reference.fitted.seen
         has_kept = kept and data.root and set(kept.sources) <= set(data.test.ids)
         if not (seen.among(data.test).mean() > 0.5 if seen else has_kept):
             return data

@@ -2,7 +2,7 @@
 
   prob-psenn train --dataset=mnist --autoencoder=mlp --latent_dim=5 --workdir=my_run
 
-An interrupted run carries on, with its own recipe, when its command or just its folder is given.
+An interrupted run carries on, with its own recipe, when its command or just its folder is settings.
 """
 
 import dataclasses
@@ -68,16 +68,18 @@ def main(_: list[str]) -> None:
     print(f"Saved in {run.folder}")
 
 
-def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store.Run, Dataset]:
+def _plan(settings: dict[str, Any], start: Callable[[Config], None]) -> tuple[store.Run, Dataset]:
     folder = Path(FLAGS.workdir).expanduser() if FLAGS.workdir else None
     begun = None
     if folder:
         setup = shared_flags.setup()
-        if not FLAGS.overwrite and (older := resuming.of_an_earlier_release(folder, given, setup)):
+        if not FLAGS.overwrite and (
+            older := resuming.of_an_earlier_release(folder, settings, setup)
+        ):
             return older
-        begun = resuming.own_recipe(folder, given, FLAGS.overwrite)
-    preset, why = (given.get("preset"), "") if begun or FLAGS.preset else presets.usual(given)
-    config, conventions = begun or (presets.resolve({**given, "preset": preset}), Conventions())
+        begun = resuming.own_recipe(folder, settings, FLAGS.overwrite)
+    preset, why = (settings.get("preset"), "") if begun or FLAGS.preset else presets.usual(settings)
+    config, conventions = begun or (presets.resolve({**settings, "preset": preset}), Conventions())
     store.check_apart(folder or Path("workdir"), config)
     if why and (path := path_of(config.dataset)) and path.exists():
         print(f"Preset: {preset}, as {why}. --preset chooses another.", file=sys.stderr)
@@ -102,8 +104,11 @@ def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> No
                 start(run.config)
                 from experiments.runs import training
                 from prob_psenn_tf.training import batches
+                from prob_psenn_tf.training.heads import choosing
 
-                kept, held_out = batches.without_held_out(run.config, data)
+                kept, held_out = batches.without_held_out(
+                    data, choosing.head_of(run.config).held_out
+                )
                 print(splits.describe(kept, held_out), end="\n\n", flush=True)
                 advice.on_run(run.config, kept)
                 training.train(run, data)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from prob_psenn_tf.answers import Answers
+from prob_psenn_tf.decisions import shift
+from prob_psenn_tf.decisions.abstention import Decision
+from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.abstention import Decision
-from prob_psenn_tf.fitted.promises import Rules
 from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 from prob_psenn_tf.text import printable
 
@@ -21,13 +23,13 @@ class Assessment:
     """What `model.assess` returns. What a model does not have is `None`.
 
     Attributes:
-        outputs: Each result of `model.answers`, by name: [B, ...].
+        answers: What the model's graph returned.
         decision: Whether to answer, if an abstention rate or an error rate was given.
         shortlist: [B, c], whether each class is listed, if a coverage was given.
         warning: Says so if the inputs are clearly unlike those that the promises rest on.
     """
 
-    outputs: dict[str, np.ndarray] = dataclasses.field(repr=False)
+    answers: Answers = dataclasses.field(repr=False)
     class_names: Sequence[str] = dataclasses.field(repr=False)
     decision: Decision | None = None
     shortlist: np.ndarray | None = None
@@ -35,13 +37,18 @@ class Assessment:
 
     @classmethod
     def of(
-        cls, outputs: dict[str, np.ndarray], class_names: Sequence[str], rules: Rules | None
+        cls, answers: Answers, class_names: Sequence[str], policy: Policy | None
     ) -> "Assessment":
-        if not rules:
-            return cls(outputs, class_names)
-        p, novelty = outputs["probabilities"], outputs["novelty"]
-        decision = rules.decide(p, novelty, outputs["larger_part"])
-        return cls(outputs, class_names, decision, rules.shortlist(p), rules.shift(novelty))
+        if not policy:
+            return cls(answers, class_names)
+        verdict, novelty = policy.apply(answers), answers.scores["novelty"]
+        return cls(
+            answers,
+            class_names,
+            decision=policy.decision(verdict, novelty),
+            shortlist=None if verdict.shortlist is None else verdict.shortlist.numpy(),
+            warning=shift.warning(novelty, policy.familiar),
+        )
 
     def __post_init__(self) -> None:
         if np.isnan(self.probabilities).any():
@@ -52,12 +59,12 @@ class Assessment:
     @property
     def probabilities(self) -> np.ndarray:
         """[B, c]"""
-        return self.outputs["probabilities"]
+        return self.answers.probabilities
 
     @property
     def logits(self) -> np.ndarray:
         """[B, c], the logs of `probabilities`."""
-        return self.outputs["logits"]
+        return self.answers.logits
 
     @property
     def labels(self) -> np.ndarray:
@@ -67,26 +74,26 @@ class Assessment:
     @property
     def scores(self) -> dict[str, np.ndarray]:
         """Those that the model has of the uncertainties and novelty: [B] each."""
-        return {name: self.outputs[name] for name in SCORES if name in self.outputs}
+        return {name: self.answers.scores[name] for name in SCORES if name in self.answers.scores}
 
     @property
     def uncertainty(self) -> Uncertainty | None:
-        complete = all(name in self.outputs for name in NAMES)
-        return Uncertainty(*(self.outputs[name] for name in NAMES)) if complete else None
+        complete = all(name in self.answers.scores for name in NAMES)
+        return Uncertainty(*(self.answers.scores[name] for name in NAMES)) if complete else None
 
     @property
     def novelty(self) -> np.ndarray | None:
-        return self.outputs.get("novelty")
+        return self.answers.scores.get("novelty")
 
     def ranking(self, score: str) -> np.ndarray:
         """Indices by rising score. U_E saturates at 1, so distance breaks the ties."""
-        ties = self.outputs.get("nearest_distance", self.outputs[score])
-        return np.lexsort((ties, self.outputs[score]))
+        values, distances = self.answers.scores[score], self.answers.nearest_distance
+        return np.lexsort((values if distances is None else distances, values))
 
     @property
     def box(self) -> np.ndarray | None:
         """[B, 4], around the strongest part, in each file's own pixels. NaN if none is found."""
-        return self.outputs.get("box")
+        return self.answers.box
 
     def columns(self) -> dict[str, list[str]]:
         """As text, by their names in `predict`'s CSV."""

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -14,8 +15,9 @@ from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.data.splits import copies
 from prob_psenn_tf.decisions import temperature
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training import posterior
+from prob_psenn_tf.training.heads import posterior
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
@@ -38,46 +40,68 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, samples: int = 30, random_state: Any = 0) -> None:
         self.samples, self.random_state = samples, random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with equal `groups`, or else equal rows, share a fold. An index names the rows."""
         ids = getattr(X, "index", None) if hasattr(X, "columns") else None
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
+        rows, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
         check_classification_targets(y)
         checks.at_least(2, samples=self.samples)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels have only 1 class. Add examples of another.")
-        groups = copies.digests(X) if groups is None else in_memory.group_names(groups, len(X))
-        self.columns_ = VectorColumns.of((), X)
-        X = self._centred(X)
-        self.rows_ = Split(X, labels, None if ids is None else np.asarray(ids).astype(str), groups)
+        groups = (
+            copies.digests(rows) if groups is None else in_memory.group_names(groups, len(rows))
+        )
+        self.columns_ = VectorColumns.of((), rows)
+        rows = self._centred(rows)
+        self.rows_ = Split(
+            rows, labels, None if ids is None else np.asarray(ids).astype(str), groups
+        )
         seed = check_random_state(self.random_state).randint(2**31)
-        self.fit_ = posterior.fit(X, labels, groups, self.samples, seed)
+        self.fit_ = posterior.fit(rows, labels, groups, self.samples, seed)
         self._models: list[ProbPSENN] = []
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         X = self._checked(X)
-        parts = np.split(X, range(_AT_A_TIME, len(X), _AT_A_TIME))
-        distances = (self.fit_.posterior.distances(part, self.fit_.noise) for part in parts)
+        blocks = np.split(X, range(_AT_A_TIME, len(X), _AT_A_TIME))
+        distances = (self.fit_.posterior.distances(block, self.fit_.noise) for block in blocks)
         return np.concatenate(list(map(temperature.probabilities, distances)))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         labels = self.predict_proba(X).argmax(axis=1)
         return self.classes_[labels]
 
-    def assess(self, X: Any, abstain_rate: float | None = None, **promise: Any) -> "Assessment":
+    def assess(
+        self,
+        X: ArrayLike,
+        abstain_rate: float | None = None,
+        *,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
+    ) -> "Assessment":
         """As a model's `assess`. Its labels are indices into `classes_`."""
-        X = self._checked(X)
-        return self._model().assess(X, abstain_rate, **promise)
+        rows, promise = self._checked(X), Promise(abstain_rate, error_rate, coverage, per_class)
+        return self._model().assessment(rows, promise)
 
-    def explain(self, row: Any, abstain_rate: float | None = None, **promise: Any) -> "Explanation":
+    def explain(
+        self,
+        row: ArrayLike,
+        abstain_rate: float | None = None,
+        *,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
+    ) -> "Explanation":
         """As a model's `explain`, for one row."""
-        row = row.to_frame().T if hasattr(row, "to_frame") else row
-        row = self._checked(row if np.ndim(row) == 2 else [row])
-        return self._model().explain(row, abstain_rate, **promise)
+        table: Any = row.to_frame().T if hasattr(row, "to_frame") else row
+        rows = self._checked(table if np.ndim(table) == 2 else [table])
+        return self._model().explanation(
+            rows, Promise(abstain_rate, error_rate, coverage, per_class)
+        )
 
-    def _checked(self, X: Any) -> np.ndarray:
+    def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         return self._centred(validate_data(self, X, reset=False, dtype=(np.float64, np.float32)))
 
@@ -85,18 +109,12 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         return X - np.array(self.columns_.origin) if self.columns_.origin else X
 
     def _model(self) -> "ProbPSENN":
-        from prob_psenn_tf.training import heads
+        from prob_psenn_tf.training.heads.closed_form import ClosedForm
+        from prob_psenn_tf.training.heads.job import KeptExamples
 
         if not self._models:
-            rows, fit = self.rows_, self.fit_
-            if not len(fit.distances):
-                raise InputError(
-                    "Each class has one example or group. Add a second, and fit again."
-                )
-            model = heads.whole(fit, rows.images, list(map(str, self.classes_)), seed=0)
-            model.reference.add(**heads.reference(rows, rows.images, fit.folds, fit.distances))
-            heads.add_examples(model, rows, rows.images, 2000, False)
-            self._models.append(model)
+            head, names = ClosedForm(self.samples, 0, KeptExamples()), list(map(str, self.classes_))
+            self._models += [head.model_of(self.fit_, self.rows_, self.rows_.images, names, seed=0)]
         return self._models[0]
 
     def __getstate__(self) -> dict[str, Any]:

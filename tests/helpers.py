@@ -25,6 +25,8 @@ from safetensors.numpy import save_file
 from experiments.__main__ import main
 from experiments.runs import environment, store
 from experiments.runs.loading import load_model
+from prob_psenn_tf.answers import Answers
+from prob_psenn_tf.assessment import Assessment
 
 ROOT = Path(__file__).parents[1]
 SHAPE = (8, 8, 1)
@@ -194,3 +196,10 @@ def wait_for(condition, seconds=300):
         assert time.monotonic() < deadline, "Waited in vain."
         time.sleep(0.02)
     return value
+
+
+def decided(policy, probabilities, novelty, larger_term=0):
+    """The assessment that a policy makes of made-up answers."""
+    term = np.broadcast_to(larger_term, len(novelty)).astype(np.int64)
+    p, scores = np.float32(probabilities), {"novelty": np.float32(novelty)}
+    return Assessment.of(Answers(p, p, scores, larger_novelty_term=term), (), policy)

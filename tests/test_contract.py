@@ -13,18 +13,51 @@ import tensorflow as tf
 
 import baselines
 import prob_psenn_tf as pp
-from tests.helpers import ROOT, SHAPE, autoencoder, batch
+from prob_psenn_tf.extensions.patches import NearestPatches, PatchEncoder
+from prob_psenn_tf.method.prototypes import GaussianPrototypes
+from prob_psenn_tf.models.part_psenn import PartPSENN
+from prob_psenn_tf.models.variational import VariationalPSENN, with_gaussian_codes
+from prob_psenn_tf.networks import backbones
+from tests import helpers
+from tests.helpers import ROOT, batch
+
+SHAPE = (8, 8, 3)
+
+
+def autoencoder():
+    return helpers.autoencoder(SHAPE)
+
+
+def variational(**arguments):
+    encoder, decoder = autoencoder()
+    return VariationalPSENN(with_gaussian_codes(encoder), decoder, 3, **arguments)
+
+
+def with_parts(**arguments):
+    # Whole numbers, so that no rounding of a patch depends on how it was computed.
+    network = keras.Sequential([keras.Input(SHAPE), keras.layers.MaxPooling2D()])
+    return PartPSENN(
+        keras.Sequential([keras.Input((16, 3)), PatchEncoder(3)]),
+        3,
+        prototypes=GaussianPrototypes(),
+        distance=NearestPatches(2, (4, 4)),
+        backbone=backbones.load(network, SHAPE[:2]),
+        **arguments,
+    )
+
 
 MODELS = {
     "diag": lambda **kw: pp.ProbPSENN(*pp.autoencoders.cnn(SHAPE, 3), 3, **kw),
     "full": lambda **kw: pp.ProbPSENN(*autoencoder(), 3, "full", distance="euclidean", **kw),
+    "variational": variational,
+    "parts": with_parts,
     "psenn": lambda **kw: baselines.PSENN(*baselines.PSENN.autoencoder(SHAPE), 3, 4, **kw),
     "senn": lambda **kw: baselines.SENN(
         *baselines.SENN.networks(SHAPE, 3), 3, penalty_examples=8, **kw
     ),
     "black_box": lambda **kw: baselines.BlackBox(autoencoder()[0], 3, **kw),
 }
-IMAGES, LABELS = batch()
+IMAGES, LABELS = batch(shape=SHAPE)
 
 pytestmark = pytest.mark.slow
 
@@ -47,8 +80,8 @@ def fitted():
         history = model.fit(
             data, validation_data=(IMAGES, LABELS), class_weight={0: 2}, shuffle=False, verbose=0
         )
-        if name in ("diag", "full", "senn"):
-            model.fit_reference(data)
+        if hasattr(model, "fit_reference"):
+            model.fit_reference(*((IMAGES, LABELS) if name == "parts" else (data,)))
         result[name] = model, before, history.history
     return result
 
@@ -79,7 +112,7 @@ def test_an_answer_depends_on_neither_call_nor_batch_nor_xla(fitted, name):
     np.testing.assert_allclose(expected.sum(axis=1), 1, atol=1e-5)
     np.testing.assert_allclose(model.assess(IMAGES).probabilities, expected, atol=1e-5)
     np.testing.assert_allclose(model(IMAGES[5:6]), expected[5:6], atol=1e-5)
-    np.testing.assert_allclose(model(IMAGES[..., 0].astype(float)), expected, atol=1e-5)
+    np.testing.assert_allclose(model(IMAGES.astype(float)), expected, atol=1e-5)
     np.testing.assert_allclose(tf.function(model, jit_compile=True)(IMAGES), expected, atol=1e-5)
 
 
@@ -92,6 +125,10 @@ def test_trains_under_xla(make):
 
 
 def test_value_range_only_changes_the_units(make):
+    if make is with_parts:
+        with pytest.raises(ValueError, match="Leave out `value_range`"):
+            make(value_range=(0, 1))
+        return
     usual, unit = make(), make(value_range=(0, 1))
     unit.set_weights(usual.get_weights())
     np.testing.assert_allclose(unit(IMAGES / 255), usual(IMAGES), atol=1e-5)
@@ -109,7 +146,7 @@ def test_loading_restores_arguments_and_optimizer(fitted, name, tmp_path):
         np.testing.assert_array_equal(loaded.loss_terms(IMAGES, LABELS)[key], term)
 
 
-@pytest.mark.parametrize("name", ["diag", "full", "psenn", "senn"])
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "black_box"])
 def test_an_explanation_is_of_the_prediction_and_survives_loading(fitted, name, tmp_path):
     model = fitted[name][0]
     model.save(tmp_path / "model.keras", examples=True)
@@ -152,7 +189,18 @@ def test_a_later_format_is_refused(fitted, tmp_path):
 
 
 def test_wrong_shapes_and_a_foreign_loss_are_explained(make):
-    with pytest.raises(ValueError, match=r"shape \(8, 8, 1\)"):
-        make()(np.zeros((2, 8, 8, 3)))
+    with pytest.raises(ValueError, match=r"shape \(8, 8, 3\)"):
+        make()(np.zeros((2, 8, 8, 1)))
     with pytest.raises(ValueError, match="its own loss"):
         make().compile("adam", "sparse_categorical_crossentropy")
+
+
+def test_a_lone_channel_axis_may_be_left_out():
+    model, (images, _) = pp.ProbPSENN(*helpers.autoencoder(), 3), batch()
+    np.testing.assert_array_equal(model(images[..., 0]), model(images))
+
+
+def test_a_model_has_only_the_methods_that_it_can_honour(fitted):
+    for name in ("decode", "sample_prototypes", "decoded_prototypes", "fit_fidelity"):
+        assert hasattr(fitted["diag"][0], name)
+        assert not hasattr(fitted["parts"][0], name)

@@ -18,12 +18,12 @@ class Progress:
         self.runs, self.unfinished = runs, set(runs)
         self.total = sum(run.config.epochs for run in runs)
         self.at_start = self._epochs_done()
-        self.started = self.counted = self.said = time.monotonic()
+        self.started = self.counted = self.spoke = time.monotonic()
         self.bar = tqdm(total=self.total, bar_format="{bar:20} {desc}", disable=None, leave=False)
 
     def tick(self) -> None:
         now = time.monotonic()
-        if self.bar.disable and now - self.said > _SECONDS_BETWEEN_LINES:
+        if self.bar.disable and now - self.spoke > _SECONDS_BETWEEN_LINES:
             self.say(self._status())
         elif not self.bar.disable and now - self.counted > _SECONDS_BETWEEN_COUNTS:
             self.counted, self.bar.n = now, self._epochs_done()
@@ -34,7 +34,7 @@ class Progress:
         self.say(f"[{self._status()}] {run.folder.name}: {outcome}")
 
     def say(self, line: str) -> None:
-        self.said = time.monotonic()
+        self.spoke = time.monotonic()
         tqdm.write(line, file=sys.stderr)
 
     def close(self) -> None:

@@ -43,9 +43,9 @@ def train(run: store.Run, data: Dataset) -> None:
     model.reference.save_examples(run.folder / store.EXAMPLES)
 
     heartbeat.doing("testing")
-    said, labels = model.assess(data.test.images), data.test.labels
-    outputs = {"labels": labels, "probabilities": said.probabilities}
-    outputs |= {"correct": said.labels == labels, **said.scores}
+    assessment, labels = model.assess(data.test.images), data.test.labels
+    outputs = {"labels": labels, "probabilities": assessment.probabilities}
+    outputs |= {"correct": assessment.labels == labels, **assessment.scores}
     accuracies = checkpoint.history.get("val_accuracy") or [_tried(model, data)[0].mean()]
     keeps_best = run.config.reported_epoch == "best" and not run.config.is_cross_validated
     validation = accuracies[epoch := int(np.argmax(accuracies)) if keeps_best else -1]
@@ -59,12 +59,12 @@ def train(run: store.Run, data: Dataset) -> None:
     }
     if isinstance(model, MeasuresExplanations):
         metrics |= model.explanation_quality(data.validation.images[:_EXPLAINED])
-    if isinstance(model, pp.ProbPSENN) and not model.reference.parts.part_statistics:
-        if (agreement := model.inference.explainer().agreement(said.outputs["codes"])) is not None:
+    if isinstance(model, pp.ProbPSENN):
+        if (agreement := model.explainer().agreement(assessment.answers.codes)) is not None:
             metrics["stand_in_agreement"] = 100 * agreement
-        if fidelity := model.reference.parts.fidelity:
+        if fidelity := model.reference.fitted.fidelity:
             metrics["fidelity"] = fidelity.share
-    words = {} if data.name in NAMES else {"accuracies": _in_words(model, data, said.labels)}
+    words = {} if data.name in NAMES else {"accuracies": _in_words(model, data, assessment.labels)}
     if keeps_best:  # This replaces the weights of `model`, so all else is measured before it.
         (last := checkpoint.model).set_weights(checkpoint.best.last_weights)
         answers = last.run(last.call, model.kind.batch(data.test.images)).argmax(axis=1)
@@ -84,8 +84,12 @@ def train(run: store.Run, data: Dataset) -> None:
 
 def _in_words(model: pp.Classifier, data: Dataset, test_answers: np.ndarray) -> list[str]:
     """The user's own test split may hold copies of training images, which this leaves out."""
-    test, seen, trials = data.test, model.reference.parts.seen, model.reference.parts.trials
-    title = "Cross-validated" if trials and trials.out_of_fold else "Validation"
+    test, seen, calibration = (
+        data.test,
+        model.reference.fitted.seen,
+        model.reference.fitted.calibration,
+    )
+    title = "Cross-validated" if calibration and calibration.out_of_fold else "Validation"
     new = ~seen.among(test) if seen else np.ones(len(test), bool)
     columns = (test_answers == test.labels)[new], test.labels[new], test.groups[new]
     return [
@@ -97,7 +101,7 @@ def _in_words(model: pp.Classifier, data: Dataset, test_answers: np.ndarray) -> 
 
 def _tried(model: pp.Classifier, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Whether each answer is right, and its group: out of fold, or else on the validation split."""
-    if (trials := model.reference.parts.trials) and trials.out_of_fold:
-        return trials.right, trials.groups
-    said = model.assess(data.validation.images)
-    return said.labels == data.validation.labels, data.validation.groups
+    if (calibration := model.reference.fitted.calibration) and calibration.out_of_fold:
+        return calibration.right, calibration.groups
+    assessment = model.assess(data.validation.images)
+    return assessment.labels == data.validation.labels, data.validation.groups

@@ -13,8 +13,8 @@ from prob_psenn_tf import files
 from prob_psenn_tf.data.images import scale
 from prob_psenn_tf.data.loading import fits, path_of
 from prob_psenn_tf.data.request import Columns
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.training import config, presets
 
 if typing.TYPE_CHECKING:
@@ -59,7 +59,7 @@ def model() -> "Classifier":
     model.kind = dataclasses.replace(
         model.kind, reading=scale.Reading(ranges, ink, model.kind.reading.decoding)
     )
-    model.rules(Promise(**promise()))
+    model.policy(Promise(**promise()))
     return model
 
 
@@ -73,8 +73,8 @@ def define_dataset(about: str) -> None:
 
 def columns(record: store.Record | None, name: str) -> Columns:
     """As the flags give them, or else as the run had them if `name` is of the same sort."""
-    if any(given := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
-        return Columns(*given)
+    if any(values := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
+        return Columns(*values)
     own = record.config.request().columns
     return own if fits(name, own) else Columns()
 
@@ -176,8 +176,8 @@ def define_config() -> None:
 
 def settings() -> dict[str, Any]:
     """What the command line sets, for `presets.resolve`."""
-    given = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
-    return {name: FLAGS[name].value for name in ("model", "preset") if FLAGS[name].present} | given
+    values = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
+    return {name: FLAGS[name].value for name in ("model", "preset") if FLAGS[name].present} | values
 
 
 def datasets() -> list[str]:
@@ -190,18 +190,18 @@ def datasets() -> list[str]:
 
 def by_dataset(flag: str, names: Collection[str]) -> dict[str, str]:
     """What a list flag of NAME or NAME=VALUE gives for each dataset."""
-    given = dict(entry.partition("=")[::2] for entry in FLAGS[flag].value or [])
-    for name in given.keys() - set(names):
+    values = dict(entry.partition("=")[::2] for entry in FLAGS[flag].value or [])
+    for name in values.keys() - set(names):
         raise InputError(f"--{flag} names {name!r}. Choose from {', '.join(names)}.")
-    return given
+    return values
 
 
 def chosen(flag: str, choices: Collection[str]) -> list[str]:
     """The names that a list flag gives, once each and in the order of `choices`."""
-    given = FLAGS[flag].value or []
-    if not given or set(given) - set(choices):
-        raise InputError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(given)!r}.")
-    return [name for name in choices if name in given]
+    values = FLAGS[flag].value or []
+    if not values or set(values) - set(choices):
+        raise InputError(f"--{flag} takes some of {', '.join(choices)}, not {','.join(values)!r}.")
+    return [name for name in choices if name in values]
 
 
 def parse(name: str, text: str) -> Any:

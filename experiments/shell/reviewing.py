@@ -17,8 +17,9 @@ from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import UNSPLIT, Conventions
 from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.promises import Promise
+from prob_psenn_tf.fitted.seen import Seen
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -86,7 +87,7 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
         return own
     if not is_own(record, name):
         return data
-    if not model.reference.parts.seen or conventions.split_by != "groups":
+    if not model.reference.fitted.seen or conventions.split_by != "groups":
         raise InputError(
             f"{name} has changed since training, and this model does not know which images it saw. "
             "Train again, or pass a folder of new images as `dataset`, with `split=all`."
@@ -96,8 +97,8 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
 
 def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, Split]:
     """Takes out of the test split what the model has seen, and returns that too."""
-    if not (seen := model.reference.parts.seen):
-        if "seen" in model.reference.parts.left_out:
+    if not (seen := model.reference.fitted.seen):
+        if Seen in model.reference.fitted.left_out:
             print(
                 "A model's file does not say which examples it trained on, so any that are among "
                 "these flatter its figures. With its run folder as --checkpoint, they are left out."

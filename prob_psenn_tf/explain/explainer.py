@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.fitted.examples import Examples
+from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.state import ELSEWHERE, Fitted
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import in_batches
@@ -30,11 +32,11 @@ class Example:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Explainer:
-    """`model.inference.explainer()` returns one, which holds until the model's weights change.
+    """`model.explainer()` returns one, which holds until the model's weights change.
 
     Attributes:
         sets: [N, c, l], the prototypes behind every prediction.
-        decode: From [..., l] codes to inputs.
+        decoder: From [..., l] codes to inputs, if the model has one.
         assess: The model's.
         slopes: Given a batch and [c] weights, the gradient of that sum of each input's logits.
     """
@@ -44,9 +46,13 @@ class Explainer:
     sets: np.ndarray
     phi: Distance
     fitted: Fitted
-    decode: Callable[[Any], np.ndarray]
+    decoder: Callable[[Any], np.ndarray] | None
     assess: Callable[[Any], Assessment]
     slopes: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+    def decode(self, codes: Any) -> np.ndarray:
+        assert self.decoder
+        return self.decoder(codes)
 
     def distances(self, codes: np.ndarray) -> np.ndarray:
         """[B, l] -> [B, N, c]"""
@@ -93,7 +99,7 @@ class Explainer:
     @property
     def warning(self) -> str | None:
         """Why the decoded pictures are not to be believed, if they are not."""
-        if "fidelity" in self.fitted.outdated:
+        if Fidelity in self.fitted.outdated:
             return "Whether to rely on the decoded pictures has not been measured since training."
         return self.fitted.fidelity.warning if self.fitted.fidelity else None
 
@@ -102,6 +108,6 @@ class Explainer:
         """Where the training examples are, if they should be shown and are not at hand."""
         if self.fitted.lacks_pictures:
             return ELSEWHERE
-        if "examples" in self.fitted.outdated or not (self.kind.is_drawn or self.fitted.examples):
+        if Examples in self.fitted.outdated or not (self.kind.is_drawn or self.fitted.examples):
             return "The model keeps no training examples to show. Call `keep_examples(data.train)`."
         return None

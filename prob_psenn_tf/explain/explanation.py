@@ -2,18 +2,17 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.explain import counterfactual, heat_map
 from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.explain.counterfactual import Counterfactual
 from prob_psenn_tf.explain.explainer import Example, Explainer
-from prob_psenn_tf.fitted.abstention import Decision
-from prob_psenn_tf.method.explanation import Place, choose
-from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
+from prob_psenn_tf.method.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas
@@ -35,6 +34,7 @@ class Explanation(Answer):
         warning: Why the decoded pictures are not to be believed, if they are not.
         missing_examples: Where the training examples are, if they are not at hand.
         has_pictures: Whether the input is an image.
+        layout: Draws it.
         explainer: What is computed on first use needs the model's weights unchanged.
     """
 
@@ -49,6 +49,7 @@ class Explanation(Answer):
     warning: str | None
     missing_examples: str | None
     has_pictures: bool
+    layout: Callable[["Canvas", Any, bool], None]
     explainer: Explainer
 
     def __getstate__(self) -> dict[str, Any]:
@@ -108,52 +109,4 @@ class Explanation(Answer):
 
     def draw(self, canvas: "Canvas", ours: bool = True) -> None:
         """Without `ours`, draws only what the paper's explanations show."""
-        from prob_psenn_tf.explain import picture  # matplotlib is slow to import.
-
-        picture.draw(canvas, self, ours)
-
-
-def explain(
-    explainer: Explainer, image: np.ndarray, assessment: Assessment, d: np.ndarray | None = None
-) -> Explanation:
-    """Explains the assessment of one image, from its code or else from its [N, c] distances."""
-    (code,), (probabilities,) = assessment.outputs["codes"], assessment.probabilities
-    d, stand_ins = explainer.distances(code[None])[0] if d is None else d, explainer.stand_ins
-    kinds = choose(d, probabilities, stand_ins)
-    places = [place for chosen in kinds.values() for place in chosen]
-    reconstruction, drawn = None, {}
-    if explainer.kind.is_drawn:
-        reconstruction, *pictures = explainer.decode([code, *(explainer.sets[p] for p in places)])
-        drawn = dict(zip(places, pictures, strict=True))
-
-    def shown(place: Place) -> Prototype:
-        n, label = place
-        if stand_ins is None:
-            return Prototype(drawn.get(place), label, float(d[place]), n)
-        example = explainer.example(stand_ins[place], float(d[place]))
-        return Prototype(example.image, label, example.distance, n, example.source)
-
-    evidence, against, others = (tuple(map(shown, chosen)) for chosen in kinds.values())
-    shortlist = None
-    if assessment.shortlist is not None:
-        order = np.argsort(-probabilities, kind="stable")
-        shortlist = tuple(explainer.class_names[i] for i in order if assessment.shortlist[0, i])
-    return Explanation(
-        image,
-        reconstruction,
-        probabilities,
-        explainer.class_names,
-        explainer.kind.value_range,
-        distances=d,
-        uncertainty=Uncertainty(*(assessment.outputs[name][0] for name in NAMES)),
-        evidence=evidence,
-        counter_arguments=against,
-        other_forms=others,
-        decision=assessment.decision and assessment.decision.only(),
-        shortlist=shortlist,
-        code=code,
-        warning=explainer.warning,
-        missing_examples=explainer.missing_examples,
-        has_pictures=explainer.kind.has_pictures,
-        explainer=explainer,
-    )
+        self.layout(canvas, self, ours)

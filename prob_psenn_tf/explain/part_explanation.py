@@ -7,20 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from prob_psenn_tf.assessment import Assessment
-from prob_psenn_tf.explain import explanation
 from prob_psenn_tf.explain.answer import Answer
-from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.explain.explanation import Explanation
-from prob_psenn_tf.extensions.patches import NearestPatches
-from prob_psenn_tf.fitted.state import Fitted
-from prob_psenn_tf.inputs.kind import in_own_pixels
 from prob_psenn_tf.text import percent
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.plots.canvas import Canvas
+    pass
 
-MATCHES = 3
 
 Box = tuple[int, ...]
 """(left, top, right, bottom), in the pixels of the upright file."""
@@ -136,121 +129,6 @@ class PartExplanation(Explanation):
             *filter(None, [self.missing_examples]),
         ]
 
-    def draw(self, canvas: "Canvas", ours: bool = True) -> None:
-        from prob_psenn_tf.explain import part_picture  # matplotlib is slow to import.
-
-        part_picture.draw(canvas, self)
-
 
 def closeness(typicality: float) -> str:
     return f"{'close' if typicality >= 0.5 else 'fair' if typicality >= 0.1 else 'weak'} match"
-
-
-def explain(
-    explainer: Explainer,
-    phi: NearestPatches,
-    image: np.ndarray,
-    size: np.ndarray,
-    said: Assessment,
-    z: np.ndarray,
-) -> PartExplanation:
-    """From one image's assessment, and its [P, l + 2] codes."""
-    part_statistics, sets, boxes = (
-        explainer.fitted.part_statistics,
-        explainer.sets,
-        phi.boxes(image.shape),
-    )
-    assert part_statistics
-    (terms,), (places,), (gaps,) = (said.outputs[name] for name in ("terms", "places", "gaps"))
-    every = phi.gaps(z[None], sets).numpy()[0]  # [P, N, c, K]
-    unit = float(phi.scale.numpy()) / phi.parts
-    whole = explanation.explain(explainer, image, said, unit * every.min(axis=0).sum(axis=-1))
-    spots = np.stack(np.unravel_index(np.arange(len(z)), phi.grid), axis=1)
-
-    def part(label: int, k: int, other: int) -> Part:
-        place, is_found = places[label, k], found_parts(explainer.fitted, gaps)[label, k]
-        drawn = spots[every[:, :, label, k].argmin(axis=0)]
-        return Part(
-            label,
-            k,
-            _in_file(boxes[place], image.shape, size) if is_found else None,
-            crop(image, boxes[place], image.shape) if is_found else None,
-            weight=float(weights(terms, said.outputs["strengths"][0], label, other)[k]),
-            agreement=float(np.mean(np.abs(drawn - spots[place]).max(axis=1) <= 1)),
-            typicality=part_statistics.nearer_than(label, k, gaps[label, k]),
-            matches=tuple(
-                match(explainer.fitted, index, k, image.shape)
-                for index in likest(explainer.fitted, label, k, z[place, :-1] if is_found else None)
-            ),
-        )
-
-    def of_class(label: int, other: int) -> tuple[Part, ...]:
-        parts = (part(label, k, other) for k in range(phi.parts))
-        return tuple(sorted(parts, key=lambda part: (part.missing, -part.weight)))
-
-    to_means = phi.gaps(z[None], sets.mean(axis=0, keepdims=True)).numpy()[0, :, 0]
-    nearness = unit * np.maximum(part_statistics.limits - to_means, 0).sum(axis=-1)  # [P, c]
-    return PartExplanation(
-        **vars(whole),
-        parts=of_class(whole.label, whole.rivals[0]),
-        parts_against=of_class(whole.rivals[0], whole.label),
-        size=tuple(size.tolist()),
-        codes=z[places][..., :-1].reshape(len(places), -1),
-        nearness=nearness.T.reshape(-1, *phi.grid),
-    )
-
-
-def weights(terms: np.ndarray, strengths: np.ndarray, label: int, other: int) -> np.ndarray:
-    """The margin over `other`, shared among a class's parts by their strengths, from [c, K] each.
-
-    What the strengths leave of it is owed to the other class's parts, and is shared equally.
-    """
-    margin = terms[other].sum() - terms[label].sum()
-    return strengths[label] + (margin - strengths[label].sum()) / terms.shape[1]
-
-
-def found_parts(fitted: Fitted, gaps: np.ndarray) -> np.ndarray:
-    """Whether each part is there, given [..., c, K] gaps."""
-    assert fitted.part_statistics
-    return gaps <= fitted.part_statistics.limits
-
-
-def likest(
-    fitted: Fitted, label: int, k: int, code: np.ndarray | None, count: int | None = MATCHES
-) -> list[int]:
-    """The kept examples that show a part most like `code`, or else most clearly."""
-    examples, part_locations, part_statistics = (
-        fitted.examples,
-        fitted.part_locations,
-        fitted.part_statistics,
-    )
-    if not (examples and part_locations and part_statistics):
-        return []
-    own = np.flatnonzero(
-        (examples.labels == label) & (part_locations.gaps[:, k] <= part_statistics.limits[label, k])
-    )
-    gaps = part_locations.gaps[own, k]
-    if code is not None:
-        gaps = np.square(examples.codes[own, k * len(code) : (k + 1) * len(code)] - code).sum(1)
-    return own[np.argsort(gaps, kind="stable")[:count]].tolist()
-
-
-def match(fitted: Fitted, index: int, k: int, shape: tuple[int, ...]) -> Match:
-    assert fitted.examples
-    assert fitted.part_locations
-    box, picture = fitted.part_locations.boxes[index, k], fitted.examples.picture(index)
-    return Match(
-        fitted.examples.sources[index],
-        _in_file(box, shape, fitted.part_locations.sizes[index]),
-        None if picture is None else crop(picture, box, shape),
-    )
-
-
-def crop(picture: np.ndarray, box: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """`box` is in the pixels of an image of `shape`, which `picture` may be smaller than."""
-    left, top, right, bottom = _in_file(box, shape, np.array(picture.shape[:2]))
-    return picture[top : max(bottom, top + 1), left : max(right, left + 1)]
-
-
-def _in_file(box: np.ndarray, shape: tuple[int, ...], size: np.ndarray) -> Box:
-    return tuple(map(int, in_own_pixels(box, shape, size)))

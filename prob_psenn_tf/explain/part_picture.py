@@ -1,19 +1,16 @@
 """Lays out an explanation by parts: the photograph with its boxes, and a row for each part."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from prob_psenn_tf.explain.part_explanation import Part, PartExplanation
 from prob_psenn_tf.plots import explanations as panels
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
 from prob_psenn_tf.text import percent, printable
-
-if TYPE_CHECKING:
-    from prob_psenn_tf.explain.part_explanation import Part, PartExplanation
 
 _PHOTO, _CROP, _ROW, _LETTERS = 2.2, 0.8, 1.2, 17
 _OWN, _MATCHES, _STEP = 2.5, 4.2, 0.92
@@ -23,7 +20,7 @@ _BLANK = np.full((1, 1, 3), 240, np.uint8)
 _NOTE = {"ha": "center", "va": "center", "size": 7, "color": style.MUTED}
 
 
-def draw(canvas: Canvas, e: "PartExplanation") -> None:
+def draw(canvas: Canvas, e: PartExplanation) -> None:
     rival = e.rivals[0]
     title = f"{style.short(e.class_name, 40)}, {percent(e.probability)}"
     canvas.text(MARGIN, 0, title, weight="bold", size=13, color=style.colour(0))
@@ -41,7 +38,7 @@ def draw(canvas: Canvas, e: "PartExplanation") -> None:
     canvas.advance(0.1)
 
 
-def _class(canvas: Canvas, e: "PartExplanation", parts: Sequence["Part"], rank: int) -> None:
+def _class(canvas: Canvas, e: PartExplanation, parts: Sequence[Part], rank: int) -> None:
     colour, (height, width) = style.colour(rank), e.size
     photo = canvas.picture(MARGIN, 0, _PHOTO, e.image)
     photo.images[0].set(extent=(0, width, height, 0), interpolation="bicubic")

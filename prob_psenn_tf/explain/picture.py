@@ -1,25 +1,22 @@
 """Lays out a Prob-PSENN's explanation: the answer, why, why not, and then the statistics."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from prob_psenn_tf.explain.answer import Prototype
 from prob_psenn_tf.explain.explainer import NEIGHBOURS, Example
+from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.plots import explanations as panels
 from prob_psenn_tf.plots import style
 from prob_psenn_tf.plots.canvas import Canvas
 from prob_psenn_tf.plots.explanations import COLUMNS, Tile
 
-if TYPE_CHECKING:
-    from prob_psenn_tf.explain.explanation import Explanation
-
 _SIDE = 1.296
 
 
-def draw(canvas: Canvas, e: "Explanation", ours: bool) -> None:
+def draw(canvas: Canvas, e: Explanation, ours: bool) -> None:
     """Without `ours`, only what the paper shows is drawn."""
     classes = [e.label, *e.rivals]
     names = [style.short(e.class_names[label], 16) for label in classes]
@@ -43,7 +40,7 @@ def draw(canvas: Canvas, e: "Explanation", ours: bool) -> None:
     panels.draw_statistics(canvas, e.distances, classes, names)
 
 
-def _input(canvas: Canvas, e: "Explanation", names: Sequence[str], ours: bool) -> None:
+def _input(canvas: Canvas, e: Explanation, names: Sequence[str], ours: bool) -> None:
     columns = iter(range(5))
 
     def add(title: str, tile: Tile) -> Axes:
@@ -68,7 +65,7 @@ def _input(canvas: Canvas, e: "Explanation", names: Sequence[str], ours: bool) -
     canvas.advance(_SIDE + (0.55 if ours else 0.32))
 
 
-def _prototypes(canvas: Canvas, e: "Explanation", names: Sequence[str]) -> None:
+def _prototypes(canvas: Canvas, e: Explanation, names: Sequence[str]) -> None:
     if e.evidence[0].source is not None:
         note = "Each prototype is shown by the training example that is nearest to it."
         panels.draw_line(canvas, note)
@@ -86,7 +83,7 @@ def _prototypes(canvas: Canvas, e: "Explanation", names: Sequence[str]) -> None:
     panels.draw_strips(canvas, strips, e.value_range)
 
 
-def _neighbours(canvas: Canvas, e: "Explanation", names: Sequence[str]) -> None:
+def _neighbours(canvas: Canvas, e: Explanation, names: Sequence[str]) -> None:
     strips = [
         (f"Nearest training examples of {names[rank]}", rank, rank * (NEIGHBOURS + 1), tiles)
         for rank, label in enumerate((e.label, e.rivals[0]))

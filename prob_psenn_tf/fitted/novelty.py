@@ -1,6 +1,6 @@
 """One novelty score, fitted on familiar images alone. Unlike U_E, it has no ceiling.
 
-It is the sum of two parts, each standardised over the training images:
+It is the sum of two terms, each standardised over the training images:
 
   strangeness  the log of the squared Mahalanobis distance from the encoder's hidden features to
                the nearest class's mean, under one covariance for all classes;
@@ -11,7 +11,6 @@ finds unknown shapes in a known texture.
 """
 
 import dataclasses
-from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -39,13 +38,6 @@ def encode_with_features(encoder: keras.Model, x: tf.Tensor) -> tuple[tf.Tensor,
     return x, tf.concat(features or [x], axis=1)[:, -MAX_FEATURES:]
 
 
-class Cues(NamedTuple):
-    """What the score is taken on: [B, F] features, and [B, c] mean distances."""
-
-    features: np.ndarray
-    mean_distances: np.ndarray
-
-
 @dataclasses.dataclass(frozen=True, eq=False)
 class Novelty:
     """What the score remembers of the training images.
@@ -53,11 +45,10 @@ class Novelty:
     Attributes:
         whitening: With `diagonal` and `back`, the fields of the features' `Whitening`.
         class_means: [c, F], whitened.
-        centre: [2], the mean of each part.
+        centre: [2], the mean of each term.
         spread: [2], its standard deviation.
-        least: [2], below which neither part goes, or a far-off input that points at one class
+        least: [2], below which neither term goes, or a far-off input that points at one class
             would pass for the most familiar of all.
-        held_out: The scores of images that trained nothing. Every threshold comes from them.
     """
 
     whitening: np.ndarray
@@ -67,31 +58,33 @@ class Novelty:
     centre: np.ndarray
     spread: np.ndarray
     least: np.ndarray
-    held_out: np.ndarray
 
     @classmethod
     def fit(
-        cls, labels: np.ndarray, seen: Cues, held_out: Cues, of_inputs: bool = False
+        cls,
+        labels: np.ndarray,
+        features: np.ndarray,
+        mean_distances: np.ndarray,
+        of_inputs: bool = False,
     ) -> "Novelty":
-        """Fits the score to training images, and records it for the held-out ones.
+        """Fits the score to training images' [n, F] features and [n, c] distances.
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
-        score = cls.unscaled(*whitening.fit(labels, seen.features, 0 if of_inputs else 1e-3))
-        score = score.scaled_to(score.parts(*seen).numpy().astype(np.float64))
-        return dataclasses.replace(score, held_out=score.parts(*held_out).numpy().sum(axis=1))
+        score = cls.unscaled(*whitening.fit(labels, features, 0 if of_inputs else 1e-3))
+        return score.scaled_to(score.terms(features, mean_distances).numpy().astype(np.float64))
 
     @classmethod
     def unscaled(cls, whiten: Whitening, class_means: np.ndarray) -> "Novelty":
-        return cls(*whiten, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf), np.empty(0))
+        return cls(*whiten, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf))
 
     def scaled_to(self, raw: np.ndarray) -> "Novelty":
-        """Standardises each part over its [n, 2] unscaled values."""
+        """Standardises each term over its [n, 2] unscaled values."""
         centre, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-6
         least = (raw.min(axis=0) - centre) / spread
         return dataclasses.replace(self, centre=centre, spread=spread, least=least)
 
-    def parts(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
+    def terms(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
         """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""
         origin = self.class_means.mean(axis=0)  # Subtracted first, so that float32 is enough.
         means = np.float32(self.class_means - origin)

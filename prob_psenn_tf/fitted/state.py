@@ -1,12 +1,13 @@
-"""All that a model has fitted since its weights last changed."""
+"""All that a model has fitted since its weights last changed, in one entry for each type."""
 
 import dataclasses
 import typing
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import Examples, Grounding
@@ -14,13 +15,11 @@ from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.novelty import Novelty
 from prob_psenn_tf.fitted.part_statistics import PartLocations, PartStatistics
 from prob_psenn_tf.fitted.seen import Seen
-from prob_psenn_tf.fitted.trials import Trials
 
-PICTURES = ("examples", "part_locations", "grounding")
-"""The parts that hold the training examples which explanations show."""
+T = TypeVar("T")
 
-PERSONAL = (*PICTURES, "seen", "trials")
-"""Those that tell of single examples or groups. A run folder keeps them beside its model."""
+_PICTURES = (Examples, PartLocations, Grounding)
+"""The entries that hold the training examples which explanations show."""
 
 ELSEWHERE = (
     "This model's file holds no training pictures. They are in examples.npz in its run folder: "
@@ -29,22 +28,22 @@ ELSEWHERE = (
 
 
 class NotFittedError(RuntimeError, InputError):
-    """A part that is needed has not been fitted since the weights last changed."""
+    """Something that is needed has not been fitted since the weights last changed."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Fitted:
-    """Each part is a dataclass of arrays, or `None`.
+    """Each entry is a dataclass of arrays, or `None`. All but `seen` go stale together.
 
     Attributes:
-        checksum: Of the weights that the parts are for.
-        outdated: The parts that were fitted for earlier weights, and not again.
-        left_out: The parts that the model had, and its file did not hold.
+        checksum: Of the weights that the entries are for.
+        outdated: The types that were fitted for earlier weights, and not again.
+        left_out: The types that the model had, and its file did not hold.
     """
 
     distances: Distances | None = None
     novelty: Novelty | None = None
-    trials: Trials | None = None
+    calibration: CalibrationSet | None = None
     part_statistics: PartStatistics | None = None
     part_locations: PartLocations | None = None
     fidelity: Fidelity | None = None
@@ -52,65 +51,59 @@ class Fitted:
     grounding: Grounding | None = None
     seen: Seen | None = None
     checksum: int | None = None
-    outdated: tuple[str, ...] = ()
-    left_out: tuple[str, ...] = ()
+    outdated: frozenset[type] = frozenset()
+    left_out: frozenset[type] = frozenset()
+
+    def get(self, kind: type[T]) -> T | None:
+        return getattr(self, NAMES[kind])
 
     @property
-    def names(self) -> list[str]:
-        """Of the parts that depend on the weights."""
-        return [name for name in _PARTS if getattr(self, name) and name != "seen"]
-
-    def adding(self, checksum: int, **parts: Any) -> "Fitted":
-        """With `parts`, which are for the weights of `checksum`. Any for others become outdated."""
-        kept = self
-        if checksum != self.checksum:
-            lost = tuple(n for n in (*self.outdated, *self.names, *self.left_out) if n != "seen")
-            elsewhere = tuple(name for name in self.left_out if name == "seen")
-            kept = Fitted(seen=self.seen, outdated=lost, left_out=elsewhere)
-        outdated, left_out = (
-            tuple(name for name in names if name not in parts)
-            for names in (kept.outdated, kept.left_out)
-        )
-        return dataclasses.replace(
-            kept, checksum=checksum, outdated=outdated, left_out=left_out, **parts
-        )
-
-    def shareable(self) -> "Fitted":
-        """Without anything that belongs to one example or group."""
-        dropped: dict[str, Any] = {n: None for n in (*PICTURES, "seen") if getattr(self, n)}
-        novelty = self.novelty
-        return dataclasses.replace(
-            self,
-            novelty=novelty and dataclasses.replace(novelty, held_out=np.sort(novelty.held_out)),
-            trials=self.trials and self.trials.anonymous(),
-            left_out=(*self.left_out, *dropped),
-            **dropped,
-        )
+    def entries(self) -> list[Any]:
+        return [entry for kind in NAMES if (entry := self.get(kind))]
 
     @property
-    def personal(self) -> dict[str, Any]:
-        """Those that it has of the `PERSONAL` parts."""
-        return {name: part for name in PERSONAL if (part := getattr(self, name))}
+    def personal(self) -> list[Any]:
+        """The entries that tell of single examples or groups, which a run folder keeps."""
+        return [x for x in self.entries if isinstance(x, (*_PICTURES, Seen, CalibrationSet))]
 
     @property
     def lacks_pictures(self) -> bool:
         """Whether the model had training examples to show, and its file did not hold them."""
-        return bool(set(self.left_out) & set(PICTURES))
+        return not self.left_out.isdisjoint(_PICTURES)
 
-    def arrays(self, names: Collection[str] | None = None) -> dict[str, np.ndarray]:
-        """The parts, or those of them in `names`, as `from_arrays` takes them."""
-        arrays = {
-            f"{name}.{field.name}": np.asarray(getattr(getattr(self, name), field.name))
-            for name in (_PARTS if names is None else names)
-            if getattr(self, name)
-            for field in dataclasses.fields(_PARTS[name])
-        }
-        notes = {f"{note}.{name}": np.ones(1) for note in _NOTES for name in getattr(self, note)}
-        return (
-            arrays
-            | notes
-            | ({} if self.checksum is None else {"checksum": np.array([self.checksum])})
+    def adding(self, checksum: int, *entries: Any) -> "Fitted":
+        """With `entries`, for the weights of `checksum`. Any for others become outdated."""
+        kept, new = self, set(map(type, entries))
+        if checksum != self.checksum:
+            had = self.outdated | self.left_out | set(map(type, self.entries))
+            kept = Fitted(seen=self.seen, outdated=had - {Seen}, left_out=self.left_out & {Seen})
+        return dataclasses.replace(
+            kept,
+            checksum=checksum,
+            outdated=kept.outdated - new,
+            left_out=kept.left_out - new,
+            **{NAMES[type(entry)]: entry for entry in entries},
         )
+
+    def shareable(self) -> "Fitted":
+        """Without anything that belongs to one example or group."""
+        dropped = set(map(type, self.personal)) - {CalibrationSet}
+        emptied: dict[str, Any] = {NAMES[kind]: None for kind in dropped}
+        calibration = self.calibration and self.calibration.anonymous()
+        return dataclasses.replace(
+            self, calibration=calibration, left_out=self.left_out | dropped, **emptied
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """As `from_arrays` takes them."""
+        arrays = {
+            f"{NAMES[type(entry)]}.{field.name}": np.asarray(getattr(entry, field.name))
+            for entry in self.entries
+            for field in dataclasses.fields(entry)
+        }
+        for note in _NOTES:
+            arrays |= {f"{note}.{NAMES[kind]}": np.ones(1) for kind in getattr(self, note)}
+        return arrays | ({} if self.checksum is None else {"checksum": np.array([self.checksum])})
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Fitted":
@@ -118,14 +111,17 @@ class Fitted:
             keys = (key for key in arrays if key.startswith(f"{prefix}."))
             return {key.partition(".")[2]: arrays[key][()] for key in keys}
 
-        fields: dict[str, Any] = {note: tuple(under(note)) for note in _NOTES}
-        fields |= {name: part(**under(name)) for name, part in _PARTS.items() if under(name)}
+        fields: dict[str, Any] = {n: kind(**under(n)) for kind, n in NAMES.items() if under(n)}
+        for note in _NOTES:
+            fields[note] = frozenset(kind for kind, name in NAMES.items() if name in under(note))
         return cls(**fields, checksum=int(arrays["checksum"][0]) if "checksum" in arrays else None)
 
 
 _NOTES = ("outdated", "left_out")
-_PARTS = {
-    field.name: typing.get_args(field.type)[0]
+
+NAMES: dict[type, str] = {
+    typing.get_args(field.type)[0]: field.name
     for field in dataclasses.fields(Fitted)
     if field.name not in ("checksum", *_NOTES)
 }
+"""What each type of entry is called, in `Fitted` and in a file."""

@@ -33,14 +33,14 @@ def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tup
 
 
 def in_batches(function: Callable[[Any], Any], images: Any, at_most: int = 256) -> Any:
-    """Returns `function(images)`, an array or a dict of arrays, computed a batch at a time."""
+    """Returns `function(images)`, which may be nested, computed a batch at a time."""
 
     def compute(batch: np.ndarray) -> Any:
         if len(batch):
-            return tf.nest.map_structure(copied, function(batch))
+            return each_array(copied, function(batch))
         # oneDNN's convolutions give an empty batch the wrong shape, so a blank image stands in.
         blank = function(np.zeros((1, *batch.shape[1:]), batch.dtype))
-        return tf.nest.map_structure(lambda result: result[:0], blank)
+        return each_array(lambda result: result[:0], blank)
 
     return joined([compute(batch) for batch, _ in batches(images, at_most=at_most)])
 
@@ -52,7 +52,7 @@ def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
         if len(batch) != 1:
             return function(batch)
         both = function(np.repeat(batch, 2, axis=0))
-        return tf.nest.map_structure(lambda x: np.asarray(x)[:1], both)
+        return each_array(lambda x: np.asarray(x)[:1], both)
 
     return run
 
@@ -62,11 +62,14 @@ def copied(result: Any) -> np.ndarray:
     return np.asarray(result).copy()
 
 
+def each_array(function: Callable[..., Any], *results: Any) -> Any:
+    """Maps over the arrays in nested results. `None` stays `None`."""
+    return tf.nest.map_structure(lambda *x: None if x[0] is None else function(*x), *results)
+
+
 def joined(results: list[Any]) -> Any:
-    """Concatenates arrays, or dicts of arrays name by name."""
-    if isinstance(results[0], dict):
-        return {name: np.concatenate([one[name] for one in results]) for name in results[0]}
-    return np.concatenate(results)
+    """Concatenates the batches' results, array by array."""
+    return each_array(lambda *arrays: np.concatenate(arrays), *results)
 
 
 def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:
@@ -74,5 +77,5 @@ def _slices(images: Any, labels: np.ndarray | None, at_most: int) -> Any:
         raise InputError(f"Expected {len(images)} labels, one per image. Received: {len(labels)}.")
     size = min(at_most, max(8, _VALUES_PER_BATCH // math.prod(images.shape[1:])))
     for start in range(0, max(len(images), 1), size):
-        part = slice(start, start + size)
-        yield images[part], None if labels is None else labels[part]
+        rows = slice(start, start + size)
+        yield images[rows], None if labels is None else labels[rows]

@@ -104,8 +104,8 @@ class Embedder:
 
         def fill(start: int) -> None:
             x = np.asarray(images[start : start + shape[0]], np.float32)
-            said = graph(tf.constant(np.resize(x, shape)))
-            features, patches = (part.numpy()[: len(x)] for part in said)
+            outputs = graph(tf.constant(np.resize(x, shape)))
+            features, patches = (part.numpy()[: len(x)] for part in outputs)
             records["features"][start : start + len(x)] = features
             if self.patches:
                 records["patches"][start : start + len(x)] = patches.reshape(-1, *self.shape)

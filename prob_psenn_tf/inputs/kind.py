@@ -3,10 +3,11 @@
 import dataclasses
 import os
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from prob_psenn_tf import notices
@@ -17,6 +18,9 @@ from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.errors import InputError
+
+Inputs: TypeAlias = ArrayLike | Source | Sequence[Source] | LazyImages | tf.data.Dataset
+"""Examples as a user gives them: an array or a pandas object, paths, PIL images or batches."""
 
 _LOOKED_AT = 256
 _FILES = str | os.PathLike | Image.Image

@@ -15,7 +15,13 @@ _IN_FORMAT_1 = {
     **{f"exemplar_{n}": f"examples.{n}" for n in ("codes", "labels", "ids", "files", "bounds")},
     "grounding": "grounding.images",
 }
-_IN_FORMAT_2 = {"usage": "part_statistics", "sightings": "part_locations"}
+_IN_FORMAT_2 = {"usage": "part_statistics", "sightings": "part_locations", "trials": "calibration"}
+_NO_ANSWERS: dict[str, np.ndarray] = {
+    **dict.fromkeys(("labels", "rivals", "groups"), np.empty(0, np.int32)),
+    **dict.fromkeys(("own", "rival", "novelty"), np.empty(0, np.float32)),
+    "keys": np.empty(0, np.uint64),
+    "out_of_fold": np.array(False),
+}
 
 
 def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
@@ -34,6 +40,9 @@ def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
         "origin": result.pop("origin", []),
     }
     result.pop("cycle_weight", None)
+    if "decoder" in result and result["decoder"] is None:  # Parts had the paper's arguments too.
+        for name in ("decoder", "rec_weight", "rec_reduction", "novelty_from_inputs"):
+            del result[name]
     return result
 
 
@@ -59,4 +68,10 @@ def _from_format_2(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     }
     if "novelty.whitening" in renamed:  # It was always one matrix.
         renamed = dict.fromkeys(("novelty.diagonal", "novelty.back"), np.empty(0)) | renamed
+    if "novelty.held_out" in renamed:
+        renamed = {f"calibration.{name}": x for name, x in _NO_ANSWERS.items()} | renamed
+        renamed["calibration.familiar"] = renamed.pop("novelty.held_out")
+        renamed.pop("outdated.calibration", None)
+    elif "outdated.novelty" in renamed:
+        renamed["outdated.calibration"] = renamed["outdated.novelty"]
     return renamed

@@ -1,4 +1,4 @@
-"""What the self-explaining models share: a latent space whose points decode to inputs."""
+"""What the self-explaining models share: a latent space whose points may decode to inputs."""
 
 from typing import Any
 
@@ -7,12 +7,24 @@ import tensorflow as tf
 
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
+from prob_psenn_tf.inputs.kind import Inputs
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.terms import f32
 
 
-class Autoencoding(Classifier):
-    """A subclass sets `encoder` and `decoder`."""
+class EncodingClassifier(Classifier):
+    """A subclass sets `encoder`."""
+
+    def encode(self, images: Inputs) -> np.ndarray:
+        """Returns e(x): [B, l], or a code for each patch."""
+        return self.run(self._codes, images)
+
+    def _codes(self, images: tf.Tensor) -> tf.Tensor:
+        return f32(self.encoder(self.to_network(images), training=False))
+
+
+class AutoencodingClassifier(EncodingClassifier):
+    """A subclass sets `decoder` too."""
 
     def build_parts(self, blank: tf.Tensor) -> None:
         code = self.encoder(blank)
@@ -28,10 +40,6 @@ class Autoencoding(Classifier):
             )
         self.latent_dim = int(code.shape[1])
 
-    def encode(self, images: Any) -> np.ndarray:
-        """Returns e(x): [B, l]."""
-        return self.run(self._codes, images)
-
     def decode(self, codes: Any) -> np.ndarray:
         """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C]."""
         codes = np.asarray(codes, np.float32)
@@ -39,9 +47,6 @@ class Autoencoding(Classifier):
             never_alone(self.graphs.of(self._decoded)), codes.reshape(-1, self.latent_dim)
         )
         return flat.reshape(*codes.shape[:-1], *flat.shape[1:])
-
-    def _codes(self, images: tf.Tensor) -> tf.Tensor:
-        return f32(self.encoder(self.to_network(images), training=False))
 
     def _decoded(self, z: tf.Tensor) -> tf.Tensor:
         return self.kind.from_network(f32(self.decoder(z, training=False)))

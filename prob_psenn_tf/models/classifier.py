@@ -9,17 +9,21 @@ from typing import Any, ClassVar, Self
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
 from prob_psenn_tf import checks, files, forks, inputs, notices
+from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.images.formats import Source
 from prob_psenn_tf.data.images.scale import Reading
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.policy import Policy
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.promises import Promise, Rules
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
-from prob_psenn_tf.inputs.kind import in_own_pixels, rescale
+from prob_psenn_tf.inputs.kind import Inputs, in_own_pixels, rescale
 from prob_psenn_tf.inputs.pixels import common_background
 from prob_psenn_tf.method import uncertainty
 from prob_psenn_tf.migrations import models as migrations
@@ -35,7 +39,7 @@ _NOTHING_HELD_OUT = (
     "`abstain_rate`, `error_rate` and `coverage` need a Prob-PSENN with held-out scores. Train one "
     'with `preset="recommended"`, or with `held_out=3000`.'
 )
-_NO_TRIALS = (
+_NO_LABELS = (
     "`error_rate` and `coverage` need held-out images with labels, and this model kept none. Train "
     "it again, or call model.fit_reference(data.train, held_out=data.validation)."
 )
@@ -88,6 +92,8 @@ class Classifier(TermModel):
             raise InputError(f"Expected {num_classes} class names. Received: {len(names)}.")
         if value_range is not None and (len(value_range) != 2 or value_range[0] >= value_range[1]):
             raise InputError(f"Expected `value_range` as (black, white). Received: {value_range}.")
+        if backbone is not None and tuple(value_range or ()) != (0, 255):
+            raise InputError("A `backbone` takes images from 0 to 255. Leave out `value_range`.")
         self.num_classes, self.class_names = int(num_classes), names
         self.augmentation, self.backbone, self.graphs = augmentation, backbone, Graphs()
         self.columns = columns
@@ -153,14 +159,14 @@ class Classifier(TermModel):
         """Loads a file as training did. With `ink`, a drawn mark is prepared as MNIST's were."""
         return self.kind.read(path, ink)
 
-    def to_network(self, images: Any, augment: bool = False) -> tf.Tensor:
+    def to_network(self, images: Inputs, augment: bool = False) -> tf.Tensor:
         x = self._shaped(tf.cast(images, self.kind.dtype))
         if augment and self.augmentation is not None and self.backbone is None:
             x = self.augmentation(rescale(x, self.kind.own_range, (0, 1)), training=True)
             return rescale(f32(x), (0, 1), self.network_range)
         return self.kind.to_network(x)
 
-    def run(self, function: Callable[[tf.Tensor], Any], images: Any, at_most: int = 256) -> Any:
+    def run(self, function: Callable[[tf.Tensor], Any], images: Inputs, at_most: int = 256) -> Any:
         """Runs TensorFlow code on images, a batch at a time, and returns arrays."""
         eager = self.run_eagerly or tf.config.functions_run_eagerly()
         graph = (lambda x: function(f32(x))) if eager else self.graphs.of(function)
@@ -189,46 +195,61 @@ class Classifier(TermModel):
         """The logs of the [B, c] probabilities, as differentiable TensorFlow code."""
         return _logs(self.probabilities(self.to_network(images), training=False))
 
-    def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
+    def answers(self, images: tf.Tensor) -> Answers:
         """All that the model says about a batch, from one pass: the graph behind `assess`."""
         p = self.probabilities(self.to_network(images), training=False)
-        total = uncertainty.entropy(tf.cast(p, tf.float64))
-        return {"probabilities": p, "logits": _logs(p), "total": total}
+        return Answers(p, _logs(p), {"total": uncertainty.entropy(tf.cast(p, tf.float64))})
 
-    def assess(self, images: Any, abstain_rate: float | None = None, **promise: Any) -> Assessment:
+    def assess(
+        self,
+        images: Inputs,
+        abstain_rate: float | None = None,
+        *,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
+    ) -> Assessment:
         """Answers for arrays, PIL images or paths, with whatever uncertainties the model has.
 
         Args:
             images: The inputs.
             abstain_rate: The share of familiar inputs to set aside as novel.
-            **promise: `error_rate`, the most that may be wrong of the answers that are given;
-                `coverage`, how often a shortlist must hold the true class; and `per_class`.
+            error_rate: The most that may be wrong of the answers that are given.
+            coverage: How often a shortlist must hold the true class.
+            per_class: Whether those two must hold for each class.
         """
-        rules, images = self.rules(Promise(abstain_rate, **promise)), self.kind.listed(images)
-        outputs = self.run(self.answers, images, self.assessed_at_a_time)
-        if "box" in outputs:
-            outputs["box"] = in_own_pixels(outputs["box"], self.kind.shape, self.kind.sizes(images))
-        said = Assessment.of(outputs, tuple(self.class_names), rules)
-        if said.warning:
-            notices.warn(said.warning)
-        return said
+        self.check_reference()
+        return self.assessment(images, Promise(abstain_rate, error_rate, coverage, per_class))
 
-    def rules(self, promise: Promise) -> Rules | None:
+    def check_reference(self) -> None:
+        """Refuses to assess if something that the uncertainties need is missing."""
+
+    def assessment(self, images: Inputs, promise: Promise) -> Assessment:
+        policy, images = self.policy(promise), self.kind.listed(images)
+        answers = self.run(self.answers, images, self.assessed_at_a_time)
+        if answers.box is not None:
+            box = in_own_pixels(answers.box, self.kind.shape, self.kind.sizes(images))
+            answers = answers._replace(box=box)
+        assessment = Assessment.of(answers, tuple(self.class_names), policy)
+        if assessment.warning:
+            notices.warn(assessment.warning)
+        return assessment
+
+    def policy(self, promise: Promise) -> Policy | None:
         """The thresholds that keep a promise, if one is asked for."""
         if not promise:
             return None
-        parts, needed = self.reference.parts, "trials" if promise.needs_trials else "novelty"
-        if needed not in (*parts.names, *parts.outdated):
-            raise InputError(_NO_TRIALS if parts.novelty else _NOTHING_HELD_OUT)
-        self.reference.current(needed)
-        return self.graphs.once(self._rules, promise)
+        fitted = self.reference.fitted
+        if not (fitted.calibration or CalibrationSet in fitted.outdated):
+            raise InputError(_NOTHING_HELD_OUT)
+        if not self.reference.current(CalibrationSet).count and promise.needs_labels:
+            raise InputError(_NO_LABELS)
+        return self.graphs.once(self._policy, promise)
 
-    def _rules(self, promise: Promise) -> Rules:
-        parts = self.reference.current("novelty")
-        assert parts.novelty
-        return Rules.of(promise, parts.novelty.held_out, parts.trials, tuple(self.class_names))
+    def _policy(self, promise: Promise) -> Policy:
+        return Policy.of(promise, self.reference.current(CalibrationSet), tuple(self.class_names))
 
-    def loss_terms(self, images: Any, labels: Any) -> Terms:
+    def loss_terms(self, images: Inputs, labels: ArrayLike) -> Terms:
         """Returns each unweighted loss term, per example, as `evaluate` computes it."""
         y = labels_from(self.class_names, labels) if tf.executing_eagerly() else labels
         return self.forward(self.to_network(images), class_indices(y), training=False)[1]
@@ -285,6 +306,10 @@ class Classifier(TermModel):
         format: str | None = None,
         verbose: bool | None = None,
         *args: Any,
+        abstain_rate: float | None = None,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
         **kwargs: Any,
     ) -> None:
         """Writes a .tflite for LiteRT, or a folder with a SavedModel that needs TensorFlow alone.
@@ -294,7 +319,7 @@ class Classifier(TermModel):
         """
         self.check_weights()
         format = format or suffixes.format_of(filepath)
-        promise = Promise(**{k: kwargs.pop(k) for k in vars(Promise()) if k in kwargs})
+        promise = Promise(abstain_rate, error_rate, coverage, per_class)
         if format in exporting.FORMATS and not (args or kwargs):
             exporting.write(self.served(promise), filepath, format)
         elif promise:
@@ -309,8 +334,8 @@ class Classifier(TermModel):
             print(f"Exported to {printable(filepath)}")
 
     def served(self, promise: Promise) -> exporting.Served:
-        rules = self.rules(promise)
-        return exporting.Served(self, self.kind, tuple(self.class_names), self.answers, rules)
+        policy = self.policy(promise)
+        return exporting.Served(self, self.kind, tuple(self.class_names), self.answers, policy)
 
     def functional(self, logits: bool = True) -> keras.Model:
         """A view with `.inputs` and `.outputs`, for attribution and robustness libraries."""

@@ -1,20 +1,23 @@
-"""Keeps a model's fitted parts with its weights, and notices when those change."""
+"""Keeps a model's fitted state with its weights, and notices when those change."""
 
 import contextlib
-import dataclasses
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import files, forks, notices
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.state import PERSONAL, Fitted, NotFittedError
+from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.state import NAMES, Fitted, NotFittedError
 from prob_psenn_tf.migrations import models as migrations
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 3
 
@@ -23,55 +26,56 @@ _WATCHED_VALUES = 64
 
 
 class Reference(keras.layers.Layer):
-    """A layer, so that Keras saves the parts with the weights. Saved files hold this class's name.
+    """A layer, so that Keras saves the state with the weights. Saved files hold this class's name.
 
     Args:
         checksum: Of the weights of the model that holds it.
-        on_change: Called when the parts are replaced.
+        on_change: Called when the state is replaced.
     """
 
     def __init__(self, checksum: "Checksum", on_change: Callable[[], object]) -> None:
         super().__init__(name="reference")
-        self.parts, self.saves_examples = Fitted(), False
+        self.fitted, self.saves_examples = Fitted(), False
         self.checksum, self.on_change = checksum, on_change
         self.built = True
 
     @property
     def is_stale(self) -> bool:
-        return self.parts.checksum not in (None, self.checksum.value())
+        return self.fitted.checksum not in (None, self.checksum.value())
 
-    def current(self, needed: str) -> Fitted:
-        """The parts, if the `needed` one is among them and no weight has changed since."""
-        fix = "Call `model.fit_reference(train_images, train_labels)` after training."
-        if needed == "novelty":
-            fix = "Call `model.fit_novelty(train_images, train_labels, held_out=...)`."
-        if needed == "trials":
-            fix = "Call `model.fit_reference(data.train, held_out=unseen_split)`."
-        if self.is_stale or needed in self.parts.outdated:
-            raise NotFittedError(f"The weights have changed since the reference was fitted. {fix}")
-        if needed not in (*self.parts.names, *self.parts.left_out):
-            raise NotFittedError(f"The model has no reference images to compare with. {fix}")
-        return self.parts
+    def current(self, kind: type[T]) -> T:
+        """That entry, if it has been fitted and no weight has changed since."""
+        fitted = self.up_to_date(kind)
+        if (entry := fitted.get(kind)) is None:
+            raise NotFittedError(f"The model has no reference images to compare with. {_fix(kind)}")
+        return entry
 
-    def add(self, **parts: Any) -> None:
-        """Stores parts for today's weights, and names any that these leave outdated."""
-        before, self.parts = self.parts, self.parts.adding(self.checksum.value(), **parts)
+    def up_to_date(self, kind: type) -> Fitted:
+        """The whole state, unless a change of the weights has outdated that entry."""
+        if self.is_stale or kind in self.fitted.outdated:
+            raise NotFittedError(
+                f"The weights have changed since the reference was fitted. {_fix(kind)}"
+            )
+        return self.fitted
+
+    def add(self, *entries: Any) -> None:
+        """Stores entries for today's weights, and names any that these leave outdated."""
+        before, self.fitted = self.fitted, self.fitted.adding(self.checksum.value(), *entries)
         self.on_change()
-        if lost := [name for name in self.parts.outdated if name not in before.outdated]:
+        if lost := sorted(NAMES[kind] for kind in self.fitted.outdated - before.outdated):
             notices.warn(
-                f"The weights have changed, so these parts are missing until they are fitted "
-                f"again: {', '.join(lost)}. {_FIT_THEM_ALL}"
+                f"The weights have changed, so these are missing until they are fitted again: "
+                f"{', '.join(lost)}. {_FIT_THEM_ALL}"
             )
 
     def save_examples(self, path: Path, force: bool = False) -> None:
         """Writes what the model's own file leaves out, and keeps whatever else `path` has of it."""
-        checksum, personal = self.checksum.value(), self.parts.personal
-        if self.is_stale:
-            personal = {name: part for name, part in personal.items() if name == "seen"}
-        if path.exists() and (before := _read(path)).checksum == checksum:
-            personal |= before.personal if self.parts.left_out else {}
-        if personal:
-            arrays: dict[str, Any] = Fitted(**personal, checksum=checksum).arrays(PERSONAL)
+        checksum = self.checksum.value()
+        entries = self.fitted.adding(checksum).personal
+        if path.exists() and (before := _read(path)).checksum == checksum and self.fitted.left_out:
+            entries += before.personal
+        if entries:
+            arrays: dict[str, Any] = Fitted().adding(checksum, *entries).arrays()
             with files.replacing(path, force) as new:
                 np.savez_compressed(new, **arrays, format_version=FORMAT_VERSION)
 
@@ -79,14 +83,11 @@ class Reference(keras.layers.Layer):
         theirs = _read(path)
         if theirs.checksum is None or theirs.checksum != self.checksum.value():
             raise InputError(f"{path} belongs to another model. Move it away.")
-        if self.is_stale:  # Then only what was seen can have been saved, which never goes stale.
-            self.parts = dataclasses.replace(self.parts, seen=theirs.seen)
-        else:
-            self.parts = self.parts.adding(theirs.checksum, **theirs.personal)
+        self.fitted = self.fitted.adding(theirs.checksum, *theirs.personal)
 
     @contextlib.contextmanager
     def saving_examples(self, on: bool = True) -> Iterator[None]:
-        """Within it, Keras saves the personal parts too."""
+        """Within it, Keras saves the personal entries too."""
         self.saves_examples = on
         try:
             yield
@@ -94,14 +95,20 @@ class Reference(keras.layers.Layer):
             self.saves_examples = False
 
     def save_own_variables(self, store: Any) -> None:
-        parts = self.parts if self.saves_examples else self.parts.shareable()
-        for name, array in parts.arrays().items():
+        fitted = self.fitted if self.saves_examples else self.fitted.shareable()
+        for name, array in fitted.arrays().items():
             store[name] = array
 
     def load_own_variables(self, store: Any) -> None:
         arrays = {name: np.array(store[name]) for name in list(store.keys())}
-        self.parts = Fitted.from_arrays(migrations.fitted(arrays))
+        self.fitted = Fitted.from_arrays(migrations.fitted(arrays))
         self.on_change()
+
+
+def _fix(kind: type) -> str:
+    if kind in (Novelty, CalibrationSet):
+        return "Call `model.fit_novelty(train_images, train_labels, held_out=...)`."
+    return "Call `model.fit_reference(train_images, train_labels)` after training."
 
 
 def _read(path: Path) -> Fitted:

@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.method import head
 from prob_psenn_tf.method.uncertainty import entropy
@@ -89,13 +90,14 @@ class VariationalPSENN(ProbPSENN):
         kl = tf.reduce_sum((mean**2 + tf.exp(2 * log_scale) - 1) / 2 - log_scale, axis=1)
         return p, terms | {"kl": kl}
 
-    def answers(self, images: tf.Tensor) -> dict[str, tf.Tensor]:
+    def answers(self, images: tf.Tensor) -> Answers:
         # The encoder runs here and again in `super()`, which spares the paper's model a hook.
         mean, log_scale = self.code_gaussians(self.to_network(images))
         z = mean[:, None] + tf.exp(log_scale)[:, None] * self.code_noise  # [B, M, l]
         d = self.phi(tf.reshape(z, (-1, self.latent_dim)), self.prototype_sets())
         p = tf.reshape(head.prediction(tf.cast(d, tf.float64)), (-1, z.shape[1], self.num_classes))
-        return super().answers(images) | encoding_uncertainty(p)
+        answers = super().answers(images)
+        return answers._replace(scores=answers.scores | encoding_uncertainty(p))
 
 
 def encoding_uncertainty(p: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from prob_psenn_tf import notices
 from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.promises import Promise
 from prob_psenn_tf.review.findings import Findings
 
 _RATES = (*np.arange(1, 20) / 200, *np.arange(10, 31) / 100)
@@ -22,13 +22,19 @@ def steps(found: Findings, promise: Promise) -> tuple[list[float], np.ndarray]:
     aside, asked = {}, [promise.error_rate] if promise.error_rate else []
     for rate in (*asked, *map(float, _RATES)):
         with contextlib.suppress(InputError), notices.muted():
-            rules = found.model.rules(dataclasses.replace(promise, error_rate=rate, coverage=None))
-            if decision := Assessment.of(found.said.outputs, (), rules).decision:
+            policy = found.model.policy(
+                dataclasses.replace(promise, error_rate=rate, coverage=None)
+            )
+            if decision := Assessment.of(found.assessment.answers, (), policy).decision:
                 aside[rate] = decision.abstain
     kept: list[float] = []
     for rate in aside:
         pairs = ((aside[min(rate, other)], aside[max(rate, other)]) for other in kept)
         if all((strict >= lax).all() and (strict > lax).any() for strict, lax in pairs):
             kept.append(rate)
-    own = found.said.decision.abstain if found.said.decision else np.zeros(len(found.groups))
+    own = (
+        found.assessment.decision.abstain
+        if found.assessment.decision
+        else np.zeros(len(found.groups))
+    )
     return sorted(kept), np.sum([aside[rate] for rate in kept] or [own], axis=0, dtype=int)

@@ -10,10 +10,10 @@ import numpy as np
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data.splits import copies
 from prob_psenn_tf.explain.explainer import Explainer
-from prob_psenn_tf.models.autoencoding import Autoencoding
+from prob_psenn_tf.models.autoencoding import AutoencodingClassifier
 from prob_psenn_tf.models.classifier import Classifier
-from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasPrototypes
+from prob_psenn_tf.models.prototype_classifier import PrototypeClassifier
 from prob_psenn_tf.review import suspects
 
 
@@ -45,7 +45,7 @@ class Findings:
     model: Classifier
     collection: Collection
     inputs: Any
-    said: Assessment
+    assessment: Assessment
     codes: np.ndarray
     groups: np.ndarray
     suspicion: np.ndarray
@@ -54,7 +54,7 @@ class Findings:
 
     @functools.cached_property
     def explainer(self) -> Explainer | None:
-        return self.model.inference.explainer() if isinstance(self.model, ProbPSENN) else None
+        return self.model.explainer() if isinstance(self.model, PrototypeClassifier) else None
 
     @property
     def has_copies(self) -> np.ndarray:
@@ -63,16 +63,16 @@ class Findings:
     @property
     def wrong(self) -> np.ndarray:
         labels = self.collection.labels
-        return self.said.labels != (self.said.labels if labels is None else labels)
+        return self.assessment.labels != (self.assessment.labels if labels is None else labels)
 
     def informative_first(self) -> np.ndarray:
         """Takes in turn from confident mistakes, suspects, duplicates, each score and a sample."""
-        count, confidence = len(self.groups), self.said.probabilities.max(axis=1)
+        count, confidence = len(self.groups), self.assessment.probabilities.max(axis=1)
         rankings = [
             np.flatnonzero(self.wrong)[np.argsort(-confidence[self.wrong])],
             np.argsort(-self.suspicion)[: np.sum(self.suspicion > 0.5)],
             np.flatnonzero(self.has_copies)[np.argsort(self.groups[self.has_copies])],
-            *(self.said.ranking(name)[::-1] for name in self.said.scores),
+            *(self.assessment.ranking(name)[::-1] for name in self.assessment.scores),
             np.random.RandomState(0).permutation(count),
         ]
         turn = np.full(count, np.inf)
@@ -83,8 +83,8 @@ class Findings:
 
     def rows(self) -> Iterator[dict[str, str]]:
         """The lines of the CSV."""
-        own, said, classes = self.collection, self.said, self.model.class_names
-        predicted, columns = said.labels, said.columns()
+        own, assessment, classes = self.collection, self.assessment, self.model.class_names
+        predicted, columns = assessment.labels, assessment.columns()
         columns.pop("box", None)  # Prepared inputs have lost their files' sizes.
         for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
             row = {
@@ -92,36 +92,40 @@ class Findings:
                 "split": str(own.splits[i]),
                 "label": "" if own.labels is None else classes[own.labels[i]],
                 "prediction": classes[predicted[i]],
-                "probability": f"{said.probabilities[i].max():.4f}",
+                "probability": f"{assessment.probabilities[i].max():.4f}",
                 "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",
                 "duplicate_of": "" if first == i else own.names[first],
             }
             yield row | {name: columns[name][i] for name in columns if name not in row}
 
 
-def examine(model: Classifier, collection: Collection, inputs: Any, said: Assessment) -> Findings:
-    """`said` is the assessment of `inputs`, which the model's kind has `prepared`."""
+def examine(
+    model: Classifier, collection: Collection, inputs: Any, assessment: Assessment
+) -> Findings:
+    """`assessment` is the assessment of `inputs`, which the model's kind has `prepared`."""
     images, labels = collection.images, collection.labels
-    codes = said.outputs.get("codes")
+    codes = assessment.answers.codes
     if codes is None:
         codes = (
             model.encode(inputs)
-            if isinstance(model, Autoencoding) and isinstance(model, HasPrototypes)
-            else said.logits
+            if isinstance(model, AutoencodingClassifier) and isinstance(model, HasPrototypes)
+            else assessment.logits
         )
     groups = copies.groups(images)
-    doubts = np.full(len(groups), np.nan), said.labels
-    trained, trials = collection.splits == "train", model.reference.parts.trials
-    if trials and trials.out_of_fold:
+    doubts = np.full(len(groups), np.nan), assessment.labels
+    trained, calibration = collection.splits == "train", model.reference.fitted.calibration
+    if calibration and calibration.out_of_fold:
         trained |= collection.splits == "validation"
-    knows_examples = trials and trials.out_of_fold and trials.keys.any()
-    if labels is not None and trials and knows_examples and collection.keys is not None:
-        trained = np.isin(collection.keys, trials.keys)
-        doubts = suspects.from_trials(trials, collection.keys, labels, said.probabilities)
+    knows_examples = calibration and calibration.out_of_fold and calibration.keys.any()
+    if labels is not None and calibration and knows_examples and collection.keys is not None:
+        trained = np.isin(collection.keys, calibration.keys)
+        doubts = suspects.from_calibration(
+            calibration, collection.keys, labels, assessment.probabilities
+        )
     elif labels is not None:
         together = groups
         if collection.groups is not None:
             pairs = np.column_stack([np.arange(len(groups)), copies.firsts(collection.groups)])
             together = copies.linked(groups, pairs)
         doubts = suspects.suspicions(inputs if len(inputs.shape) == 2 else codes, labels, together)
-    return Findings(model, collection, inputs, said, codes, groups, *doubts, trained)
+    return Findings(model, collection, inputs, assessment, codes, groups, *doubts, trained)

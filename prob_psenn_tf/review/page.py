@@ -13,7 +13,7 @@ import numpy as np
 
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Mark
-from prob_psenn_tf.fitted.promises import Promise
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.review import error_rates, reasons, scripts
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
@@ -50,7 +50,7 @@ def render(
     shared, explanations = reasons.explained(found, kept, thumbnails)
     heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], thumbnails)
     names = _shown([*own.names, *(mark.file for mark in about.corrections)])
-    has_copies, scores = found.has_copies, found.said.scores
+    has_copies, scores = found.has_copies, found.assessment.scores
     items = [
         _item(found, index, scores, thumbnails)
         | {"name": names[index], "answeredFrom": int(answered_from[index]), **explanation}
@@ -111,7 +111,7 @@ def _json(value: Any) -> str:
 def _item(
     found: Findings, index: int, scores: Mapping[str, np.ndarray], thumbnails: Thumbnails
 ) -> Json:
-    own, p = found.collection, found.said.probabilities[index]
+    own, p = found.collection, found.assessment.probabilities[index]
     item = {
         "split": str(own.splits[index]),
         "label": None if own.labels is None else int(own.labels[index]),
@@ -133,12 +133,15 @@ def _mark(name: str, mark: Mark) -> Json:
 
 def _splits(found: Findings, answered_from: np.ndarray) -> dict[str, Json]:
     """Figures on all the images, whether or not the page keeps them."""
-    own, said, right = found.collection, found.said, ~found.wrong
-    labels = said.labels if own.labels is None else own.labels
-    table, result = np.column_stack([labels, said.labels, answered_from]), {}
+    own, assessment, right = found.collection, found.assessment, ~found.wrong
+    labels = assessment.labels if own.labels is None else own.labels
+    table, result = np.column_stack([labels, assessment.labels, answered_from]), {}
     for name in dict.fromkeys(own.splits.tolist()):
         chosen = own.splits == name
-        p, places = said.probabilities[chosen], np.ceil(_COVERAGES * chosen.sum()).astype(int) - 1
+        p, places = (
+            assessment.probabilities[chosen],
+            np.ceil(_COVERAGES * chosen.sum()).astype(int) - 1,
+        )
         result[name] = {
             "tally": np.column_stack(np.unique(table[chosen], axis=0, return_counts=True)).tolist(),
             "calibration": metrics.calibration_error(p, labels[chosen]),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.explain import part_explanation
+from prob_psenn_tf.explain import part_explanation, part_matches
 from prob_psenn_tf.models.part_psenn import PartPSENN
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.thumbnails import Thumbnails
@@ -19,13 +19,14 @@ Json = dict[str, Any]
 def explained(
     model: PartPSENN, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
-    fitted, phi, shape = model.reference.parts, model.distance, model.kind.shape
-    part_statistics, said, labels = (
+    fitted, phi, shape = model.reference.fitted, model.distance, model.kind.shape
+    part_statistics, every_match, labels = (
         fitted.part_statistics,
-        found.said.outputs,
+        found.assessment.answers.matches,
         found.collection.labels,
     )
     assert part_statistics
+    assert every_match
     # Twice the way from a part's usual gap to its limit is how much nearer it is in its own class.
     weights = (
         2
@@ -37,11 +38,9 @@ def explained(
 
     def relied_on(label: int, k: int) -> Json:
         """Its crops run from the clearest to the usual, so that they show what it mostly finds."""
-        ranked = part_explanation.likest(fitted, label, k, None, None)
+        ranked = part_matches.likest(fitted, label, k, None, None)
         places = np.unique(np.linspace(0, len(ranked) // 2, _CROPS).astype(int))[: len(ranked)]
-        matches = {
-            ranked[at]: part_explanation.match(fitted, ranked[at], k, shape) for at in places
-        }
+        matches = {ranked[at]: part_matches.match(fitted, ranked[at], k, shape) for at in places}
         crops = [
             thumbnails.add(
                 ("part", index, k), functools.partial(getattr, one, "image"), str(one.source)
@@ -52,9 +51,11 @@ def explained(
         return {"weight": round(float(weights[label, k]), 1), "crops": crops, "box": box}
 
     def one(index: int) -> Json:
-        terms, places, gaps = (said[name][index] for name in ("terms", "places", "gaps"))
-        answer, rival = np.argsort(-found.said.probabilities[index], kind="stable")[:2].tolist()
-        shown, there = [answer, rival], part_explanation.found_parts(fitted, gaps)
+        terms, places, gaps, strengths = (values[index] for values in every_match)
+        answer, rival = np.argsort(-found.assessment.probabilities[index], kind="stable")[
+            :2
+        ].tolist()
+        shown, there = [answer, rival], part_matches.found_parts(fitted, gaps)
         shown += [] if labels is None or labels[index] in shown else [int(labels[index])]
 
         def located(label: int, k: int) -> Json:
@@ -66,12 +67,10 @@ def explained(
                 "box": boxes[places[label, k]],
                 "match": part_explanation.closeness(typicality),
             }
-            weight = round(
-                float(part_explanation.weights(terms, said["strengths"][index], label, other)[k]), 1
-            )
+            weight = round(float(part_matches.weights(terms, strengths, label, other)[k]), 1)
             return {"part": k, "weight": weight, **(where if there[label, k] else {})}
 
-        order = np.lexsort((-said["strengths"][index], ~there)).tolist()
+        order = np.lexsort((-strengths, ~there)).tolist()
         return {"parts": [{"label": i, "found": [located(i, k) for k in order[i]]} for i in shown]}
 
     every = [[relied_on(label, k) for k in range(phi.parts)] for label in range(model.num_classes)]

@@ -39,11 +39,7 @@ def explained(
 def heat_maps(found: Findings, chosen: np.ndarray, thumbnails: Thumbnails) -> dict[int, list[int]]:
     """For each image, two copies that are lit where it speaks for the answer and the runner-up."""
     model, result = found.model, dict[int, list[int]]()
-    if (
-        not isinstance(model, ProbPSENN)
-        or isinstance(model, PartPSENN)
-        or not model.kind.has_pictures
-    ):
+    if not (isinstance(model, ProbPSENN) and model.kind.has_pictures):
         return result
     with progress.bar(len(chosen), "Heat maps") as bar:
         for index in chosen.tolist():
@@ -86,7 +82,7 @@ def _by_sampled_prototypes(
         return [[example(k), _short(near[k])] for k in others[:NEIGHBOURS]]
 
     def one(index: int, d: np.ndarray) -> Json:
-        kinds = choose(d, found.said.probabilities[index], stand_ins)
+        kinds = choose(d, found.assessment.probabilities[index], stand_ins)
         places = kinds["evidence"] + kinds["counter_arguments"]
         if (own := _label(found, index)) and own[0] not in (label for _, label in places):
             places += [(int(n), own[0]) for n in d[:, own[0]].argsort()[:RIVALS]]
@@ -123,7 +119,9 @@ def _by_point_prototypes(
 
     def one(index: int, d: np.ndarray) -> Json:
         order = d.argsort()
-        nearest = dict.fromkeys([int(found.said.probabilities[index].argmax()), *labels[order]])
+        nearest = dict.fromkeys(
+            [int(found.assessment.probabilities[index].argmax()), *labels[order]]
+        )
         tiles = {
             int(label): [[pictures[j], _short(d[j])] for j in order[labels[order] == label]]
             for label in [*list(nearest)[: 1 + RIVALS], *_label(found, index)]
@@ -139,13 +137,13 @@ def _by_point_prototypes(
 def _by_concepts(
     model: HasConcepts, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
-    x, grounding = found.inputs[kept], found.model.reference.parts.grounding
+    x, grounding = found.inputs[kept], found.model.reference.fitted.grounding
     concepts: list[Json] = [{"name": name, "pictures": []} for name in model.concept_names or ()]
     for concept, images in zip(concepts, grounding.images if grounding else [], strict=False):
         concept["pictures"] = _add_all(
             thumbnails, concept["name"], found.model.kind.to_pixels(images)
         )
-    theta = model.relevances(x)[np.arange(len(x)), :, found.said.labels[kept]]
+    theta = model.relevances(x)[np.arange(len(x)), :, found.assessment.labels[kept]]
     return {"concepts": concepts}, (
         {"contributions": list(map(_short, row))} for row in theta * model.encode(x)
     )

@@ -7,24 +7,26 @@ from scipy.spatial.distance import cdist
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions import temperature
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.fitted import whitening
-from prob_psenn_tf.fitted.trials import Trials
 
 FOLDS = 5
 _USUAL_LEAD = 4
 """In nats: where the search for a temperature starts."""
 
 
-def from_trials(
-    trials: Trials, keys: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
+def from_calibration(
+    calibration: CalibrationSet, keys: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `suspicions`: out of fold where the model trained on an example, and else its own."""
-    own = Trials.of(Split(labels, labels), probabilities, np.zeros(len(labels)), False)
+    own = CalibrationSet.of(Split(labels, labels), probabilities, np.zeros(len(labels)), False)
     suspicion, rivals = own.suspicion, own.rivals
-    tried = {pair: row for row, pair in enumerate(zip(trials.keys, trials.labels, strict=True))}
+    tried = {
+        pair: row for row, pair in enumerate(zip(calibration.keys, calibration.labels, strict=True))
+    }
     rows = np.array([tried.get(pair, -1) for pair in zip(keys, labels, strict=True)])
-    suspicion[rows >= 0] = trials.suspicion[rows[rows >= 0]]
-    rivals[rows >= 0] = trials.rivals[rows[rows >= 0]]
+    suspicion[rows >= 0] = calibration.suspicion[rows[rows >= 0]]
+    rivals[rows >= 0] = calibration.rivals[rows[rows >= 0]]
     return suspicion, rivals
 
 

@@ -12,11 +12,12 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from prob_psenn_tf import files, notices
-from prob_psenn_tf.assessment import SCORES
+from prob_psenn_tf.answers import Answers
+from prob_psenn_tf.decisions.abstention import REASONS
+from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.abstention import REASONS
-from prob_psenn_tf.fitted.promises import Rules
 from prob_psenn_tf.inputs import Kind
+from prob_psenn_tf.inputs.batching import each_array
 from prob_psenn_tf.inputs.kind import in_own_pixels
 from prob_psenn_tf.method.distances import PRODUCT
 from prob_psenn_tf.serving import decoding
@@ -34,8 +35,8 @@ class Served:
     owner: keras.Layer
     kind: Kind
     class_names: tuple[str, ...]
-    answers: Callable[[tf.Tensor], Columns]
-    rules: Rules | None
+    answers: Callable[[tf.Tensor], Answers]
+    policy: Policy | None
 
     def assess(self, images: tf.Tensor) -> Columns:
         """The columns of `predict`'s CSV. An input that is not finite gets no answer."""
@@ -45,29 +46,22 @@ class Served:
         count = tf.shape(images)[0]
         # No network takes an empty batch.
         blank = tf.zeros((tf.maximum(1 - count, 0), *self.kind.shape), images.dtype)
-        said = self.answers(
-            tf.concat([tf.where(is_finite, images, tf.zeros_like(images)), blank], axis=0)
-        )
-        said = {name: values[:count] for name, values in said.items()}
+        padded = tf.concat([tf.where(is_finite, images, tf.zeros_like(images)), blank], axis=0)
+        answers = each_array(lambda values: values[:count], self.answers(padded))
 
-        p, names = said["probabilities"], list(map(printable, self.class_names))
-        numbers = {name: said[name] for name in SCORES if name in said}
-        numbers["probability"] = tf.reduce_max(p, axis=1)
+        p, names = answers.probabilities, list(map(printable, self.class_names))
+        numbers = {**answers.scores, "probability": tf.reduce_max(p, axis=1)}
         abstain, reason = ~readable, tf.where(readable, "", UNREADABLE)
-        labels, rules, more = tf.argmax(p, axis=1), self.rules, {}
-        if rules and rules.novelty:
-            # An overflow inside gives NaN, which is not familiar either.
-            answered = tf.reduce_all(said["novelty"][:, None] <= rules.novelty.value, axis=1)
-            why = tf.where(answered, tf.constant(len(REASONS) - 1, tf.int64), said["larger_part"])
-            if rules.to_answer is not None:
-                answered &= numbers["probability"] >= tf.gather(rules.to_answer, labels)
-            abstain = ~(readable & answered)
-            reason = tf.where(abstain & readable, tf.gather(REASONS, why), reason)
-        if rules and rules.to_list is not None:  # Nothing rules a class out for an unread input.
-            listed = (p >= rules.to_list) | (labels[:, None] == np.arange(len(names)))
-            more["shortlist"] = listed | ~readable[:, None]
-        if "box" in said:
-            more["box"] = tf.where(readable[:, None], said["box"], np.nan)
+        labels, more = tf.argmax(p, axis=1), {}
+        if self.policy:
+            verdict = self.policy.apply(answers)
+            if self.policy.novelty:
+                abstain |= verdict.abstain
+                reason = tf.where(abstain & readable, tf.gather(REASONS, verdict.reason), reason)
+            if verdict.shortlist is not None:  # Nothing rules a class out for an unread input.
+                more["shortlist"] = verdict.shortlist | ~readable[:, None]
+        if answers.box is not None:
+            more["box"] = tf.where(readable[:, None], answers.box, np.nan)
         return {
             **more,
             **{k: tf.where(readable, tf.cast(v, tf.float32), np.nan) for k, v in numbers.items()},
@@ -80,10 +74,10 @@ class Served:
 
     def assess_files(self, contents: tf.Tensor) -> Columns:
         images, sizes = decoding.prepare(self.kind, contents)
-        said = self.assess(images)
-        if "box" in said:
-            said["box"] = in_own_pixels(said["box"], self.kind.shape, sizes)
-        return said
+        columns = self.assess(images)
+        if "box" in columns:
+            columns["box"] = in_own_pixels(columns["box"], self.kind.shape, sizes)
+        return columns
 
 
 def write(served: Served, path: str | os.PathLike[str], format: str) -> None:
@@ -121,11 +115,11 @@ def _litert(served: Served, path: Path) -> None:
         )
 
     def assess(images: tf.Tensor) -> Columns:
-        said = served.assess(images)
+        columns = served.assess(images)
         return {
-            k: said[k]
+            k: columns[k]
             for k in ("probabilities", "novelty", "abstain", "shortlist", "box")
-            if k in said
+            if k in columns
         }
 
     archive = keras.export.ExportArchive()

@@ -1,6 +1,7 @@
 """Training behind a frozen backbone: embed once, train on the features, then put it in front."""
 
 import dataclasses
+from typing import TypeVar
 
 import keras
 
@@ -8,6 +9,8 @@ from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.inputs import Photos
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
+
+M = TypeVar("M", bound=Classifier)
 
 
 def embedded(data: Dataset, embed: Embedder) -> Dataset:
@@ -19,7 +22,7 @@ def embedded(data: Dataset, embed: Embedder) -> Dataset:
     return dataclasses.replace(data, train=train, validation=validation)
 
 
-def behind(embed: Embedder, head: Classifier) -> Classifier:
+def behind(embed: Embedder, head: M) -> M:
     """The model that takes images, and answers as `head` does for their features."""
     model = head.from_config(
         head.get_config() | {"backbone": embed.backbone, "value_range": (0, 255)}

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from prob_psenn_tf.data.dataset import Dataset, Split
 from prob_psenn_tf.data.splits import by_groups
-from prob_psenn_tf.training.config import Config, EncoderConfig
+from prob_psenn_tf.training.schedule import Schedule
 
 
 def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
@@ -19,13 +19,8 @@ def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
     return split.take(~held) if held.any() else split, split.take(held)
 
 
-def without_held_out(config: Config, data: Dataset) -> tuple[Dataset, Split]:
+def without_held_out(data: Dataset, at_most: int) -> tuple[Dataset, Split]:
     """The data that a run trains on, and the training images that it keeps back for abstention."""
-    at_most = (
-        config.held_out
-        if isinstance(config, EncoderConfig) and not config.is_cross_validated
-        else 0
-    )
     kept, held_out = hold_out(data.train, at_most)
     return dataclasses.replace(data, train=kept), held_out
 
@@ -46,30 +41,30 @@ def balancing_weights(labels: np.ndarray) -> np.ndarray:
 class Feed(keras.callbacks.Callback):
     """The training batches. As a callback, it shuffles them for each epoch."""
 
-    def __init__(self, config: Config, split: Split) -> None:
+    def __init__(self, schedule: Schedule, split: Split) -> None:
         super().__init__()
-        self.config, self.split, self.length = config, split, len(split)
-        if config.min_steps is not None:  # A short last batch would upset batch normalisation.
-            self.length = config.steps(len(split)) // config.epochs * config.batch_size
+        self.schedule, self.split, self.length = schedule, split, len(split)
+        if schedule.min_steps is not None:  # A short last batch would upset batch normalisation.
+            self.length = schedule.steps(len(split)) // schedule.epochs * schedule.batch_size
         with tf.device("CPU"):
             self.indices = tf.Variable(np.zeros(self.length, np.int64), trainable=False)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.indices.assign(order(len(self.split), self.length, self.config.seed, epoch))
+        self.indices.assign(order(len(self.split), self.length, self.schedule.seed, epoch))
 
     def arrays(self) -> list[np.ndarray]:
         """The images, their labels and their weights."""
         images, labels = np.asarray(self.split.images), self.split.labels
-        if self.config.class_weight == "balanced":
+        if self.schedule.class_weight == "balanced":
             return [images, labels, balancing_weights(labels)]
         return [images, labels, np.ones(len(labels), np.float32)]
 
     def batches(self) -> tf.data.Dataset:
-        return _batched(self.arrays(), self.indices, self.config.batch_size)
+        return _batched(self.arrays(), self.indices, self.schedule.batch_size)
 
     def places(self) -> tf.data.Dataset:
         """Each step's number, and its rows in `arrays`."""
-        return _places(self.indices, self.config.batch_size).enumerate()
+        return _places(self.indices, self.schedule.batch_size).enumerate()
 
 
 def in_order(split: Split, batch_size: int) -> tf.data.Dataset:

@@ -1,4 +1,8 @@
-"""What a run trains: one frozen config class per model, whose defaults are its paper's recipe."""
+"""What a run trains: one frozen config class per model, whose defaults are its paper's recipe.
+
+A config is the flat list of keywords and flags, as a run stores it. `heads.choosing` turns it into
+the head that trains it, which has only the settings that it uses.
+"""
 
 import dataclasses
 import hashlib
@@ -8,7 +12,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +23,7 @@ from prob_psenn_tf.data.images import scale
 from prob_psenn_tf.data.request import Columns, Conventions, Request
 from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.training.schedule import Schedule
 
 if TYPE_CHECKING:
     import keras
@@ -26,6 +31,7 @@ if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
 
 C = TypeVar("C", bound="Config")
+T = TypeVar("T")
 
 Autoencoder = Callable[[tuple[int, ...], int], tuple["keras.Model", "keras.Model"]]
 """From an image shape and a latent size to an encoder and a decoder."""
@@ -172,12 +178,26 @@ class Config:
     @property
     def is_cross_validated(self) -> bool:
         """Whether it is tried out of fold, and then trained on all but the test split."""
-        return getattr(self, "parts", None) is not None
+        return False
 
-    def steps(self, images: int) -> int:
-        """Of the whole run. An epoch is a pass over the images, or more to reach `min_steps`."""
-        least = math.ceil((self.min_steps or 0) / self.epochs)
-        return self.epochs * max(math.ceil(images / self.batch_size), least)
+    def steps(self, examples: int) -> int:
+        """Of the whole run."""
+        return self.taken_by(Schedule).steps(examples)
+
+    def taken_by(self, kind: type[T], **others: Any) -> T:
+        """A dataclass whose fields, apart from `others`, take our settings of the same names.
+
+        A field that is itself a dataclass is filled in the same way.
+        """
+        values = dict(others)
+        for field in dataclasses.fields(cast(Any, kind)):
+            if field.name in values:
+                continue
+            if isinstance(field.type, type) and dataclasses.is_dataclass(field.type):
+                values[field.name] = self.taken_by(field.type)
+            elif hasattr(self, field.name):
+                values[field.name] = getattr(self, field.name)
+        return kind(**values)
 
     def as_dict(self) -> dict[str, Any]:
         return {"model": self.model, **dataclasses.asdict(self)}
@@ -278,9 +298,14 @@ class ProbPSENNConfig(EncoderConfig):
     thumbnails: bool = setting(True, "Keep those examples' pictures in the run folder.")
     parts: int | None = setting(
         None,
-        "Parts for each class; -1 chooses. 0 is the whole-image head, and none a trained one.",
+        "How many regions each class is recognised by; -1 chooses from the classes' sizes. Pass 0 "
+        "to compare whole images instead, or none to train an autoencoder with the paper's loss.",
         minimum=-1,
     )
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return self.parts is not None
 
     def build(self, data: Dataset) -> "Classifier":
         from prob_psenn_tf.extensions.mixture import MixturePrototypes

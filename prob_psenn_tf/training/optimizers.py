@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.training.config import Config
+from prob_psenn_tf.training.schedule import Schedule
 
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 _NEWTON_SCHULZ_STEPS = 4
@@ -124,10 +124,7 @@ def build(
     return optimizer
 
 
-def of_schedule(config: Config, images: int) -> float | Triangle:
-    is_constant = config.schedule == "constant"
-    return (
-        config.learning_rate
-        if is_constant
-        else Triangle(config.learning_rate, config.steps(images))
-    )
+def rate_of(schedule: Schedule, examples: int) -> float | Triangle:
+    if schedule.schedule == "constant":
+        return schedule.learning_rate
+    return Triangle(schedule.learning_rate, schedule.steps(examples))

@@ -7,7 +7,7 @@ from typing import Any
 from prob_psenn_tf.data import NAMES, loading
 from prob_psenn_tf.data.images import photos
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, ProbPSENNConfig, from_dict
+from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, from_dict
 
 _STEADY = {"int_floor": -1.0, "reported_epoch": "last"}
 """A schedule that ends at zero makes the last epoch the one to keep, so it must not collapse."""
@@ -74,35 +74,24 @@ _MIN_STEPS_OF_A_TRIAL = 50
 
 def resolve(settings: Mapping[str, Any]) -> Config:
     """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
-    given = dict(settings)
-    name = given.pop("preset", None) or usual(given)[0]
+    settings = dict(settings)
+    name = settings.pop("preset", None) or usual(settings)[0]
     if name not in PRESETS:
         raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
-    plain = from_dict(given)
+    plain = from_dict(settings)
     if name not in _presets_of(plain.model):
         raise InputError(
             f"`preset={name!r}` does not apply to `model={plain.model!r}`. Leave it out."
         )
     preset = {field: v for field, v in PRESETS[name].items() if field in plain.as_dict()}
-    if (preset | given).get("parts"):
+    if (preset | settings).get("parts"):
         preset |= _PARTS
-    if "epochs" in given and "min_steps" in preset:
+    if "epochs" in settings and "min_steps" in preset:
         if plain.epochs < preset["epochs"]:
             preset["min_steps"] = _MIN_STEPS_OF_A_TRIAL
         elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
             preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
-    return from_dict(preset | given)
-
-
-def without_effect(config: ProbPSENNConfig, has_parts: bool) -> list[str]:
-    """The settings that differ from the preset's, and that this head on frozen features ignores."""
-    usual = resolve({"preset": "photos", "parts": config.parts})
-    names = ["covariance", "components", "distance", "rec_weight", "optimizer", "held_out"]
-    names += ["fit_mixtures", "calibrate", "redraw", "precision", "augment", "reported_epoch"]
-    names += ["variational", "kl_weight"]
-    if not has_parts:
-        names += ["latent_dim", "learning_rate", "batch_size", "class_weight", "int_weight"]
-    return [name for name in names if getattr(config, name) != getattr(usual, name)]
+    return from_dict(preset | settings)
 
 
 def shortest(config: Config) -> dict[str, Any]:

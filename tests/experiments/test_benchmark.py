@@ -6,7 +6,7 @@ import pytest
 import prob_psenn_tf as pp
 from experiments.studies.speed import training_speed
 from prob_psenn_tf.networks import backbones
-from prob_psenn_tf.training import fitting
+from prob_psenn_tf.training.heads import choosing
 from tests.helpers import write_backbone
 
 
@@ -29,7 +29,7 @@ def test_the_pytorch_peer_has_our_weights_and_our_loss():
 
     data = pp.load_dataset("digits")
     for config in reversed(training_speed._CASES.values()):
-        ours, peer = fitting.compiled_model(config, data), torch_peer.build(config)
+        ours, peer = choosing.by_epochs(config).compiled_model(data), torch_peer.build(config)
         sizes = sorted(np.prod(weight.shape) for weight in ours.trainable_weights)
         assert sorted(weight.numel() for weight in peer.parameters()) == sizes
 
@@ -38,10 +38,10 @@ def test_the_pytorch_peer_has_our_weights_and_our_loss():
     for weight, value in zip(peer.parameters(), values, strict=True):
         weight.data = torch.tensor(value)
     x, y = data.test.images[:16], data.test.labels[:16]
-    given = np.float32(x).transpose(0, 3, 1, 2), np.int64(y), ours.inference_noise.numpy()
+    inputs = np.float32(x).transpose(0, 3, 1, 2), np.int64(y), ours.inference_noise.numpy()
     terms = ours.loss_terms(x, y)
     loss = sum(weight * np.mean(terms[name]) for name, weight in ours.term_weights.items())
-    assert peer(*map(torch.tensor, given)).item() == pytest.approx(loss, rel=1e-4)
+    assert peer(*map(torch.tensor, inputs)).item() == pytest.approx(loss, rel=1e-4)
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from experiments.runs.loading import load_model
 from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.reproduction import paper
 from prob_psenn_tf import load_dataset
-from prob_psenn_tf.fitted.abstention import REASONS
+from prob_psenn_tf.decisions.abstention import REASONS
 from tests.helpers import ROOT, batch, call, run, write_folder, write_record
 
 pytestmark = pytest.mark.slow

@@ -61,8 +61,8 @@ def test_a_group_cannot_vouch_for_itself():
     rng, groups = np.random.default_rng(0), np.arange(200) // 5
     x = rng.normal(size=(40, 60))[groups] + 0.01 * rng.normal(size=(200, 60))
 
-    def accuracy(**given):
-        fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **given).fit_
+    def accuracy(**grouping):
+        fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **grouping).fit_
         return np.mean(temperature.probabilities(fit.distances).argmax(axis=1) == groups % 2)
 
     assert accuracy() > 0.95

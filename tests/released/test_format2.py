@@ -59,7 +59,7 @@ def test_it_answers_as_it_did_also_after_it_is_saved_again_in_its_place(then):
     for name, array in stored_arrays("run/model.keras").items():
         assert array.dtype != np.uint64 or not np.isin(array, digests).any(), name
     check_answers(model := pp.load("run"), then)
-    np.testing.assert_array_equal(model.reference.parts.seen.digests, digests)
+    np.testing.assert_array_equal(model.reference.fitted.seen.digests, digests)
 
 
 def test_its_command_finds_it_finished_and_its_review_is_the_same(then):

@@ -50,8 +50,8 @@ def of_uncertainty(
         "from_uniform": float(stats.kstest(u_e, "uniform").statistic),
     }
     for name, images in foreign.items():
-        said = model.uncertainty(images)
-        result[f"high:{name}"] = 100 * float(np.mean(said.explanation_epistemic > HIGH))
+        assessment = model.uncertainty(images)
+        result[f"high:{name}"] = 100 * float(np.mean(assessment.explanation_epistemic > HIGH))
 
     sets = model.inference_samples
     again = [_test(redrawn(model, data, sets, 100 + seed), data) for seed in range(_REDRAWS)]
@@ -78,6 +78,6 @@ def redrawn(model: ProbPSENN, data: Dataset, sets: int, seed: int) -> ProbPSENN:
 
 
 def _test(model: ProbPSENN, data: Dataset) -> tuple[float, np.ndarray]:
-    said = model.assess(data.test.images)
-    accuracy = 100 * float(np.mean(said.labels == data.test.labels))
-    return accuracy, said.scores["explanation_epistemic"]
+    assessment = model.assess(data.test.images)
+    accuracy = 100 * float(np.mean(assessment.labels == data.test.labels))
+    return accuracy, assessment.scores["explanation_epistemic"]

@@ -12,7 +12,7 @@ from experiments.studies.foreign import foreign_to
 from experiments.studies.lines import line_of
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data.dataset import Split
-from prob_psenn_tf.fitted import abstention
+from prob_psenn_tf.decisions import abstention
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasPrototypes
@@ -67,10 +67,10 @@ def measure(
 def _predictions(
     model: Classifier, test: Split, foreign: Mapping[str, np.ndarray]
 ) -> dict[str, float]:
-    said = model.assess(test.images)
-    probabilities, scores = said.probabilities, said.scores
+    assessment = model.assess(test.images)
+    probabilities, scores = assessment.probabilities, assessment.scores
     elsewhere = {name: model.assess(x).scores for name, x in foreign.items()}
-    correct = said.labels == test.labels
+    correct = assessment.labels == test.labels
     result = {
         "accuracy": 100 * correct.mean(),
         "nll": metrics.negative_log_likelihood(probabilities, test.labels),
@@ -84,9 +84,9 @@ def _predictions(
             pair = scores[key], theirs[key]
             result[f"auroc_{score}:{name}"] = metrics.auroc(*pair)
             result[f"fpr95_{score}:{name}"] = 100 * metrics.false_positive_rate(*pair)
-    novelty = model.reference.parts.novelty
-    if novelty and abstention.lowest_rate(len(novelty.held_out)) <= _ABSTAIN_RATE:
-        limit = abstention.Threshold.at(novelty.held_out, _ABSTAIN_RATE).value
+    calibration = model.reference.fitted.calibration
+    if calibration and abstention.lowest_rate(len(calibration.familiar)) <= _ABSTAIN_RATE:
+        limit = abstention.Threshold.at(calibration.familiar, _ABSTAIN_RATE).value
         answered = scores["novelty"] <= limit
         result["set_aside"] = 100 * (1 - answered.mean())
         if answered.any():

@@ -30,18 +30,20 @@ def measure(data: Dataset, seed: int, sizes: tuple[int, ...], **settings: Any) -
         )
 
     for size in (size for size in sizes if size <= np.bincount(every.labels).min()):
-        said = assessed(train := _first(every, lambda label, size=size: size))
-        found[f"epistemic_{size}"] = said.uncertainty.epistemic.mean()
-        found[f"u_e_{size}"] = said.uncertainty.explanation_epistemic.mean()
-        found[f"ece_{size}"] = 100 * metrics.calibration_error(said.probabilities, test.labels)
+        assessment = assessed(train := _first(every, lambda label, size=size: size))
+        found[f"epistemic_{size}"] = assessment.uncertainty.epistemic.mean()
+        found[f"u_e_{size}"] = assessment.uncertainty.explanation_epistemic.mean()
+        found[f"ece_{size}"] = 100 * metrics.calibration_error(
+            assessment.probabilities, test.labels
+        )
         if data.holds_vectors:
             rival = logistic().fit(train.images, train.labels).score(test.images, test.labels)
-            found[f"lead_{size}"] = 100 * (np.mean(said.labels == test.labels) - rival)
+            found[f"lead_{size}"] = 100 * (np.mean(assessment.labels == test.labels) - rival)
     if np.bincount(every.labels).min() >= SIZES[-1]:
         few = seed % classes
-        said = assessed(_first(every, lambda label: SIZES[0] if label == few else SIZES[-1]))
-        found["epistemic_few"] = said.uncertainty.epistemic[test.labels == few].mean()
-        found["epistemic_many"] = said.uncertainty.epistemic[test.labels != few].mean()
+        assessment = assessed(_first(every, lambda label: SIZES[0] if label == few else SIZES[-1]))
+        found["epistemic_few"] = assessment.uncertainty.epistemic[test.labels == few].mean()
+        found["epistemic_many"] = assessment.uncertainty.epistemic[test.labels != few].mean()
     labels, count = every.labels.copy(), round(_WRONG * len(every))
     labels[:count] = (labels[:count] + random.integers(1, classes, count)) % classes
     trainings = {"ece": every} if data.holds_vectors else {}  # `photos` measures that of parts.

@@ -10,9 +10,9 @@ import numpy as np
 from experiments.studies.photos.plain_classifiers import logistic
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits import by_groups
+from prob_psenn_tf.decisions.bounds import CONFIDENCE
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.estimator import ProbPSENNClassifier
-from prob_psenn_tf.fitted.bounds import CONFIDENCE
 
 RATES, COVERAGE = (0.02, 0.05), 0.95
 
@@ -45,15 +45,15 @@ def measure(every: Split, splits: int) -> dict[str, float]:
 
 def _ours(train: Split, test: Split) -> Iterator[tuple[str, float]]:
     model = ProbPSENNClassifier().fit(train.images, train.labels, train.groups)
-    said = model.assess(test.images, coverage=COVERAGE)
-    yield from _of_shortlists("", said.shortlist, test.labels)
+    assessment = model.assess(test.images, coverage=COVERAGE)
+    yield from _of_shortlists("", assessment.shortlist, test.labels)
     for rate in RATES:
         try:
             decision = model.assess(test.images, error_rate=rate).decision
         except InputError:  # It refuses the promise, and so answers nothing.
             decision = None
         answered = ~decision.abstain if decision else np.zeros(len(test), bool)
-        yield from _of_answers("", rate, answered, said.labels != test.labels)
+        yield from _of_answers("", rate, answered, assessment.labels != test.labels)
 
 
 def _mapie(train: Split, test: Split) -> Iterator[tuple[str, float]]:

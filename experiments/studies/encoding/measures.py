@@ -17,11 +17,11 @@ _FOLDS = 5
 
 def measure(model: ProbPSENN, test: Split, foreign: Mapping[str, np.ndarray]) -> dict[str, float]:
     """A metric named "total:errors" is the AUROC of that score for those inputs."""
-    said = model.assess(test.images)
-    scores, right = said.scores, said.labels == test.labels
+    assessment = model.assess(test.images)
+    scores, right = assessment.scores, assessment.labels == test.labels
     result = {
         "accuracy": 100 * float(right.mean()),
-        "ece": 100 * metrics.calibration_error(said.probabilities, test.labels),
+        "ece": 100 * metrics.calibration_error(assessment.probabilities, test.labels),
         **{f"{name}:mean": float(values.mean()) for name, values in scores.items()},
     }
     sets = {"five": list(NAMES)}

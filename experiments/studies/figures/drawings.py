@@ -83,7 +83,7 @@ def side_by_side(*runs: Trained, label: int | None = None) -> Figure:
 def uncertainty_maps(run: Trained) -> Figure:
     """U_A, U_E and their difference, at each point of a grid over the latent space."""
     _, grid, log_density = _plane(run)
-    explainer = run.model.inference.explainer()
+    explainer = run.model.explainer()
     reference, d = explainer.fitted.distances.by_class, explainer.distances(grid.reshape(-1, 2))
     u = in_batches(lambda batch: all_five(batch, reference), d)
     u_a, u_e = (
@@ -104,8 +104,11 @@ def unfamiliarity(run: Trained, shown: Dataset) -> Figure:
     groups = {}
     for name, data in (("MNIST (familiar)", run.data), ("Fashion-MNIST (foreign)", shown)):
         images = data.test.images[:1000]
-        said = run.model.assess(images)
-        scores, order = said.scores["explanation_epistemic"], said.ranking("explanation_epistemic")
+        assessment = run.model.assess(images)
+        scores, order = (
+            assessment.scores["explanation_epistemic"],
+            assessment.ranking("explanation_epistemic"),
+        )
         groups[name] = images[order], scores[order]
 
     def draw(canvas: Canvas) -> None:

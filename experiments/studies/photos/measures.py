@@ -30,7 +30,7 @@ class Subject:
     masks: Path | None = None
     tagged: str | None = None
 
-    def trials(self) -> Iterator[Dataset]:
+    def rounds(self) -> Iterator[Dataset]:
         """Each has what is to be reported as its test split."""
         data = self.data
         if self.split == "validation":
@@ -55,16 +55,16 @@ def measure(
             foreign = [
                 s.data.test.images[:_FOREIGN] for other, s in subjects.items() if other != name
             ]
-            trials = list(subject.trials())
+            rounds = list(subject.rounds())
             own = {"preset": "photos", "seed": seed, "verbose": 0, **settings}
             results = [
-                _one(data, subject, own, foreign, -(-painted // len(trials))) for data in trials
+                _one(data, subject, own, foreign, -(-painted // len(rounds))) for data in rounds
             ]
-            sizes = [len(data.test) for data in trials]
+            sizes = [len(data.test) for data in rounds]
             found = {
                 k: np.average([r[k] for r, _ in results], weights=sizes) for k in results[0][0]
             }
-            labels = np.concatenate([data.test.labels for data in trials])
+            labels = np.concatenate([data.test.labels for data in rounds])
             found["ece"] = 100 * metrics.calibration_error(
                 np.vstack([p for _, p in results]), labels
             )
@@ -85,14 +85,14 @@ def _one(
     seed, test = settings["seed"], data.test
     model: Any = pp.fit(data, **settings)
     found = {"parts": model.distance.parts}
-    said = model.assess(test.images)
-    found["accuracy"] = 100 * np.mean(said.labels == test.labels)
+    assessment = model.assess(test.images)
+    found["accuracy"] = 100 * np.mean(assessment.labels == test.labels)
     if foreign:
-        found["auroc"] = min(metrics.auroc(said.novelty, model.novelty(x)) for x in foreign)
-    shown = places.Shown.of(model, said.outputs, said.labels)
+        found["auroc"] = min(metrics.auroc(assessment.novelty, model.novelty(x)) for x in foreign)
+    shown = places.Shown.of(model, assessment, assessment.labels)
     found["boxed"] = 100 * shown.found.any(axis=1).mean()
     if subject.body_parts:
-        own = places.Shown.of(model, said.outputs, test.labels)
+        own = places.Shown.of(model, assessment, test.labels)
         found |= places.on_bodies(shown, own, test, subject.body_parts)
     if subject.masks:
         found |= places.on_defects(shown, test, subject.masks, model.distance.grid)
@@ -105,12 +105,12 @@ def _one(
         found |= _plain(*vectors)
         if embed.precision != "float32":
             exact = Embedder(model.backbone, True, "float32")(test.images[:_IN_FLOAT32])
-            changed = model.assess(exact).labels != said.labels[:_IN_FLOAT32]
+            changed = model.assess(exact).labels != assessment.labels[:_IN_FLOAT32]
             found["precision"] = 100 * changed.mean()
     if seed == 0 and subject.tagged:
         label = data.class_names.index(subject.tagged)
         found |= {"tag_never": found["accuracy"], **shortcuts.measure(data, label, settings)}
-    return found | wrong_labels.found(vectors[0], seed), said.probabilities
+    return found | wrong_labels.found(vectors[0], seed), assessment.probabilities
 
 
 def _plain(train: Split, test: Split) -> dict[str, float]:

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from prob_psenn_tf.answers import PartMatches
+from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data import Split
-from prob_psenn_tf.explain.part_explanation import found_parts
+from prob_psenn_tf.explain.part_matches import found_parts
 from prob_psenn_tf.models.part_psenn import PartPSENN
 
 _NEAR = 36 / 227
@@ -29,12 +31,13 @@ class Shown:
     strongest: np.ndarray
 
     @classmethod
-    def of(cls, model: PartPSENN, outputs: dict[str, np.ndarray], labels: np.ndarray) -> "Shown":
+    def of(cls, model: PartPSENN, assessment: Assessment, labels: np.ndarray) -> "Shown":
         """The parts of the classes in `labels`."""
+        matches = _matches(assessment)
         rows, grid = np.arange(len(labels)), model.distance.grid
-        places, strengths = outputs["places"][rows, labels], outputs["strengths"][rows, labels]
+        places, strengths = matches.places[rows, labels], matches.strengths[rows, labels]
         centres = (np.stack(np.unravel_index(places, grid), axis=-1) + 0.5) / grid
-        found = found_parts(model.reference.parts, outputs["gaps"])[rows, labels]
+        found = found_parts(model.reference.fitted, matches.gaps)[rows, labels]
         return cls(
             labels, centres[..., ::-1], found, np.where(found, strengths, -np.inf).argmax(axis=1)
         )
@@ -84,22 +87,27 @@ def on_defects(shown: Shown, test: Split, masks: Path, grid: Sequence[int]) -> d
 
 def margins_lost(model: PartPSENN, images: np.ndarray, seed: int) -> dict[str, float]:
     """In percent of the summed margins, when the strongest part's box or a random one is grey."""
-    said, random = model.assess(images), np.random.default_rng(seed)
-    assert said.box is not None
-    boxed = np.flatnonzero(np.isfinite(said.box[:, 0]))
+    assessment, random = model.assess(images), np.random.default_rng(seed)
+    assert assessment.box is not None
+    boxed = np.flatnonzero(np.isfinite(assessment.box[:, 0]))
     every = model.distance.boxes(model.kind.shape)
-    classes = np.argsort(-said.probabilities[boxed], axis=1)[:, :2]
+    classes = np.argsort(-assessment.probabilities[boxed], axis=1)[:, :2]
 
     def margin(terms: np.ndarray) -> float:
         return float(np.diff(np.take_along_axis(terms.sum(axis=-1), classes, axis=1)).sum())
 
-    result, whole = {}, margin(said.outputs["terms"][boxed])
+    result, whole = {}, margin(_matches(assessment).terms[boxed])
     for name, boxes in {
-        "part": said.box[boxed],
+        "part": assessment.box[boxed],
         "random": random.choice(every, len(boxed)),
     }.items():
         painted = images[boxed]
         for image, (left, top, right, bottom) in zip(painted, boxes.astype(int), strict=True):
             image[top:bottom, left:right] = _GREY
-        result[f"lost_{name}"] = 100 * (1 - margin(model.assess(painted).outputs["terms"]) / whole)
+        result[f"lost_{name}"] = 100 * (1 - margin(_matches(model.assess(painted)).terms) / whole)
     return result
+
+
+def _matches(assessment: Assessment) -> PartMatches:
+    assert assessment.answers.matches
+    return assessment.answers.matches

@@ -11,7 +11,7 @@ import numpy as np
 import prob_psenn_tf as pp
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.data.images.decode import as_pil
-from prob_psenn_tf.explain import part_explanation
+from prob_psenn_tf.explain import part_explanation, part_matches
 
 _TAGGED, _SIDE, _CORNER = 0.9, 0.1, 0.06
 
@@ -55,7 +55,7 @@ def _with_tag(image: np.ndarray) -> np.ndarray:
 
 def _tags_part(model: pp.Classifier, label: int) -> tuple[float, part_explanation.Match]:
     """How often a part lies on the tag, and the first crop of it that the review page shows."""
-    fitted, side = model.reference.parts, model.kind.shape[0]
+    fitted, side = model.reference.fitted, model.kind.shape[0]
     assert fitted.examples
     assert fitted.part_locations
     boxes, centre = (
@@ -64,6 +64,6 @@ def _tags_part(model: pp.Classifier, label: int) -> tuple[float, part_explanatio
     )
     shares = ((boxes[..., :2] < centre) & (boxes[..., 2:] > centre)).all(axis=-1).mean(axis=0)
     k = int(shares.argmax())
-    return shares[k], part_explanation.match(
-        fitted, part_explanation.likest(fitted, label, k, None)[0], k, model.kind.shape
+    return shares[k], part_matches.match(
+        fitted, part_matches.likest(fitted, label, k, None)[0], k, model.kind.shape
     )

@@ -9,8 +9,9 @@ from experiments.studies.photos.plain_classifiers import logistic
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions import temperature
-from prob_psenn_tf.fitted.trials import Trials
-from prob_psenn_tf.training import folds, posterior
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.training import folds
+from prob_psenn_tf.training.heads import posterior
 
 _SHARE = 0.05
 
@@ -25,7 +26,7 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     fit = posterior.fit(x, labels, vectors.groups, 2, seed)
     ours, tried = np.zeros(len(labels)), fit.folds >= 0
     p = temperature.probabilities(np.asarray(fit.distances, np.float64))
-    ours[tried] = Trials.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
+    ours[tried] = CalibrationSet.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
     scores = {"suspects": ours}
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores

@@ -5,8 +5,9 @@ import dataclasses
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.assessment import Assessment
-from prob_psenn_tf.fitted.abstention import Threshold, lowest_rate
+from prob_psenn_tf.decisions.abstention import Threshold, lowest_rate
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.terms import f32
 
@@ -22,7 +23,7 @@ class Alarms:
         limits: The threshold of each score.
         least_lead: A `lead` that is just enough for the entropies and U_A, which fall as it grows.
         farthest: [c], the distance to each class at which U_E reaches its threshold.
-        units: The spread of each part of `slack` over unchanged images.
+        units: The spread of each margin of `slack` over unchanged images.
     """
 
     limits: dict[str, float]
@@ -33,8 +34,10 @@ class Alarms:
     @classmethod
     def of(cls, model: Classifier, validation: np.ndarray) -> "Alarms":
         """Novelty has the threshold that `abstain_rate` gives it."""
-        said, fitted = model.assess(validation), model.reference.parts
-        scores = said.scores | ({"novelty": fitted.novelty.held_out} if fitted.novelty else {})
+        assessment, fitted = model.assess(validation), model.reference.fitted
+        scores = assessment.scores | (
+            {"novelty": fitted.calibration.familiar} if fitted.calibration else {}
+        )
         limits = {
             name: Threshold.at(values, max(RATE, lowest_rate(len(values)))).value
             for name, values in scores.items()
@@ -44,30 +47,30 @@ class Alarms:
             share = limits["explanation_epistemic"]
             farthest = np.array([np.quantile(own, share) for own in fitted.distances.by_class])
         alarms = cls(limits, 0.0, farthest, {})
-        parts = alarms._parts(said.outputs, said.labels)
-        least_lead = np.quantile(parts["lead"][~alarms.set_aside(said)], RATE)
-        units = {name: float(np.std(part)) + 1e-6 for name, part in parts.items()}
+        margins = alarms._margins(assessment.answers, assessment.labels)
+        least_lead = np.quantile(margins["lead"][~alarms.set_aside(assessment)], RATE)
+        units = {name: float(np.std(margin)) + 1e-6 for name, margin in margins.items()}
         return cls(limits, float(least_lead), farthest, units)
 
-    def raised(self, said: Assessment) -> dict[str, np.ndarray]:
-        return {name: said.scores[name] > limit for name, limit in self.limits.items()}
+    def raised(self, assessment: Assessment) -> dict[str, np.ndarray]:
+        return {name: assessment.scores[name] > limit for name, limit in self.limits.items()}
 
-    def set_aside(self, said: Assessment) -> np.ndarray:
-        return np.any(list(self.raised(said).values()), axis=0)
+    def set_aside(self, assessment: Assessment) -> np.ndarray:
+        return np.any(list(self.raised(assessment).values()), axis=0)
 
-    def slack(self, said: dict[str, tf.Tensor], classes: tf.Tensor) -> tf.Tensor:
-        """[B, parts], all positive about where the model answers `classes` and raises no alarm."""
-        parts = self._parts(said, classes)
-        return tf.stack([part / self.units[name] for name, part in parts.items()], axis=1)
+    def slack(self, answers: Answers, classes: tf.Tensor) -> tf.Tensor:
+        """[B, margins], about all positive where the model answers `classes` with no alarm."""
+        margins = self._margins(answers, classes)
+        return tf.stack([margin / self.units[name] for name, margin in margins.items()], axis=1)
 
-    def _parts(self, said: dict[str, tf.Tensor], classes: tf.Tensor) -> dict[str, tf.Tensor]:
-        parts = {"lead": lead(said["logits"], classes) - self.least_lead}
+    def _margins(self, answers: Answers, classes: tf.Tensor) -> dict[str, tf.Tensor]:
+        margins = {"lead": lead(answers.logits, classes) - self.least_lead}
         if self.farthest is not None:
             farthest = f32(tf.gather(self.farthest, classes))
-            parts["nearness"] = tf.math.log(farthest / (said["nearest_distance"] + 1e-12))
-        if "novelty" in said:
-            parts["novelty"] = self.limits["novelty"] - said["novelty"]
-        return parts
+            margins["nearness"] = tf.math.log(farthest / (answers.nearest_distance + 1e-12))
+        if "novelty" in answers.scores:
+            margins["novelty"] = self.limits["novelty"] - answers.scores["novelty"]
+        return margins
 
 
 def lead(logits: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:

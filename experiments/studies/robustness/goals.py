@@ -9,6 +9,7 @@ from scipy import stats
 from baselines.psenn import PSENN
 from experiments.studies.robustness.alarms import Alarms, lead
 from experiments.studies.robustness.search import Goal
+from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.method.distances import squared
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
@@ -30,8 +31,8 @@ def unnoticed_error(
         return _soft_least(slack), tf.reduce_min(slack, axis=1)
 
     def success(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        said = model.assess(x)
-        return (said.labels != labels[rows]) & ~alarms.set_aside(said)
+        assessment = model.assess(x)
+        return (assessment.labels != labels[rows]) & ~alarms.set_aside(assessment)
 
     return Goal(objective, success, rivals.shape[1])
 
@@ -47,9 +48,9 @@ def other_explanations(model: ProbPSENN | PSENN, images: np.ndarray) -> dict[str
         """Climbs `change` or the answer's lead, whichever is less."""
 
         def objective(x: tf.Tensor, rows: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            said = model.answers(x)
-            hold = lead(said["logits"], tf.gather(answers, rows)) - _LEAST_LEAD
-            gain = change(_distances(model, x, said), rows)
+            outputs = model.answers(x)
+            hold = lead(outputs.logits, tf.gather(answers, rows)) - _LEAST_LEAD
+            gain = change(_distances(model, x, outputs), rows)
             return _soft_least(tf.stack([hold, gain], axis=1)), tf.where(hold > 0, gain, -np.inf)
 
         def success(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -88,10 +89,10 @@ def swapped(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return (1 - np.array([stats.kendalltau(*pair).statistic for pair in pairs])) / 2
 
 
-def _distances(model: ProbPSENN | PSENN, images: tf.Tensor, said: dict) -> tf.Tensor:
+def _distances(model: ProbPSENN | PSENN, images: tf.Tensor, outputs: Answers) -> tf.Tensor:
     if isinstance(model, PSENN):
         return squared(model.encoder(model.to_network(images)), model.prototypes)
-    return model.phi(said["codes"], tf.reshape(model.prototype_sets(), (-1, model.latent_dim)))
+    return model.phi(outputs.codes, tf.reshape(model.prototype_sets(), (-1, model.latent_dim)))
 
 
 def _soft_least(slack: tf.Tensor) -> tf.Tensor:

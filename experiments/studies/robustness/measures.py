@@ -88,10 +88,10 @@ class Trial:
         return self.model.assess(images).labels != self.test.labels
 
     def _effect(self, change: str, level: float, images: np.ndarray) -> dict[str, Any]:
-        said, originals = self.model.assess(images), self.test.images
-        right, aside = said.labels == self.test.labels, self.alarms.set_aside(said)
+        assessment, originals = self.model.assess(images), self.test.images
+        right, aside = assessment.labels == self.test.labels, self.alarms.set_aside(assessment)
         shares = {"accuracy": right, "set_aside": aside, "unnoticed_error": ~right & ~aside}
-        shares |= {f"raised:{name}": own for name, own in self.alarms.raised(said).items()}
+        shares |= {f"raised:{name}": own for name, own in self.alarms.raised(assessment).items()}
         if isinstance(self.model, ProbPSENN | PSENN):
             shares["reordered"] = goals.swapped(
                 *(goals.distances(self.model, x) for x in (originals, images))
@@ -100,5 +100,8 @@ class Trial:
             "change": change,
             "level": level,
             **{name: round(100 * float(own.mean()), 3) for name, own in shares.items()},
-            **{f"mean:{name}": round(float(own.mean()), 5) for name, own in said.scores.items()},
+            **{
+                f"mean:{name}": round(float(own.mean()), 5)
+                for name, own in assessment.scores.items()
+            },
         }

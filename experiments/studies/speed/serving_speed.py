@@ -18,7 +18,7 @@ _CALLS, _RATE = 30, 0.05
 
 def measure(checkpoint: Path, images: np.ndarray, rounds: int) -> Iterator[dict[str, str]]:
     model = loading.load_model(checkpoint)
-    rate = _RATE if model.reference.parts.novelty else None
+    rate = _RATE if model.reference.fitted.novelty else None
     bare = tf.function(model, input_signature=[tf.TensorSpec((None, *model.kind.shape))])
     one, two = (images[:n].astype(np.float32) for n in (1, 2))  # Two can be the faster.
 

@@ -18,9 +18,10 @@ from baselines.configs import PSENNConfig
 from experiments.studies.speed.timing import line, seconds
 from prob_psenn_tf import machine
 from prob_psenn_tf.data import Dataset, Split
-from prob_psenn_tf.training import fitting, stepping
+from prob_psenn_tf.training import stepping
 from prob_psenn_tf.training.batches import Feed, in_order
 from prob_psenn_tf.training.config import Config, ProbPSENNConfig
+from prob_psenn_tf.training.heads import choosing
 
 _BATCH, _STEPS, _SIDE = Config.batch_size, 50, 1024
 
@@ -48,7 +49,7 @@ def steps(data: Dataset, rounds: int) -> Iterator[dict[str, str]]:
         batches, precisions = in_order(split, config.batch_size), ["float32"]
         precisions += ["bfloat16"] * machine.has_bfloat16()
         models = [
-            fitting.compiled_model(dataclasses.replace(config, precision=p), data)
+            choosing.by_epochs(dataclasses.replace(config, precision=p)).compiled_model(data)
             for p in precisions
         ]
         works: list[Callable[[], object]] = [
@@ -124,10 +125,16 @@ def _epoch_seconds(
     config: Config, data: Dataset, split: Split, steps: int, rounds: int
 ) -> np.ndarray:
     """Of each epoch but the first, which compiles."""
-    model, ends = fitting.compiled_model(config, data, steps), []
+    model, ends = choosing.by_epochs(config).compiled_model(data, steps), []
     model.jit_compile = True
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    stepping.fit(model, Feed(config, split), [clock], epochs=rounds + 1, verbose=0)
+    stepping.fit(
+        model,
+        Feed(choosing.by_epochs(config).schedule, split),
+        [clock],
+        epochs=rounds + 1,
+        verbose=0,
+    )
     return np.diff(ends)
 
 

@@ -22,7 +22,7 @@ def measure(model: pp.ProbPSENN, data: Dataset, inputs: int) -> Iterator[dict[st
     copies = np.resize(data.test.images, (inputs, *data.image_shape))
     deform = pp.ElasticDeformation(seed=0)
     images = in_batches(lambda x: deform(x, training=True).numpy().astype(np.uint8), copies)
-    reference = model.reference.parts.distances
+    reference = model.reference.fitted.distances
     assert reference
     yield _against_scipy(model.distances(images), reference.by_class)
 

@@ -7,20 +7,20 @@ from baselines.configs import BlackBoxConfig
 from experiments.runs import checkpoint, store, training
 from experiments.runs.loading import load_model
 from prob_psenn_tf.data.dataset import Dataset
-from prob_psenn_tf.training import fitting
 from prob_psenn_tf.training.config import ProbPSENNConfig
+from prob_psenn_tf.training.heads.by_epochs import ByEpochs
 from tests.helpers import autoencoder
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_non_finite_loss_names_its_term(digits, tmp_path, monkeypatch):
-    def with_broken_decoder(*arguments, build=fitting.compiled_model):
+    def with_broken_decoder(*arguments, build=ByEpochs.compiled_model):
         model = build(*arguments)
         model.decoder.layers[-1].bias.assign([np.nan])
         return model
 
-    monkeypatch.setattr(fitting, "compiled_model", with_broken_decoder)
+    monkeypatch.setattr(ByEpochs, "compiled_model", with_broken_decoder)
     run = store.Run(ProbPSENNConfig(), digits.fingerprint(), tmp_path)
     with pytest.raises(FloatingPointError, match=r"epoch 1, step 1: rec\."):
         training.train(run, digits)

@@ -74,7 +74,7 @@ def test_assess_takes_them_too_and_keras_own_folders_keep_their_classes(frame):
         root, color_mode="grayscale", image_size=(8, 8), verbose=False
     )
     model.fit_reference(folders)
-    assert max(model.reference.parts.distances.values) < 0.01
+    assert max(model.reference.fitted.distances.values) < 0.01
     model.compile()
     assert model.evaluate(folders, return_dict=True, verbose=0)["accuracy"] == 1
     for form in (frame, frame.path, frame.path.to_numpy(str)):

@@ -71,7 +71,7 @@ def test_a_decoder_that_cannot_draw_is_warned_of_and_real_images_lead(model, dig
     assert fitted().warning is None
     model.decoder.set_weights([0 * weight for weight in model.decoder.get_weights()])
     e = fitted()
-    assert model.reference.parts.fidelity.share < 0.3
+    assert model.reference.fitted.fidelity.share < 0.3
     assert "Do not rely" in str(e)
     assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
     texts = [text.get_text() for text in e.plot().findobj(Text)]

@@ -10,7 +10,7 @@ from prob_psenn_tf.fitted import novelty
 from tests.helpers import autoencoder, batch
 
 
-def test_the_parts_match_a_loop_over_scipys_mahalanobis_distance():
+def test_the_terms_match_a_loop_over_scipys_mahalanobis_distance():
     rng = np.random.default_rng(0)
     labels = np.arange(3000) % 3
     features = rng.normal(size=(3000, 4)) @ (np.eye(4) + 0.4) * [1, 2, 30, 4] + labels[:, None]
@@ -20,10 +20,9 @@ def test_the_parts_match_a_loop_over_scipys_mahalanobis_distance():
     nearest = [min(mahalanobis(row, mean, precision) for mean in means) for row in features]
     lead = [sorted(row)[0] - sorted(row)[1] for row in distances]
 
-    cues = novelty.Cues(features, distances)
-    parts = novelty.Novelty.fit(labels, cues, cues).parts(*cues)
+    terms = novelty.Novelty.fit(labels, features, distances).terms(features, distances)
     expected = zscore(np.stack([np.log1p(np.square(nearest)), lead], axis=1))
-    np.testing.assert_allclose(parts, expected, atol=0.02)
+    np.testing.assert_allclose(terms, expected, atol=0.02)
 
 
 def test_features_are_the_activations_means_or_else_the_codes():

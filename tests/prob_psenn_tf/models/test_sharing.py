@@ -29,9 +29,9 @@ def test_a_file_holds_no_digest_and_no_order_of_names(model, tmp_path):
     for text in (*map(str.encode, PATIENTS), *(row.tobytes() for row in np.float32(VECTORS))):
         assert hashlib.sha256(text).digest()[:8] not in content
     arrays = stored_arrays(tmp_path / "model.keras")
-    assert (np.diff(arrays["trials.own"]) >= 0).all()
-    assert (np.diff(arrays["novelty.held_out"]) >= 0).all()
-    assert list(dict.fromkeys(arrays["trials.groups"])) == list(range(120))
+    assert (np.diff(arrays["calibration.own"]) >= 0).all()
+    assert (np.diff(arrays["calibration.familiar"]) >= 0).all()
+    assert list(dict.fromkeys(arrays["calibration.groups"])) == list(range(120))
 
 
 def test_the_file_alone_keeps_every_promise(model, tmp_path):

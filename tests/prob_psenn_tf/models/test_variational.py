@@ -12,7 +12,7 @@ from prob_psenn_tf.models.variational import (
     encoding_uncertainty,
     with_gaussian_codes,
 )
-from prob_psenn_tf.training import refining
+from prob_psenn_tf.training.heads import refining
 from tests.helpers import SHAPE, autoencoder, batch
 
 

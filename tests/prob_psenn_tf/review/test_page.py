@@ -11,8 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import prob_psenn_tf as pp
 from prob_psenn_tf.data.corrections import corrected
-from prob_psenn_tf.fitted.promises import Promise
-from prob_psenn_tf.fitted.trials import Trials
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.review import findings, page
 from tests.helpers import ROOT, autoencoder, call, shipped_model, write_backbone, write_folder
 
@@ -50,7 +50,7 @@ def found():
     )  # So that rates differ.
     tried = pp.data.Split(images, (assessment.labels + doubtful) % 10)
     model.reference.add(
-        trials=Trials.of(tried, assessment.probabilities, assessment.novelty, False)
+        CalibrationSet.of(tried, assessment.probabilities, assessment.novelty, False)
     )
     test = pp.data.Split(images, np.where(np.arange(400) % 7 == 3, labels // 2, labels))
     model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
@@ -128,7 +128,7 @@ def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
         const write = history.replaceState.bind(history);
         const slider = document.getElementById("rate");
         window.writes = 0;
-        history.replaceState = (...given) => (writes++, write(...given));
+        history.replaceState = (...words) => (writes++, write(...words));
         for (let i = 0; i < 200; slider.value = i++ % 2) slider.dispatchEvent(new Event("input"));
     }""")
     assert tab.evaluate("writes") <= 1

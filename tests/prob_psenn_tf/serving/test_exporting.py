@@ -27,17 +27,17 @@ import sys, numpy as np
 sys.modules.update(dict.fromkeys(["prob_psenn_tf", "baselines", "tensorflow_probability"]))
 import tensorflow as tf
 for name in sys.argv[1:]:
-    served, given = tf.saved_model.load(name), np.load(f"{name}.npz")
-    contents = [open(file, "rb").read() for file in given["files"]]
+    served, inputs = tf.saved_model.load(name), np.load(f"{name}.npz")
+    contents = [open(file, "rb").read() for file in inputs["files"]]
     results = {
-        "one": served.assess(given["images"][:1]),
-        "all": served.signatures["assess"](images=tf.constant(given["images"])),
+        "one": served.assess(inputs["images"][:1]),
+        "all": served.signatures["assess"](images=tf.constant(inputs["images"])),
         "files": served.signatures["assess_files"](files=contents),
-        "odd": served.assess(given["odd"]),
+        "odd": served.assess(inputs["odd"]),
         "odd_files": served.assess_files([b"no image", contents[0], b""]),
-        "none": served.assess(given["images"][:0]),
+        "none": served.assess(inputs["images"][:0]),
         "no_files": served.assess_files(tf.zeros(0, tf.string)),
-        "serve": {"probabilities": served.serve(given["images"])},
+        "serve": {"probabilities": served.serve(inputs["images"])},
     }
     np.save(f"{name}_out", {k: {c: v.numpy() for c, v in r.items()} for k, r in results.items()})
 """
@@ -48,9 +48,9 @@ sys.modules.update(dict.fromkeys(["prob_psenn_tf", "tensorflow", "keras"]))
 from ai_edge_litert.interpreter import Interpreter
 for name in sys.argv[1:]:
     assess = Interpreter(f"{name}.tflite").get_signature_runner()
-    given = np.load(f"{name}.npz")
-    images = given["images"]
-    batches = {"one": images[:1], "all": images, "odd": given["odd"], "none": images[:0]}
+    inputs = np.load(f"{name}.npz")
+    images = inputs["images"]
+    batches = {"one": images[:1], "all": images, "odd": inputs["odd"], "none": images[:0]}
     np.save(f"{name}_out", {case: assess(images=batch) for case, batch in batches.items()})
 """
 
@@ -115,12 +115,12 @@ def test_a_saved_model_says_what_python_does(cases):
     folder, models = cases
     for name, (model, rate) in models.items():
         model.export(folder / name, abstain_rate=rate, verbose=False)
-    for name, given, results in elsewhere(SAVED_MODELS, folder, models):
+    for name, inputs, results in elsewhere(SAVED_MODELS, folder, models):
         model, rate = models[name]
         check_odd_and_empty(results)
-        check(model, model.assess(given["images"][:1], rate), results["one"])
-        check(model, assessment := model.assess(given["images"], rate), results["all"])
-        check(model, model.assess(given["files"].tolist(), rate), results["files"], 0.15)
+        check(model, model.assess(inputs["images"][:1], rate), results["one"])
+        check(model, assessment := model.assess(inputs["images"], rate), results["all"])
+        check(model, model.assess(inputs["files"].tolist(), rate), results["files"], 0.15)
         np.testing.assert_allclose(
             results["serve"]["probabilities"], assessment.probabilities, atol=1e-4
         )
@@ -133,11 +133,11 @@ def test_litert_gives_the_probabilities_novelty_and_the_decision(cases):
     folder, models = cases
     for name in ("shipped", "photos"):
         models[name][0].export(folder / f"{name}.tflite", "litert", abstain_rate=models[name][1])
-    for name, given, results in elsewhere(LITERT, folder, ["shipped", "photos"]):
+    for name, inputs, results in elsewhere(LITERT, folder, ["shipped", "photos"]):
         model, rate = models[name]
         check_odd_and_empty(results)
-        check(model, model.assess(given["images"][:1], rate), results["one"], 0.01)
-        check(model, model.assess(given["images"], rate), results["all"], 0.01)
+        check(model, model.assess(inputs["images"][:1], rate), results["one"], 0.01)
+        check(model, model.assess(inputs["images"], rate), results["all"], 0.01)
 
 
 def test_a_stale_model_and_a_failed_conversion_export_nothing(tmp_path):

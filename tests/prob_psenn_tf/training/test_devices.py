@@ -67,7 +67,7 @@ def test_the_preset_trains_in_mixed_precision(digits, monkeypatch):
     assert keras.config.dtype_policy().name == "float32"
     assessment = model.assess(digits.test.images, 0.05)
     assert (assessment.labels == digits.test.labels).mean() > 0.5
-    assert assessment.outputs["codes"].dtype == np.float32
+    assert assessment.answers.codes.dtype == np.float32
 
 
 @pytest.mark.long

@@ -99,10 +99,10 @@ def test_a_part_that_is_not_there_has_no_box(spots):
 
 def test_every_photo_but_the_test_split_trains_and_is_tried(spots):
     root, _, model = spots
-    data, fitted = pp.load_dataset(root / "spots", crop=True), model.reference.parts
+    data, fitted = pp.load_dataset(root / "spots", crop=True), model.reference.fitted
     assert set(fitted.examples.sources) == {*data.train.ids, *data.validation.ids}
-    assert len(fitted.trials.labels) == 72
-    assert fitted.trials.right.mean() > 0.95
+    assert len(fitted.calibration.labels) == 72
+    assert fitted.calibration.right.mean() > 0.95
 
 
 def test_files_verbs_and_exports_give_the_same_boxes_and_decisions(spots, tmp_path):
@@ -162,5 +162,19 @@ def test_after_more_training_one_call_fits_the_parts_again(spots, tmp_path):
     model.fit(data.train.images, data.train.labels, verbose=0)
     model.fit_reference(data.train, held_out=data.test)
     match = model.explain(root / "spots/red/60.png", coverage=0.8).parts[0].matches[0]
-    assert not model.reference.parts.outdated
+    assert not model.reference.fitted.outdated
     assert holds(match.box, centres[match.source])
+
+
+@pytest.mark.parametrize("parts", [2, 0])
+def test_out_of_fold_answers_are_at_chance_on_shuffled_labels(parts):
+    """A head that had seen an example, or its twin, would know it by its own colour."""
+    rng, twins = np.random.default_rng(0), np.arange(48) // 2
+    colours = rng.integers(0, 256, (24, 8, 8, 3)).repeat(4, axis=1).repeat(4, axis=2)
+    images, labels = np.uint8(colours[twins]), rng.permutation(24)[twins] % 2
+    steps = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(64, 16, 8, activation="tanh")]
+    backbone = keras.Sequential([keras.Input((32, 32, 3)), *steps])
+    settings = SETTINGS | {"parts": parts, "epochs": 2 if parts else 10, "backbone": backbone}
+    model = pp.fit((images, labels), groups=twins, **settings)
+    assert np.mean(model.assess(images).labels == labels) > 0.9
+    assert model.reference.fitted.calibration.right.mean() < 0.7

@@ -41,7 +41,7 @@ def test_it_predicts_from_the_distances_of_a_whole_photos_features(model, folder
     path = folder / "pets/dog/0.png"
     square = Image.open(path).resize((16, 16), Image.Resampling.BICUBIC)
     z = model.encoder(model.backbone(np.float32([square])))
-    d = cdist(z, model.inference.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
+    d = cdist(z, model.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
     assessment = model.assess(path, abstain_rate=0.1)
     np.testing.assert_allclose(
         assessment.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4
@@ -53,28 +53,24 @@ def test_it_predicts_from_the_distances_of_a_whole_photos_features(model, folder
 
 def test_a_prototype_is_shown_as_the_nearest_photo_of_its_class_and_none_twice(model, folder):
     e = model.explain(folder / "pets/dog/0.png")
-    files = np.array(model.reference.parts.examples.sources)
+    files = np.array(model.reference.fitted.examples.sources)
     codes = model.encode([folder / "pets" / file for file in files])
     for row in ((*e.evidence, *e.other_forms), e.counter_arguments):
         assert len({p.source for p in row}) == len(row)
         for p in row:
             own = np.char.startswith(files, model.class_names[p.label])
-            nearest = cdist(
-                model.inference.explainer().sets[[p.index], p.label], codes[own]
-            ).argmin()
+            nearest = cdist(model.explainer().sets[[p.index], p.label], codes[own]).argmin()
             assert p.source == files[own][nearest]
             np.testing.assert_array_equal(p.image, model.read_image(folder / "pets" / p.source))
     assert e.counterfactual.source == next(n.source for n in e.neighbours if n.label == e.rivals[0])
 
-    real = np.stack([codes[model.inference.explainer().stand_ins]])[0]
+    real = np.stack([codes[model.explainer().stand_ins]])[0]
     points = np.float32(np.random.default_rng(0).normal(0, 2, (200, 4)))
     theirs, ours = (
         softmax(-np.square(points[:, None, None] - r).sum(-1), axis=2).mean(1).argmax(1)
-        for r in (real, model.inference.explainer().sets)
+        for r in (real, model.explainer().sets)
     )
-    assert model.inference.explainer().agreement(points) == pytest.approx(
-        (theirs == ours).mean(), abs=0.006
-    )
+    assert model.explainer().agreement(points) == pytest.approx((theirs == ours).mean(), abs=0.006)
 
 
 def test_only_new_content_is_embedded_even_after_an_interruption(
@@ -153,8 +149,8 @@ def test_any_keras_model_will_do_and_thumbnails_can_be_left_out(folder, tmp_path
     model.save(tmp_path / "model.keras", examples=True)
     model = keras.models.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(model.backbone.get_weights()[0], before)
-    assert list(np.bincount(model.reference.parts.examples.labels)) == [3, 3, 3]
-    assert not len(model.reference.parts.examples.files)
+    assert list(np.bincount(model.reference.fitted.examples.labels)) == [3, 3, 3]
+    assert not len(model.reference.fitted.examples.files)
     e = model.explain(folder / "pets/owl/3.png")
     assert e.evidence[0].image is None
     assert e.evidence[0].source.startswith("owl/")
@@ -173,7 +169,7 @@ def test_embeddings_of_any_scale_are_explained_by_ids(tmp_path):
         pp.fit(tmp_path / "vectors.npz", epochs=1),
     )
     np.testing.assert_array_equal(stored.assess(x).probabilities, ours.assess(x).probabilities)
-    own = ours.reference.parts.examples.sources[0]
+    own = ours.reference.fitted.examples.sources[0]
     e = ours.explain(x[ids.index(own)])
     assert e.neighbours[0].source == own
     assert own in str(e)

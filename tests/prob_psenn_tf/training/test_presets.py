@@ -9,6 +9,10 @@ from experiments.shell import flags
 from experiments.studies.recommended.tables import VARIANTS
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import ProbPSENNConfig
+from prob_psenn_tf.training.heads import choosing
+from prob_psenn_tf.training.heads.autoencoding import Autoencoding
+from prob_psenn_tf.training.heads.closed_form import ClosedForm
+from prob_psenn_tf.training.heads.parts import Parts
 from tests.helpers import write_folder
 
 
@@ -71,7 +75,26 @@ def test_python_trains_what_the_binary_does_even_when_that_is_interrupted(tmp_pa
 
     stored, ours = load_model(tmp_path), pp.fit(data, "recommended", epochs=2, seed=3, verbose=0)
     assert stored.term_weights == ours.term_weights
-    assert [len(model.reference.parts.novelty.held_out) for model in (stored, ours)] == [7, 7]
+    assert [len(model.reference.fitted.calibration.familiar) for model in (stored, ours)] == [7, 7]
     theirs, own = (np.concatenate(m.get_weights(), axis=None) for m in (stored, ours))
     np.testing.assert_array_equal(theirs, own)
     assert store.read_record(tmp_path).metrics["test_accuracy"] == 100
+
+
+def test_each_head_has_only_the_settings_that_it_uses_and_the_others_are_named():
+    def head(**settings):
+        config = presets.resolve({"preset": "photos", **settings})
+        choosing.warn_of_unused(config, chosen := choosing.head_of(config))
+        return chosen
+
+    assert [type(head(parts=k)) for k in (None, 0, -1, 4)] == [
+        Autoencoding,
+        ClosedForm,
+        Parts,
+        Parts,
+    ]
+    assert (head().parts, head(parts=4).parts, head(seed=3).schedule.seed) == (None, 4, 3)
+    with pytest.warns(UserWarning, match="ignores `epochs`, `latent_dim`\\."):
+        head(parts=0, latent_dim=3, epochs=1, exemplars=5)
+    with pytest.warns(UserWarning, match="ignores `covariance`\\."):
+        head(covariance="full", latent_dim=3, epochs=1)

@@ -9,7 +9,7 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.training import refining
+from prob_psenn_tf.training.heads import refining
 from tests.helpers import autoencoder
 
 

@@ -10,7 +10,7 @@ from sklearn.covariance import ledoit_wolf
 import prob_psenn_tf as pp
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.fitted import whitening
-from prob_psenn_tf.training import posterior
+from prob_psenn_tf.training.heads import posterior
 
 RANDOM, LABELS = np.random.default_rng(0), np.arange(120) % 2
 
@@ -22,7 +22,7 @@ def test_columns_are_matched_by_name_and_every_row_trains(tmp_path):
     frame["b"] -= 9 * LABELS
     pp.fit((frame, LABELS), verbose=0).save(tmp_path / "m.keras", examples=True)
     model, other = pp.load(tmp_path / "m.keras"), frame[[7, "b", "a"]].assign(note="text")
-    assert len(model.reference.parts.examples.labels) == 120
+    assert len(model.reference.fitted.examples.labels) == 120
     np.testing.assert_array_equal(model.assess(other).labels, LABELS)
     np.testing.assert_array_equal(model.predict(other, verbose=0).argmax(axis=1), LABELS)
     assert [model.explain(other.iloc[1]).label, model.explain(other.iloc[[2]]).label] == [1, 0]

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf import notices
-from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.data import Split
 from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.extensions.mixture import MixturePrototypes
 from prob_psenn_tf.inputs.batching import in_batches
@@ -20,7 +20,6 @@ from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.variational import GaussianCodes
 from prob_psenn_tf.networks.autoencoders import code_layer
 from prob_psenn_tf.training import batches, optimizers
-from prob_psenn_tf.training.config import ProbPSENNConfig
 
 CLEAREST = 0.75
 """The share of a class's training images that its mixture is fitted to."""
@@ -30,17 +29,6 @@ STRETCH = (0.5, 1.5)
 
 _CALIBRATED_ON, _PROTOTYPES_DRAWN = 6000, 30_000
 _HALF_A_BATCH, _LEARNING_RATE = 64, 0.004
-
-
-def refined(model: ProbPSENN, config: ProbPSENNConfig, data: Dataset) -> ProbPSENN:
-    """Takes whichever steps `config` asks for. The result shares its networks with `model`."""
-    if config.fit_mixtures:
-        model = with_mixtures(model, data.train, config.components, config.seed)
-    if config.calibrate:
-        calibrate(model, data.validation)
-    if config.redraw:
-        redraw(model, data.train, math.ceil(config.steps(len(data.train)) / 2), config.seed)
-    return model
 
 
 def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) -> ProbPSENN:

@@ -1,14 +1,14 @@
 """Where parts start, which decides where they end: on patches that recur in one class alone."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.extensions.patches import background, weighted_mean
 from prob_psenn_tf.inputs.batching import in_batches
-from prob_psenn_tf.training import posterior
+from prob_psenn_tf.training.heads import posterior
 
 _CANDIDATES, _REFINEMENTS, _OTHERS, _FOR_THE_AXES = 48, 2, 96, 128
 _ALIKE, _APART = 0.9, 0.15
@@ -18,15 +18,20 @@ _SALIENT, _OUTSIDE = 0.15, 0.9
 """The share of patches that candidates come from, and how much a match in other classes counts."""
 
 
-def summaries(patches: Any) -> dict[str, np.ndarray]:
-    """Each image's "mean" patch, and the mean of its "salient" ones: [n, D] each."""
+class Summaries(NamedTuple):
+    """Each image's mean patch, and the mean of its salient ones: [n, D] each."""
 
+    mean: np.ndarray
+    salient: np.ndarray
+
+
+def summaries(patches: Any) -> Summaries:
     @tf.function(
         input_signature=[tf.TensorSpec((None, *patches.shape[1:]), tf.int8)], autograph=False
     )
-    def summary(levels: tf.Tensor) -> dict[str, tf.Tensor]:
+    def summary(levels: tf.Tensor) -> Summaries:
         x = tf.cast(levels, tf.float32)
-        return {"mean": weighted_mean(x), "salient": weighted_mean(x, 1 - background(x))}
+        return Summaries(weighted_mean(x), weighted_mean(x, 1 - background(x)))
 
     return in_batches(summary, patches)
 

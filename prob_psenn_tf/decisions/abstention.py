@@ -8,7 +8,7 @@ import numpy as np
 from prob_psenn_tf.errors import InputError
 
 REASONS = ("unlike the training images", "between two classes", "too doubtful")
-"""One for each part of the novelty score, and one for a probability that is too low."""
+"""One for each term of the novelty score, and one for a probability that is too low."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -9,6 +9,11 @@ import pytest
 import baselines
 import prob_psenn_tf as pp
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.fitted.distances import Distances
+from prob_psenn_tf.fitted.examples import Examples
+from prob_psenn_tf.fitted.fidelity import Fidelity
+from prob_psenn_tf.fitted.novelty import Novelty
 from tests.helpers import SHAPE, autoencoder, batch
 
 IMAGES, LABELS = batch(30)
@@ -74,17 +79,25 @@ def test_senns_grounding_images_are_training_data_too(tmp_path):
 def test_after_more_training_one_call_fits_them_all_again(model):
     model.encoder.set_weights([2 * weight for weight in model.encoder.get_weights()])
     model.fit_reference(TRAIN, held_out=UNSEEN)
-    parts = model.reference.parts
-    assert parts.names == ["distances", "novelty", "fidelity", "examples"]
-    places = [list(TRAIN.ids).index(source) for source in parts.examples.sources]
+    fitted = model.reference.fitted
+    assert set(map(type, fitted.entries)) == {
+        Distances,
+        Novelty,
+        CalibrationSet,
+        Fidelity,
+        Examples,
+    }
+    places = [list(TRAIN.ids).index(source) for source in fitted.examples.sources]
     assert len(places) == 12
-    np.testing.assert_allclose(parts.examples.codes, model.encode(IMAGES[places]), atol=1e-5)
-    np.testing.assert_allclose(parts.novelty.held_out, model.novelty(UNSEEN), atol=1e-3)
+    np.testing.assert_allclose(fitted.examples.codes, model.encode(IMAGES[places]), atol=1e-5)
+    np.testing.assert_allclose(fitted.calibration.familiar, model.novelty(UNSEEN), atol=1e-3)
 
 
 def test_what_cannot_be_fitted_again_is_named_then_and_later(model, tmp_path):
     model.prototypes.loc.assign(model.prototypes.loc[::-1])
-    with pytest.warns(UserWarning, match="missing until they are fitted again: novelty\\."):
+    with pytest.warns(
+        UserWarning, match="missing until they are fitted again: calibration, novelty\\."
+    ):
         model.fit_reference(IMAGES, LABELS)
     model.save(tmp_path / "model.keras")
     with pytest.raises(RuntimeError, match="have changed.*fit_novelty"):

@@ -5,10 +5,12 @@ import pytest
 from scipy import stats
 
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.decisions import bounds, shift
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.policy import Policy
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted import bounds
-from prob_psenn_tf.fitted.promises import Promise, Rules
-from prob_psenn_tf.fitted.trials import Trials
+from tests.helpers import decided
 
 NAMES = ("a", "b", "c")
 
@@ -24,16 +26,16 @@ def answers(count, seed, shares=(1, 1, 1)):
     )
 
 
-def rules(p, labels, novelty, groups=None, **promise):
-    trials = Trials.of(Split(p, labels, groups=groups), p, novelty, False)
-    return Rules.of(Promise(**promise), trials.novelty, trials, NAMES)
+def policy(p, labels, novelty, groups=None, **promise):
+    calibration = CalibrationSet.of(Split(p, labels, groups=groups), p, novelty, False)
+    return Policy.of(Promise(**promise), calibration, NAMES)
 
 
 def test_the_true_error_rate_exceeds_the_promise_in_under_a_tenth_of_the_trainings():
     p, _, novelty = answers(50_000, 999)
     rates, shares = [], []
     for seed in range(100):
-        decision = rules(*answers(1500, seed), error_rate=0.03).decide(p, novelty, 0 * p.argmax(1))
+        decision = decided(policy(*answers(1500, seed), error_rate=0.03), p, novelty).decision
         rates.append(1 - p.max(axis=1)[~decision.abstain].mean())
         shares.append(1 - decision.abstain.mean())
     rising = np.sort(1 - p.max(axis=1))
@@ -47,44 +49,51 @@ def test_the_bound_is_clopper_and_pearsons_and_a_group_counts_once():
     assert stats.binom.pmf(0, needed, 0.02) <= 0.1 / 3 < stats.binom.pmf(0, needed - 1, 0.02)
     p, labels = np.tile(np.float32([0.9, 0.1, 0]), (600, 1)), np.zeros(600, int)
     for wrong in range(12):
-        trials = Trials.of(Split(p, np.int32(np.arange(600) < wrong)), p, np.zeros(600), False)
+        calibration = CalibrationSet.of(
+            Split(p, np.int32(np.arange(600) < wrong)), p, np.zeros(600), False
+        )
         is_shown = stats.binom.cdf(wrong, 600, 0.02) <= 0.1 / 3
-        assert np.isfinite(bounds.for_error_rate(trials, 0.02)) == is_shown
+        assert np.isfinite(bounds.for_error_rate(calibration, 0.02)) == is_shown
     with pytest.raises(InputError, match=f"at least {needed} .* tried on 100.*`error_rate=0.035`"):
-        rules(p, labels, np.zeros(600), np.arange(600) // 6, error_rate=0.02)
+        policy(p, labels, np.zeros(600), np.arange(600) // 6, error_rate=0.02)
 
 
 def test_a_novel_input_is_set_aside_however_confident():
     p, novelty = np.float32([[1, 0, 0], [1, 0, 0], [0.4, 0.3, 0.3]]), np.array([0, 9, 0])
-    decision = rules(*answers(2000, 0), error_rate=0.03).decide(p, novelty, np.zeros(3, int))
+    decision = decided(policy(*answers(2000, 0), error_rate=0.03), p, novelty).decision
     assert list(decision.reason) == ["", "unlike the training images", "too doubtful"]
 
 
 def test_a_shortlist_covers_as_asked_and_is_never_empty():
     p, labels, _ = answers(20_000, 999)
-    lists = np.array([rules(*answers(300, s), coverage=0.97).shortlist(p) for s in range(60)])
+    lists = np.array(
+        [
+            decided(policy(*answers(300, s), coverage=0.97), p, 0 * labels).shortlist
+            for s in range(60)
+        ]
+    )
     assert lists.any(axis=2).all()
     assert 0.969 <= lists[:, np.arange(len(p)), labels].mean() <= 0.977
     with pytest.raises(InputError, match="takes 19 .* `coverage=0.909`"):
-        rules(*answers(10, 0), coverage=0.95)
+        policy(*answers(10, 0), coverage=0.95)
 
 
 def test_per_class_holds_for_a_rare_class_and_names_one_that_is_too_small():
     (p, labels, novelty), known = answers(60_000, 1, (4, 4, 0.3)), answers(30_000, 0, (4, 4, 0.3))
-    overall, each = (rules(*known, coverage=0.95, per_class=own) for own in (False, True))
-    assert overall.shortlist(p)[labels == 2, 2].mean() < 0.9
-    assert all(each.shortlist(p)[labels == i, i].mean() > 0.935 for i in range(3))
-    decision = rules(*known, error_rate=0.1, per_class=True).decide(p, novelty, 0 * labels)
+    overall, each = (policy(*known, coverage=0.95, per_class=own) for own in (False, True))
+    assert decided(overall, p, novelty).shortlist[labels == 2, 2].mean() < 0.9
+    assert all(decided(each, p, novelty).shortlist[labels == i, i].mean() > 0.935 for i in range(3))
+    decision = decided(policy(*known, error_rate=0.1, per_class=True), p, novelty).decision
     for i in range(3):
         assert np.mean(labels[~decision.abstain & (p.argmax(axis=1) == i)] != i) < 0.11
     with pytest.warns(UserWarning, match="share one: c"):
-        rules(*answers(300, 0, (4, 4, 0.3)), coverage=0.95, per_class=True)
+        policy(*answers(300, 0, (4, 4, 0.3)), coverage=0.95, per_class=True)
 
 
 def test_only_a_batch_that_is_clearly_unlike_the_training_data_is_reported():
-    own, rng = rules(*answers(500, 0), coverage=0.9), np.random.default_rng(1)
-    assert not any(own.shift(rng.normal(size=size)) for size in range(300))
-    assert "no longer hold" in own.shift(rng.normal(2, size=30))
+    own, rng = policy(*answers(500, 0), coverage=0.9), np.random.default_rng(1)
+    assert not any(shift.warning(rng.normal(size=size), own.familiar) for size in range(300))
+    assert "no longer hold" in shift.warning(rng.normal(2, size=30), own.familiar)
 
 
 @pytest.mark.parametrize("promise", [{"error_rate": 2}, {"coverage": 0}, {"per_class": True}])

@@ -1,0 +1,63 @@
+"""What a model's graphs return. Each field is a tensor inside a graph, and an array outside it."""
+
+from typing import Any, NamedTuple
+
+Array = Any
+
+
+class PartMatches(NamedTuple):
+    """What every class's parts find in each photo: [B, c, K] each.
+
+    Attributes:
+        terms: What the part adds to its class's mean distance.
+        places: The patch that is nearest to its mean.
+        gaps: The squared distance to that patch.
+        strengths: How far its term is below that at which it would be missing.
+    """
+
+    terms: Array
+    places: Array
+    gaps: Array
+    strengths: Array = None
+
+
+class Comparison(NamedTuple):
+    """[B, l] codes, the [B, F] features for novelty, and [B, N, c] distances to the prototypes."""
+
+    codes: Array
+    features: Array
+    distances: Array
+    matches: PartMatches | None = None
+
+
+class Summary(NamedTuple):
+    """What fitting needs of a `Comparison`: the [B, c] means over the prototype sets."""
+
+    codes: Array
+    features: Array
+    probabilities: Array
+    mean_distances: Array
+
+
+class Answers(NamedTuple):
+    """All that a model says about a batch. What it does not have is `None`.
+
+    Attributes:
+        probabilities: [B, c].
+        logits: Their logs.
+        scores: Its uncertainties and novelty, [B] each, by their names in `predict`'s CSV.
+        codes: [B, l].
+        nearest_distance: [B], the mean distance to the nearest class.
+        larger_novelty_term: [B], which of novelty's terms is the larger.
+        matches: Of a model with parts.
+        box: [B, 4], around its strongest part.
+    """
+
+    probabilities: Array
+    logits: Array
+    scores: dict[str, Array]
+    codes: Array = None
+    nearest_distance: Array = None
+    larger_novelty_term: Array = None
+    matches: PartMatches | None = None
+    box: Array = None

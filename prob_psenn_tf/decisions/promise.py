@@ -1,0 +1,38 @@
+"""What a user asks of a model's decisions."""
+
+import dataclasses
+
+from prob_psenn_tf.errors import InputError
+
+
+@dataclasses.dataclass(frozen=True)
+class Promise:
+    """Each share is from 0 to 1, or `None`.
+
+    Attributes:
+        abstain_rate: Of familiar inputs, the share to set aside as novel.
+        error_rate: Of the answers, the most that may be wrong.
+        coverage: Of the shortlists, the least that must hold the true class.
+        per_class: Whether the last two hold for each class.
+    """
+
+    abstain_rate: float | None = None
+    error_rate: float | None = None
+    coverage: float | None = None
+    per_class: bool = False
+
+    def __post_init__(self) -> None:
+        for name, example in (("abstain_rate", 0.05), ("error_rate", 0.02), ("coverage", 0.95)):
+            if (share := getattr(self, name)) is not None and not 0 < share < 1:
+                raise InputError(
+                    f"Expected `{name}` between 0 and 1, such as {example}. Received: {share}."
+                )
+        if self.per_class and not self.needs_labels:
+            raise InputError("`per_class` needs `error_rate` or `coverage`. Give one of them.")
+
+    def __bool__(self) -> bool:
+        return self.needs_labels or self.abstain_rate is not None
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.error_rate is not None or self.coverage is not None

@@ -1,0 +1,331 @@
+"""What the paper's model and the model with parts share: they answer from sampled prototypes."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any, cast
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from prob_psenn_tf import checks, notices
+from prob_psenn_tf.answers import Answers, Comparison, Summary
+from prob_psenn_tf.data import Split
+from prob_psenn_tf.decisions.abstention import Decision
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.promise import Promise
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.explain.explainer import Explainer
+from prob_psenn_tf.explain.explanation import Explanation
+from prob_psenn_tf.extensions import own_layers
+from prob_psenn_tf.fitted.distances import Distances
+from prob_psenn_tf.fitted.examples import choose
+from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.state import Fitted
+from prob_psenn_tf.fitted.survey import Survey, as_split, survey
+from prob_psenn_tf.inputs.checking import labels_from
+from prob_psenn_tf.inputs.kind import Inputs
+from prob_psenn_tf.method import head, uncertainty
+from prob_psenn_tf.method.distances import Distance
+from prob_psenn_tf.method.uncertainty import Uncertainty
+from prob_psenn_tf.models.autoencoding import EncodingClassifier
+from prob_psenn_tf.models.terms import Terms
+from prob_psenn_tf.serving.exporting import Served
+
+
+class PrototypeClassifier(EncodingClassifier):
+    """Predicts by Eq. 2, from the distances to N sets of prototypes.
+
+    Training samples new sets in each step. Everything else uses N sets whose noise is saved with
+    the weights, so an input's answer does not depend on the call, the batch or the process.
+
+    A subclass sets `encoder`, `prototypes` and `latent_dim`, and writes `forward` and the methods
+    that are left open here. The arguments are as for `ProbPSENN`.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        term_weights: Mapping[str, float],
+        *,
+        train_samples: int,
+        inference_samples: int,
+        int_floor: float | None,
+        seed: int | None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(num_classes, term_weights, **kwargs)
+        checks.at_least(1, train_samples=train_samples)
+        checks.at_least(2, inference_samples=inference_samples)  # U_A needs a variance.
+        self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
+        self.int_floor, self.seed = int_floor, seed
+        self.seed_generator = keras.random.SeedGenerator(seed)
+        self.assessed_at_a_time = uncertainty.inputs_at_a_time(inference_samples, num_classes)
+
+    # What a subclass writes.
+
+    @property
+    def phi(self) -> Distance:
+        """From the encoder's output and [N, c, l] prototypes to [B, N, c] distances."""
+        raise NotImplementedError
+
+    def compare(self, x: tf.Tensor) -> Comparison:
+        """Encodes inputs in the network's range once, and compares them with the prototypes."""
+        raise NotImplementedError
+
+    def explanation(self, image: Inputs, promise: Promise) -> Explanation:
+        raise NotImplementedError
+
+    def explainer(self) -> Explainer:
+        """All that explanations are made from. It holds until the weights change."""
+        raise NotImplementedError
+
+    def example_entries(self, kept: Split, inputs: Inputs, pictures: Any) -> list[Any]:
+        """What to keep of some training examples, given their inputs and any 0-255 pictures."""
+        raise NotImplementedError
+
+    def refitted(self, train: Split, unseen: Inputs, before: Fitted) -> list[Any]:
+        """What `fit_reference` fits for this model alone, given what it had `before` it trained."""
+        raise NotImplementedError
+
+    def extra_terms(self, x: tf.Tensor, y: tf.Tensor, z: tf.Tensor, r: tf.Tensor) -> Terms:
+        """Override this to add to the loss. Return each term by its name, weighted: [B].
+
+        Args:
+            x: The inputs, as the encoder sees them.
+            y: [B] class indices.
+            z: [B, l] codes.
+            r: [N, c, l], this step's prototype sets.
+        """
+        return {}
+
+    # The prototypes.
+
+    def build_prototypes(self) -> None:
+        shape = (self.num_classes, self.latent_dim)
+        if not self.prototypes.built:
+            self.prototypes.build(shape)
+        own_layers.check(self.prototypes, shape)
+
+        # A seed would not do: it gives other samples under XLA.
+        noise = self._noise(self.inference_samples, self.seed_generator.next())
+        self.inference_noise = self.add_weight(noise.shape, name="inference_noise", trainable=False)
+        self.inference_noise.assign(noise)
+
+    def prototype_sets(self, training: bool = False) -> tf.Tensor:
+        """Returns the [N, c, l] prototypes behind every prediction, or new ones in training."""
+        noise = self.inference_noise
+        if training:
+            noise = self._noise(self.train_samples, self.seed_generator.next())
+        return own_layers.of(self.prototypes).samples(tf.convert_to_tensor(noise))
+
+    def draw_prototypes(self, count: int, seed: int = 0) -> tf.Tensor:
+        """Returns `count` new prototype sets: [count, c, l]."""
+        checks.at_least(1, count=count)
+        return own_layers.of(self.prototypes).samples(self._noise(count, (seed, 0)))
+
+    def _noise(self, count: int, seed: Any) -> tf.Tensor:
+        return own_layers.of(self.prototypes).noise(count, tf.cast(seed, tf.int32))
+
+    # The graphs.
+
+    def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
+        z = self.encoder(x, training=training)
+        return head.prediction(self.phi(z, self.prototype_sets(training)))
+
+    def logits(self, images: tf.Tensor) -> tf.Tensor:
+        return head.log_prediction(self._distances(images))
+
+    def answers(self, images: tf.Tensor) -> Answers:
+        codes, features, d, matches = self.compare(self.to_network(images))
+        mean_distances, fitted = tf.reduce_mean(d, axis=1), self.reference.fitted
+        scores = uncertainty.all_five(d, fitted.distances.by_class) if fitted.distances else {}
+        larger_term = None
+        if fitted.novelty:
+            terms = fitted.novelty.terms(features, mean_distances)
+            scores["novelty"], larger_term = tf.reduce_sum(terms, axis=1), tf.argmax(terms, axis=1)
+        return Answers(
+            probabilities=head.prediction(d),
+            logits=head.log_prediction(d),
+            scores=scores,
+            codes=codes,
+            nearest_distance=tf.reduce_min(mean_distances, axis=1),
+            larger_novelty_term=larger_term,
+            matches=matches,
+        )
+
+    def _distances(self, images: tf.Tensor) -> tf.Tensor:
+        return self.compare(self.to_network(images)).distances
+
+    def _summary(self, images: tf.Tensor) -> Summary:
+        codes, features, d, _ = self.compare(self.to_network(images))
+        return Summary(codes, features, head.prediction(d), uncertainty.mean_distances(d))
+
+    def _slopes(self, images: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            tape.watch(images)
+            margin = self.logits(images) * direction
+        return tape.gradient(margin, images)
+
+    # Uncertainties and explanations: Secs. 3.2 to 3.4. Novelty and abstention are ours.
+
+    def check_reference(self) -> None:
+        self.reference.current(Distances)
+
+    def distances(self, images: Inputs) -> np.ndarray:
+        """Returns the distance from each image to each prototype of each set: [B, N, c]."""
+        return self.run(self._distances, images)
+
+    def summarise(self, images: Inputs) -> Summary:
+        return self.run(self._summary, images)
+
+    def uncertainty(self, images: Inputs) -> Uncertainty:
+        """Returns the five uncertainties of each image. Needs `fit_reference`."""
+        return cast(Uncertainty, self.assess(images).uncertainty)
+
+    def novelty(self, images: Inputs) -> np.ndarray:
+        """Returns how new each image is to the model: [B]. Needs `fit_novelty`."""
+        self.reference.current(Novelty)
+        return self.assessment(images, Promise()).scores["novelty"]
+
+    def decide(
+        self,
+        images: Inputs,
+        abstain_rate: float | None = None,
+        *,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
+    ) -> Decision:
+        """Says which images to set aside, for an abstention rate or an `error_rate`."""
+        self.reference.current(Novelty)
+        promise = Promise(abstain_rate, error_rate, coverage, per_class)
+        if not (decision := self.assessment(images, promise).decision):
+            raise InputError("A decision needs `abstain_rate` or `error_rate`. Give one of them.")
+        return decision
+
+    def explain(
+        self,
+        image: Inputs,
+        abstain_rate: float | None = None,
+        *,
+        error_rate: float | None = None,
+        coverage: float | None = None,
+        per_class: bool = False,
+    ) -> Explanation:
+        """Explains one array, PIL image or path, with what `assess` decides for it."""
+        return self.explanation(image, Promise(abstain_rate, error_rate, coverage, per_class))
+
+    def explainer_with(self, phi: Distance, decode: Callable[..., np.ndarray] | None) -> Explainer:
+        def slopes(*arguments: np.ndarray) -> np.ndarray:
+            self.check_reference()
+            return self.graphs.of(self._slopes)(*arguments).numpy()
+
+        self.check_reference()
+        return Explainer(
+            class_names=tuple(self.class_names),
+            kind=self.kind,
+            sets=self.graphs.once(self.prototype_sets).numpy(),
+            phi=phi,
+            fitted=self.reference.fitted,
+            decoder=decode,
+            assess=self.assess,
+            slopes=slopes,
+        )
+
+    def served(self, promise: Promise) -> Served:
+        fitted = self.reference.fitted
+        if fitted.distances or fitted.novelty:
+            self.reference.current(Distances if fitted.distances else Novelty)
+        else:
+            notices.warn("The export has no uncertainties before `fit_reference`.")
+        return super().served(promise)
+
+    # What is fitted after training.
+
+    def fit_reference(
+        self,
+        images: Split | Inputs,
+        labels: ArrayLike | None = None,
+        *,
+        held_out: Split | Inputs | None = None,
+    ) -> None:
+        """Records how far the training images are from their own classes, for U_E (Eq. 4).
+
+        Takes a dataset's split, arrays, or a batched `tf.data.Dataset` of (images, labels), not
+        augmented. With `held_out`, the same pass does `fit_novelty` too, and a split's labels also
+        allow an error rate and a coverage. After more training it fits all that the model had
+        again, and names what it cannot.
+        """
+        before = self.reference.fitted if self.reference.is_stale else Fitted()
+        found = self._survey(images, labels)
+        entries: list[Any] = [Distances.fit(found.labels, found.mean_distances)]
+        if held_out is not None:
+            entries += self._novelty_entries(found, held_out)
+        if not isinstance(images, tf.data.Dataset):
+            train = (
+                images if isinstance(images, Split) else as_split(self.kind, images, found.labels)
+            )
+            train = dataclasses.replace(train, labels=found.labels)
+            unseen = held_out.images if isinstance(held_out, Split) else held_out
+            if unseen is None or isinstance(unseen, tf.data.Dataset):
+                unseen = train.images
+            entries += self.refitted(train, unseen, before)
+            if kept := before.examples:
+                entries += self._examples(train, len(kept.labels), bool(len(kept.files)))
+        self.reference.add(*entries)
+
+    def fit_novelty(
+        self, images: Split | Inputs, labels: ArrayLike | None = None, *, held_out: Split | Inputs
+    ) -> None:
+        """Fits the novelty score to the training images, and records the scores of `held_out`.
+
+        Takes what `fit_reference` takes. The held-out images set every abstention threshold, so
+        they must be like the inputs to come, and must have trained and tuned nothing.
+        """
+        if self.reference.is_stale:
+            return self.fit_reference(images, labels, held_out=held_out)
+        self.reference.add(*self._novelty_entries(self._survey(images, labels), held_out))
+
+    def keep_examples(
+        self, split: Split, at_most: int = 2000, thumbnails: bool = True, *, inputs: Any = None
+    ) -> None:
+        """Keeps training examples' codes and ids, and by default their pictures.
+
+        `inputs` are the split's features, which spare embedding it again.
+        """
+        self.reference.add(*self._examples(split, at_most, thumbnails, inputs))
+
+    def _survey(self, images: Split | Inputs, labels: ArrayLike | None) -> Survey:
+        if isinstance(images, Split):
+            images, labels = images.images, images.labels
+        return survey(self.summarise, self.class_names, self.kind.batch(images), labels)
+
+    def _novelty_entries(self, found: Survey, held_out: Split | Inputs) -> list[Any]:
+        labels, mean_distances = (x[found.is_sampled] for x in (found.labels, found.mean_distances))
+        novelty = Novelty.fit(labels, found.features, mean_distances, not self.kind.is_drawn)
+        unseen = self.summarise(held_out.images if isinstance(held_out, Split) else held_out)
+        scores = novelty.terms(unseen.features, unseen.mean_distances).numpy().sum(axis=1)
+        if isinstance(held_out, Split):
+            split = dataclasses.replace(
+                held_out, labels=labels_from(self.class_names, held_out.labels)
+            )
+            return [novelty, CalibrationSet.of(split, unseen.probabilities, scores, False)]
+        earlier = None if self.reference.is_stale else self.reference.fitted.calibration
+        calibration = earlier or CalibrationSet.unlabelled(scores)
+        return [novelty, dataclasses.replace(calibration, familiar=scores)]
+
+    def _examples(
+        self, split: Split, at_most: int, thumbnails: bool, inputs: Any = None
+    ) -> list[Any]:
+        kept = split.take(chosen := choose(split.labels, at_most))
+        are_images = self.kind.has_pictures and kept.images.shape[1:] == self.kind.shape
+        pictures = self.kind.to_pixels(kept.images) if thumbnails and are_images else ()
+        return self.example_entries(
+            kept, kept.images if inputs is None else inputs[chosen], pictures
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("train_samples", "inference_samples", "int_floor", "seed")
+        return super().get_config() | {name: getattr(self, name) for name in names}
