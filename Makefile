@@ -26,7 +26,7 @@ OLDEST := -m "not (long or slurm or network or browser)" tests/released tests/pr
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare robustness encoding ablate \
-  attributions photos decisions benchmark gpu-check results test test-fast test-long test-browser \
+  attributions photos decisions promises benchmark gpu-check results test test-fast test-long test-browser \
   test-network test-oldest test-slurm lint lint-page
 
 help:
@@ -91,6 +91,10 @@ photos: $(INSTALLED)
 ## make decisions     error rates and shortlists beside MAPIE's, on the folders in DATASETS
 decisions: $(INSTALLED)
 	$(BIN)/prob-psenn decisions $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
+
+## make promises      probabilities and promises on untidy, made-up data
+promises: $(INSTALLED)
+	$(BIN)/prob-psenn promises --workdir="$(WORKDIR)" $(call flag,workers,$(WORKERS)) $(FLAGS)
 
 ## make benchmark     speed, beside baselines
 benchmark: $(INSTALLED)

@@ -1,7 +1,7 @@
 """The baselines' recipes, which `prob_psenn_tf.fit(data, model=...)` and the binaries train."""
 
 import dataclasses
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.training.config import (
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @dataclasses.dataclass(frozen=True)
 class PSENNConfig(Config):
     model = "psenn"
+    on_frozen_features: ClassVar = {"model": "prob_psenn", "point_prototypes": True}
 
     epochs: int = inherited(Config, "epochs", 200)
     batch_size: int = inherited(Config, "batch_size", 250)

@@ -16,7 +16,7 @@ from experiments.runs import runtime, store
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
-from prob_psenn_tf.data.dataset import Dataset, joined
+from prob_psenn_tf.data.dataset import Dataset
 from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
@@ -28,10 +28,12 @@ def define_flags() -> None:
     flags.DEFINE_list("datasets", None, "Folders of photographs, or benchmarks.", required=True)
     flags.DEFINE_list("as_pixels", [], "The names of those whose pixels are their features.")
     flags.DEFINE_list("promised", [], "The names of those to try the promises on.")
-    flags.DEFINE_list("with_parts", [], "The names of those to train parts on as well.")
+    flags.DEFINE_list("promised_with_parts", [], "The same, for the model with parts.")
+    flags.DEFINE_list("with_parts", [], "The names of those whose parts' doubt is measured.")
     flags.DEFINE_list("groups", [], "NAME=COLUMN: a table's column of groups.")
     flags.DEFINE_string("backbone", presets.PRESETS["photos"]["backbone"], "A name or a folder.")
     flags.DEFINE_integer("splits", 100, "Random splits, for the promises.", lower_bound=1)
+    flags.DEFINE_integer("parts_splits", 20, "The same, with parts.", lower_bound=1)
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
     shared_flags.define_data_dir()
     flags.DEFINE_string("workdir", "workdir", "Where the tables go.")
@@ -39,8 +41,10 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     sources = {store.label(name): name for name in shared_flags.datasets()}
-    options = ("as_pixels", "promised", "with_parts", "groups")
-    as_pixels, promised, with_parts, groups = (shared_flags.by_dataset(x, sources) for x in options)
+    as_pixels, promised, promised_with_parts, with_parts, groups = (
+        shared_flags.by_dataset(flag, sources)
+        for flag in ("as_pixels", "promised", "promised_with_parts", "with_parts", "groups")
+    )
     runtime.start()
     from experiments.studies.decisions import doubt, promises
     from prob_psenn_tf.inputs.embedding import Embedder
@@ -63,8 +67,10 @@ def main(_: list[str]) -> None:
             )
             vectors = data.with_images(lambda split: embed(split.images))  # noqa: B023
         if name in promised:
-            found = promises.measure(joined(vectors.splits.values()), FLAGS.splits)
-            add(label=name, splits=FLAGS.splits, metrics=found)
+            add(label=name, splits=FLAGS.splits, metrics=promises.measure(vectors, FLAGS.splits))
+        if name in promised_with_parts:
+            found = promises.measure(data, FLAGS.parts_splits, backbone=FLAGS.backbone)
+            add(label=f"{name}, parts", splits=FLAGS.parts_splits, metrics=found)
         for seed in range(FLAGS.seeds):
             add(label=name, seed=seed, metrics=doubt.measure(vectors, seed, doubt.SIZES))
         if name in with_parts:  # One seed, as each figure is a training.

@@ -5,26 +5,31 @@
 Needs no dataset. The exit status is 1 if the two devices disagree.
 """
 
+import os
+
 from absl import flags
 
 from experiments.runs import devices, environment, runtime
 from experiments.shell import cli
+from prob_psenn_tf.training import presets
 
 FLAGS = flags.FLAGS
 
 
 def define_flags() -> None:
     flags.DEFINE_integer("epochs", 10, "Of each model, on the digits.", lower_bound=2)
+    flags.DEFINE_string("backbone", presets.BACKBONE, "For the photos preset: a name or a folder.")
 
 
 def main(_: list[str]) -> int:
+    os.environ["PROB_PSENN_PRECISION"] = "float32"  # As on the GPU.
     runtime.start()
     name = devices.select("gpu", tf32=False)
     from tabulate import tabulate
 
     from experiments.studies.speed import two_devices
 
-    lines = list(two_devices.compare("CPU:0", "GPU:0", FLAGS.epochs))
+    lines = list(two_devices.compare("CPU:0", "GPU:0", FLAGS.epochs, FLAGS.backbone))
     described = environment.describe()
     versions = ", ".join(f"{package} {v}" for package, v in described["versions"].items())
     drivers = ", ".join(dict.fromkeys(card.driver for card in devices.cards()))

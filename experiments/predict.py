@@ -10,7 +10,6 @@ standard error, and the others are still classified.
 import csv
 import dataclasses
 import sys
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +24,7 @@ from prob_psenn_tf.decisions import shift
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.models.loading import model_file
-from prob_psenn_tf.text import byte_order_mark, csv_row
+from prob_psenn_tf.text import byte_order_mark, csv_row, printable
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
@@ -47,13 +46,17 @@ def main(arguments: list[str]) -> int:
     model_file(FLAGS.checkpoint)
     inputs, model = Inputs(arguments), shared_flags.model()
     policy, novelty = model.policy(Promise(**shared_flags.promise())), []
+    for sensitivity in policy.sensitivities if policy else ():
+        print(printable(sensitivity), file=sys.stderr)
+    for note in policy.notes if policy else ():
+        notices.warn(note)
     if sys.stdout.seekable():  # It goes to a file.
         print(byte_order_mark("".join([*map(str, inputs.files), *model.class_names])), end="")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for index, batch in enumerate(inputs.read(model, _BATCH_SIZE)):
         files = [file for file, _ in batch]
         images = dataclasses.replace(model.kind.listed(files), read=dict(batch).__getitem__)
-        with notices.muted():  # A shift is reported once, for all the files.
+        with notices.muted():  # Each warning is given once, for all the files.
             assessment = model.assess(images, **shared_flags.promise())
         columns = _columns(files, assessment)
         rows = [*([] if index else [columns]), *zip(*columns.values(), strict=True)]
@@ -61,7 +64,7 @@ def main(arguments: list[str]) -> int:
         sys.stdout.flush()
         novelty += list(assessment.scores.get("novelty", []))
     if policy and (warning := shift.warning(np.array(novelty), policy.familiar)):
-        warnings.warn(warning, stacklevel=1)
+        notices.warn(warning)
     return inputs.status
 
 

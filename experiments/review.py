@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments.runs import accuracy, heartbeat, loading, store
+from experiments.runs import heartbeat, loading, report, store
 from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
@@ -91,9 +91,10 @@ def _splits(model: "Classifier", data: Dataset) -> dict[str, Split]:
     """Test images that the model has seen are shown, as a split of their own."""
     if not len(data.train):
         return data.splits
-    data, seen = reviewing.without_seen(model, data)
-    print(*accuracy.left_out(len(seen)), end="\n" * bool(seen))
-    return {"train": data.train, "validation": data.validation, SEEN: seen, "test": data.test}
+    is_new = reviewing.new_examples(model, data.test)
+    seen, test = data.test.take(~is_new), data.test.take(is_new)
+    print(*report.left_out(len(seen)), end="\n" * bool(seen))
+    return {"train": data.train, "validation": data.validation, SEEN: seen, "test": test}
 
 
 def _unlabelled(model: "Classifier", inputs: Inputs) -> "Collection":

@@ -6,6 +6,7 @@ Uses the runs of `compare`, and needs the `robustness` extra. Writes tables/robu
 and .tex, and figures/robustness_*.png, in the workdir.
 """
 
+import dataclasses
 import functools
 import importlib.util
 import sys
@@ -52,7 +53,8 @@ def main(_: list[str]) -> None:
 
     from experiments.studies.robustness import curves, examples
     from experiments.studies.robustness.alarms import Alarms
-    from experiments.studies.robustness.measures import Trial
+    from experiments.studies.robustness.measures import Attacks
+    from prob_psenn_tf.models.prototype_classifier import PrototypeClassifier
     from prob_psenn_tf.plots.canvas import stacked
 
     lines = []
@@ -61,9 +63,11 @@ def main(_: list[str]) -> None:
         title = f"{comparison_tables.MODELS[name]} on {dataset_title(label)}"
         print(f"Attacking {title}.", file=sys.stderr, flush=True)
         model, data = load_model(records[config].folder), config.load(options.setup.data_dir)
+        if isinstance(model, PrototypeClassifier):  # A floor under probabilities hides gradients.
+            model.set_scaling(dataclasses.replace(model.scaling, misleading=()))
         test = data.test.take(np.random.default_rng(0).permutation(len(data.test))[: FLAGS.images])
         alarms = Alarms.of(model, data.validation.images)
-        metrics, found = Trial(model, alarms, test, FLAGS.steps).measure()
+        metrics, found = Attacks(model, alarms, test, FLAGS.steps).measure()
         measured = {"images": len(test), "steps": FLAGS.steps, "metrics": metrics}
         lines.append(line_of(name, config, records[config], **measured))
         panels[label].append(

@@ -10,7 +10,7 @@ from typing import Any
 
 from absl import flags
 
-from experiments.shell import cli, tabulating
+from experiments.shell import choosing, cli, tabulating
 from experiments.shell import flags as shared_flags
 from experiments.studies import grids
 from prob_psenn_tf.errors import InputError
@@ -26,7 +26,10 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    grid = grids.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds)
+    settings, vary = shared_flags.settings(), _parse(FLAGS.vary)
+    if vary.keys() <= {"seed", "epochs"}:  # Otherwise each point has the usual preset for itself.
+        settings["preset"] = choosing.preset(settings, FLAGS.data_dir, {})
+    grid = grids.Grid(settings, vary, FLAGS.seeds)
     tabulating.sweep_into_table(
         grid.configs(),
         shared_flags.sweep_options(),

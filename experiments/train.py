@@ -16,11 +16,11 @@ import filelock
 from absl import flags
 
 from experiments.runs import devices, environment, heartbeat, resuming, runtime, store
-from experiments.shell import advice, cli, splits
+from experiments.shell import advice, choosing, cli, splits
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.data.loading import REGISTERED, path_of
+from prob_psenn_tf.data.loading import REGISTERED
 from prob_psenn_tf.data.request import Conventions
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import fidelity
@@ -62,7 +62,7 @@ def main(_: list[str]) -> None:
     print(*map(printable, record.content.get("accuracies", plain)), sep="\n")
     if "stand_in_agreement" in metrics:
         share = metrics["stand_in_agreement"]
-        print(f"Predicting from the photos shown agrees with the model on {share:.1f}% of them")
+        print(f"Predicting from the examples shown agrees with the model on {share:.1f}% of them")
     if warning := fidelity.Fidelity(metrics.get("fidelity", 1)).warning:
         print(f"Warning: {warning} Explanations lead with real images.", file=sys.stderr)
     print(f"Saved in {run.folder}")
@@ -78,11 +78,14 @@ def _plan(settings: dict[str, Any], start: Callable[[Config], None]) -> tuple[st
         ):
             return older
         begun = resuming.own_recipe(folder, settings, FLAGS.overwrite)
-    preset, why = (settings.get("preset"), "") if begun or FLAGS.preset else presets.usual(settings)
-    config, conventions = begun or (presets.resolve({**settings, "preset": preset}), Conventions())
+    if not begun:
+        held = store.held_in(folder) if folder and not FLAGS.overwrite else {}
+        preset = choosing.preset(
+            settings, FLAGS.data_dir, {} if store.is_only_begun(held) else held
+        )
+        begun = presets.resolve({**settings, "preset": preset}), Conventions()
+    config, conventions = begun
     store.check_apart(folder or Path("workdir"), config)
-    if why and (path := path_of(config.dataset)) and path.exists():
-        print(f"Preset: {preset}, as {why}. --preset chooses another.", file=sys.stderr)
     advice.check_memory(config)
     # Otherwise TensorFlow can wait until the data prove sound.
     if FLAGS.device == "gpu" or config.dataset in REGISTERED:
@@ -103,13 +106,15 @@ def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> No
                 store.begin(run)
                 start(run.config)
                 from experiments.runs import training
-                from prob_psenn_tf.training import batches
-                from prob_psenn_tf.training.heads import choosing
+                from prob_psenn_tf.training.heads.choosing import head_of
+                from prob_psenn_tf.training.holding_out import hold_out
 
-                kept, held_out = batches.without_held_out(
-                    data, choosing.head_of(run.config).held_out
+                kept, held_out = hold_out(data, head_of(run.config).held_out)
+                print(
+                    splits.describe(kept, held_out.examples.split.take(~held_out.seen)),
+                    end="\n\n",
+                    flush=True,
                 )
-                print(splits.describe(kept, held_out), end="\n\n", flush=True)
                 advice.on_run(run.config, kept)
                 training.train(run, data)
     except filelock.Timeout:
@@ -132,7 +137,7 @@ def _is_finished(run: store.Run) -> bool:
         raise InputError(f"{error} {fix}") from None
     held = store.held_in(run.folder)
     if held and not run.owns(held) and not store.is_only_begun(held):
-        has_moved = held.get("fingerprint", run.fingerprint) != run.fingerprint
+        has_moved = run.config.identity(held.get("fingerprint", "")) == held["identity"]
         other = (
             "that had other data: a file or a label differs" if has_moved else "with other settings"
         )

@@ -18,6 +18,7 @@ saving.announce(
         "prob_psenn_tf.models.variational": ["GaussianCodes", "VariationalPSENN"],
         "prob_psenn_tf.extensions.patches": ["NearestPatches", "PatchEncoder"],
         "prob_psenn_tf.method.prototypes": ["GaussianPrototypes"],
+        "prob_psenn_tf.extensions.points": ["PointPrototypes"],
         "prob_psenn_tf.extensions.mixture": ["MixturePrototypes"],
         "prob_psenn_tf.networks.backbones": ["DinoV2", "Pooled", "ResNet"],
         "prob_psenn_tf.networks.upsampling": ["ToPixels"],

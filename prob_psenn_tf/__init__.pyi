@@ -13,4 +13,5 @@ from .training.config import Config as Config
 from .training.config import ProbPSENNConfig as ProbPSENNConfig
 from .training.config import register_autoencoder as register_autoencoder
 from .training.config import register_model as register_model
+from .training.features import embed as embed
 from .training.fitting import fit as fit

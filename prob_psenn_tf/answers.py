@@ -50,7 +50,7 @@ class Answers(NamedTuple):
         nearest_distance: [B], the mean distance to the nearest class.
         larger_novelty_term: [B], which of novelty's terms is the larger.
         matches: Of a model with parts.
-        box: [B, 4], around its strongest part.
+        boxes: [B, c, 4], around each class's strongest part.
     """
 
     probabilities: Array
@@ -60,4 +60,4 @@ class Answers(NamedTuple):
     nearest_distance: Array = None
     larger_novelty_term: Array = None
     matches: PartMatches | None = None
-    box: Array = None
+    boxes: Array = None

@@ -9,6 +9,7 @@ from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.decisions import shift
 from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.decisions.policy import Policy
+from prob_psenn_tf.decisions.sensitivity import Sensitivity
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 from prob_psenn_tf.text import printable
@@ -24,15 +25,20 @@ class Assessment:
 
     Attributes:
         answers: What the model's graph returned.
+        labels: [B], the answers' indices: the likeliest classes, unless a sensitivity moves them.
         decision: Whether to answer, if an abstention rate or an error rate was given.
         shortlist: [B, c], whether each class is listed, if a coverage was given.
-        warning: Says so if the inputs are clearly unlike those that the promises rest on.
+        sensitivities: For each class that has one, its threshold and its cost in false alarms.
+        warning: Names any classes that a promise treats apart, and says so if the inputs are
+            clearly unlike those that it rests on.
     """
 
     answers: Answers = dataclasses.field(repr=False)
     class_names: Sequence[str] = dataclasses.field(repr=False)
+    labels: np.ndarray
     decision: Decision | None = None
     shortlist: np.ndarray | None = None
+    sensitivities: tuple[Sensitivity, ...] = ()
     warning: str | None = None
 
     @classmethod
@@ -40,14 +46,17 @@ class Assessment:
         cls, answers: Answers, class_names: Sequence[str], policy: Policy | None
     ) -> "Assessment":
         if not policy:
-            return cls(answers, class_names)
+            return cls(answers, class_names, answers.probabilities.argmax(axis=1))
         verdict, novelty = policy.apply(answers), answers.scores["novelty"]
+        warnings = [*policy.notes, *filter(None, [shift.warning(novelty, policy.familiar)])]
         return cls(
             answers,
             class_names,
+            labels=verdict.labels.numpy(),
             decision=policy.decision(verdict, novelty),
             shortlist=None if verdict.shortlist is None else verdict.shortlist.numpy(),
-            warning=shift.warning(novelty, policy.familiar),
+            sensitivities=policy.sensitivities,
+            warning=" ".join(warnings) or None,
         )
 
     def __post_init__(self) -> None:
@@ -67,9 +76,14 @@ class Assessment:
         return self.answers.logits
 
     @property
-    def labels(self) -> np.ndarray:
-        """[B], the predicted classes' indices."""
-        return self.probabilities.argmax(axis=1)
+    def confidence(self) -> np.ndarray:
+        """[B], each answer's probability."""
+        return self.probabilities[np.arange(len(self.labels)), self.labels]
+
+    def classes_in_order(self, index: int) -> np.ndarray:
+        """For one input: its answer, and then the other classes from the likeliest down."""
+        p = self.probabilities[index]
+        return np.lexsort((-p, np.arange(len(p)) != self.labels[index]))
 
     @property
     def scores(self) -> dict[str, np.ndarray]:
@@ -93,12 +107,13 @@ class Assessment:
     @property
     def box(self) -> np.ndarray | None:
         """[B, 4], around the strongest part, in each file's own pixels. NaN if none is found."""
-        return self.answers.box
+        boxes = self.answers.boxes
+        return None if boxes is None else boxes[np.arange(len(boxes)), self.labels]
 
     def columns(self) -> dict[str, list[str]]:
         """As text, by their names in `predict`'s CSV."""
         names = np.array(self.class_names, object)
-        numbers = {"probability": self.probabilities.max(axis=1), **self.scores}
+        numbers = {"probability": self.confidence, **self.scores}
         columns = {"label": list(names[self.labels])}
         columns |= {name: [f"{v:.4f}" for v in values] for name, values in numbers.items()}
         if self.decision:

@@ -9,19 +9,22 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from prob_psenn_tf import checks
+from prob_psenn_tf import checks, notices
+from prob_psenn_tf.answers import Comparison
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.columns import VectorColumns
+from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.data.sources import in_memory
-from prob_psenn_tf.data.splits import copies
-from prob_psenn_tf.decisions import temperature
+from prob_psenn_tf.data.splits import grouping
 from prob_psenn_tf.decisions.promise import Promise
+from prob_psenn_tf.decisions.shares import ByClass, ClassShares
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.heads import posterior
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
     from prob_psenn_tf.explain.explanation import Explanation
+    from prob_psenn_tf.fitted.state import Fitted
     from prob_psenn_tf.models.prob_psenn import ProbPSENN
 
 _AT_A_TIME = 1024
@@ -35,10 +38,14 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
     Args:
         samples: The prototype sets behind a prediction, N.
         random_state: Seeds their draw.
+        class_shares: How common each class is among the rows to come: "equal", or as {"ill": 0.01}.
+            By default, as in the training rows.
     """
 
-    def __init__(self, samples: int = 30, random_state: Any = 0) -> None:
-        self.samples, self.random_state = samples, random_state
+    def __init__(
+        self, samples: int = 30, random_state: Any = 0, class_shares: ByClass | None = None
+    ) -> None:
+        self.samples, self.random_state, self.class_shares = samples, random_state, class_shares
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with equal `groups`, or else equal rows, share a fold. An index names the rows."""
@@ -49,24 +56,24 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels have only 1 class. Add examples of another.")
-        groups = (
-            copies.digests(rows) if groups is None else in_memory.group_names(groups, len(rows))
-        )
         self.columns_ = VectorColumns.of((), rows)
         rows = self._centred(rows)
-        self.rows_ = Split(
-            rows, labels, None if ids is None else np.asarray(ids).astype(str), groups
-        )
+        together = grouping.keys_of_vectors(rows)
+        if groups is not None:
+            together = grouping.joined(in_memory.group_names(groups, len(rows)), together)
+        split = Split(rows, labels, None if ids is None else np.asarray(ids).astype(str), together)
+        self.examples_ = Uncorrected(split, labels)
+        shares = ClassShares.of(self.class_shares, self._names, labels)
         seed = check_random_state(self.random_state).randint(2**31)
-        self.fit_ = posterior.fit(rows, labels, groups, self.samples, seed)
+        folds = posterior.folds_for(self.examples_)
+        self.fit_ = posterior.fit(rows, folds, shares, self.samples, seed)
+        self._references: list[Fitted] = []
         self._models: list[ProbPSENN] = []
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        X = self._checked(X)
-        blocks = np.split(X, range(_AT_A_TIME, len(X), _AT_A_TIME))
-        distances = (self.fit_.posterior.distances(block, self.fit_.noise) for block in blocks)
-        return np.concatenate(list(map(temperature.probabilities, distances)))
+        distances = (self._distances(block) for block in _blocks(self._checked(X)))
+        return np.concatenate(list(map(self.fit_.scaling.probabilities, distances)))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         labels = self.predict_proba(X).argmax(axis=1)
@@ -80,10 +87,28 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
     ) -> "Assessment":
         """As a model's `assess`. Its labels are indices into `classes_`."""
-        rows, promise = self._checked(X), Promise(abstain_rate, error_rate, coverage, per_class)
-        return self._model().assessment(rows, promise)
+        from prob_psenn_tf.assessment import Assessment
+        from prob_psenn_tf.decisions.policy import Policy
+        from prob_psenn_tf.fitted import answering
+        from prob_psenn_tf.inputs.batching import copied, each_array, joined
+
+        rows, fitted, scaling = self._checked(X), self._reference(), self.fit_.scaling
+        policy = None
+        if promise := Promise(abstain_rate, error_rate, coverage, per_class, sensitivity):
+            assert fitted.calibration
+            policy = Policy.of(promise, fitted.calibration, self._names, scaling.stated_shares)
+        results = []
+        for block in _blocks(rows):
+            codes, d = self.fit_.posterior.encode(block), np.float32(self._distances(block))
+            answers = answering.answers(Comparison(codes, block, d), fitted, scaling)
+            results.append(each_array(copied, answers))
+        assessment = Assessment.of(joined(results), self._names, policy)
+        if assessment.warning:
+            notices.warn(assessment.warning)
+        return assessment
 
     def explain(
         self,
@@ -93,13 +118,30 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
     ) -> "Explanation":
         """As a model's `explain`, for one row."""
         table: Any = row.to_frame().T if hasattr(row, "to_frame") else row
         rows = self._checked(table if np.ndim(table) == 2 else [table])
         return self._model().explanation(
-            rows, Promise(abstain_rate, error_rate, coverage, per_class)
+            rows, Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
         )
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(map(str, self.classes_))
+
+    def _distances(self, rows: np.ndarray) -> np.ndarray:
+        return self.fit_.posterior.distances(rows, self.fit_.noise)
+
+    def _reference(self) -> "Fitted":
+        from prob_psenn_tf.fitted.state import Fitted
+        from prob_psenn_tf.training.heads.cross_validated import reference
+
+        if not self._references:
+            entries = reference(self.examples_, self.examples_.split.images, self.fit_.tried())
+            self._references.append(Fitted().adding(0, *entries))
+        return self._references[0]
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -113,11 +155,15 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         from prob_psenn_tf.training.heads.job import KeptExamples
 
         if not self._models:
-            head, names = ClosedForm(self.samples, 0, KeptExamples()), list(map(str, self.classes_))
-            self._models += [head.model_of(self.fit_, self.rows_, self.rows_.images, names, seed=0)]
+            head, rows = ClosedForm(self.samples, 0, KeptExamples()), self.examples_.split.images
+            self._models += [head.model_of(self.fit_, self.examples_, rows, self._names, seed=0)]
         return self._models[0]
 
     def __getstate__(self) -> dict[str, Any]:
         """The Keras model is made again when it is needed."""
         state = super().__getstate__()
         return {**state, "_models": []} if "_models" in state else state
+
+
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(_AT_A_TIME, len(rows), _AT_A_TIME))

@@ -66,22 +66,68 @@ def nearest_prototype_distance(
     return result
 
 
-def interval(correct: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
-    """Wilson's 95% interval for an accuracy, widened as far as the answers in a group go together.
+def class_calibration_error(probabilities: np.ndarray, labels: np.ndarray, label: int) -> float:
+    """The expected calibration error among the answers of one class. NaN if it is never given."""
+    is_answer = probabilities.argmax(axis=1) == label
+    return (
+        calibration_error(probabilities[is_answer], labels[is_answer])
+        if is_answer.any()
+        else np.nan
+    )
 
-    The examples count as the number of independent ones that would give the same variance, and at
-    least as their number of groups.
+
+def interval(correct: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """Wilson's (1927) 95% interval for a share, widened as far as a group's outcomes go together.
+
+    The examples count as the lesser of two effective sample sizes: by the variance between groups,
+    and by the correlation within them (Fleiss and Cuzick, 1979), which is taken to be 1 where
+    nothing shows otherwise.
     """
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    share, count = float(np.mean(correct)), float(len(sizes))
-    errors = np.bincount(members, correct - share)
-    if count > 1 and 0 < share < 1:
-        variance = count / (count - 1) * np.square(errors).sum() / len(correct) ** 2
-        count = float(np.clip(share * (1 - share) / max(variance, 1e-12), count, len(correct)))
-    z = 1.959964
-    centre, half = (
-        share + z**2 / (2 * count),
-        z * np.sqrt((share * (1 - share) + z**2 / (4 * count)) / count),
+    total, share = len(correct), float(np.mean(correct))
+    fewest = count = total**2 / np.square(sizes).sum()
+    if 1 < len(sizes) < total and 0 < share < 1:
+        hits, spread = np.bincount(members, correct), share * (1 - share)
+        variance = len(sizes) / (len(sizes) - 1) * np.square(hits - share * sizes).sum() / total**2
+        correlation = 1 - np.sum(hits * (sizes - hits) / sizes) / ((total - len(sizes)) * spread)
+        design_effect = 1 + (total / fewest - 1) * max(correlation, 0)
+        count = np.clip(spread / max(variance, 1e-12), fewest, total / design_effect)
+    return _wilson(share, float(count))
+
+
+def auc_interval(
+    scores: np.ndarray, is_member: np.ndarray, groups: np.ndarray
+) -> tuple[float, float]:
+    """A 95% interval for the chance that a class's member scores higher than another example.
+
+    It is Wilson's, at the sample size that gives DeLong's variance for groups (Obuchowski, 1997).
+    That size is at least the smaller side's number of groups (Birnbaum and Klose, 1957).
+    """
+    members, others = scores[is_member], scores[~is_member]
+    area, shares = auroc(others, members), np.empty(len(scores))
+    shares[is_member] = (_share_below(members, others) - area) / len(members)
+    shares[~is_member] = (1 - _share_below(others, members) - area) / len(others)
+    variance = np.square(np.bincount(np.unique(groups, return_inverse=True)[1], shares)).sum()
+    sides = (np.unique(groups[side], return_counts=True)[1] for side in (is_member, ~is_member))
+    fewest = min(sizes.sum() ** 2 / np.square(sizes).sum() for sizes in sides)
+    # A small sample with no bad outlier understates the variance, so it is trusted only so far.
+    count = np.clip(area * (1 - area) / max(variance, 1e-12), fewest, 3 * fewest)
+    return _wilson(area, float(count))
+
+
+def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Of `others`, for each value. Ties count half."""
+    others = np.sort(others)
+    return (
+        (np.searchsorted(others, values) + np.searchsorted(others, values, "right"))
+        / 2
+        / len(others)
     )
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    z = 1.959964
+    centre = share + z**2 / (2 * count)
+    half = z * np.sqrt((share * (1 - share) + z**2 / (4 * count)) / count)
     low, high = np.clip((centre + np.array([-half, half])) / (1 + z**2 / count), 0, 1)
     return float(low), float(high)

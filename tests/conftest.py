@@ -1,3 +1,5 @@
+import os
+
 from experiments.runs import runtime
 
 runtime.start(threads=1)
@@ -7,6 +9,12 @@ import pytest  # noqa: E402
 
 import prob_psenn_tf as pp  # noqa: E402
 from tests import helpers  # noqa: E402
+
+
+def pytest_configure(config):
+    """No other test may download a backbone, or find one that was downloaded."""
+    if config.getoption("markexpr") != "network":
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(helpers.ROOT / "tests/no-models"))
 
 
 @pytest.fixture(autouse=True)

@@ -61,6 +61,6 @@ for make in MODELS:
         np.testing.assert_allclose(a, b, atol=1e-5)
 
 two_devices.MODELS = {"Black box": two_devices.MODELS["Black box"]}
-(line,) = two_devices.compare("CPU:0", "CPU:1", epochs=2)
+(line,) = two_devices.compare("CPU:0", "CPU:1", epochs=2, backbone="")
 assert line["Agree"] == "yes", line
 assert line["Accuracy, CPU:0"] == line["Accuracy, CPU:1"], line

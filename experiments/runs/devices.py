@@ -1,5 +1,6 @@
 """Which device trains, and why a card that the machine has cannot be used."""
 
+import contextlib
 import dataclasses
 import os
 import subprocess
@@ -18,8 +19,11 @@ with tf.device("GPU:0"):
 """
 """TensorFlow also lists a card that its cuDNN does not serve. Only a convolution tells."""
 
-_TURING = 7.5
-"""The lowest compute capability that the cuDNN of the gpu extra serves."""
+_OLDEST, _TURING, _NEWEST = 6.0, 7.5, 9.0
+"""Compute capabilities. TensorFlow has kernels from the first to the last; cuDNN 9.11 starts at the
+second."""
+
+_QUIET_SECONDS, _PATIENT_SECONDS = 20.0, 180.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +56,11 @@ def usable(device: str) -> dict[str, object]:
         return {}
     allowed, seen = os.environ.get("CUDA_VISIBLE_DEVICES"), _tensorflows_gpus()
     names = allowed.split(",") if allowed else map(str, range(len(seen)))
-    if working := {name: gpu for name, gpu in zip(names, seen, strict=False) if _computes(name)}:
+    if working := {
+        name: gpu
+        for name, gpu in zip(names, seen, strict=False)
+        if _computes(name, device == "gpu")
+    }:
         return working
     listed = cards()
     problem = f"TensorFlow can use no GPU: {_cause(listed, allowed)}"
@@ -91,10 +99,26 @@ def _tensorflows_gpus() -> list[object]:
     return tf.config.list_physical_devices("GPU")
 
 
-def _computes(name: str) -> bool:
+def _computes(name: str, waits: bool) -> bool:
+    """Unless it `waits`, a card that is still compiling after three minutes counts as unusable."""
     variables = {**os.environ, "CUDA_VISIBLE_DEVICES": name, "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
-    command = [sys.executable, "-P", "-c", _PROBE]
-    return not subprocess.run(command, env=variables, capture_output=True).returncode
+    command, quiet = [sys.executable, "-P", "-c", _PROBE], subprocess.DEVNULL
+    with subprocess.Popen(command, env=variables, stdout=quiet, stderr=quiet) as probe:
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return not probe.wait(_QUIET_SECONDS)
+            then = "--device=cpu skips it" if waits else "With --device=gpu we wait to the end"
+            print(
+                f"Waiting for a first convolution on GPU {name}. For a card newer than TensorFlow, "
+                f"the driver compiles its kernels once, which can take half an hour. {then}.",
+                file=sys.stderr,
+                flush=True,
+            )
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return not probe.wait(None if waits else _PATIENT_SECONDS)
+            return False
+        finally:
+            probe.kill()
 
 
 def _cause(listed: list[Card], allowed: str | None) -> str:
@@ -107,15 +131,26 @@ def _cause(listed: list[Card], allowed: str | None) -> str:
     card = listed[0]
     if allowed in ("", "-1"):
         return f"CUDA_VISIBLE_DEVICES hides the {card.name}. Unset it."
-    if card.capability < _TURING:
+    if card.capability < _OLDEST:
         return (
-            f"the {card.name} has compute capability {card.capability}, and the newest cuDNN needs "
-            f"{_TURING}. Install an earlier cuDNN 9, or use a Turing card or a later one."
+            f"the {card.name} has compute capability {card.capability}, and TensorFlow needs "
+            f"{_OLDEST}. Use a Pascal card or a later one."
         )
     if not any(package.name.startswith("nvidia-cudnn") for package in metadata.distributions()):
         return (
             f"the CUDA libraries for the {card.name} are not installed. Run `make install`, or "
             "pip install '.[gpu]'."
+        )
+    if card.capability < _TURING:
+        return (
+            f"the {card.name} has compute capability {card.capability}, which cuDNN dropped in "
+            "9.11. Run pip install nvidia-cudnn-cu12==9.10.2.21."
+        )
+    if card.capability > _NEWEST:
+        return (
+            f"it has no kernels for the {card.name}, of compute capability {card.capability}, and "
+            "the driver has not compiled them. Pass `device=gpu` to wait for that, or use a "
+            "TensorFlow that is built for this card."
         )
     return (
         f"it cannot run CUDA on the {card.name} with driver {card.driver}. Update the driver, or "

@@ -27,9 +27,9 @@ from prob_psenn_tf.training.config import Config, from_dict
 
 FORMAT_VERSION = 3
 
-OUTPUTS, CHECKPOINT = "outputs.npz", "checkpoint.npz"
+OUTPUTS, CHECKPOINT, HELD_OUT = "outputs.npz", "checkpoint.npz", "held_out.csv"
 LOG, TENSORBOARD = "train.log", "tensorboard"
-_WRITTEN = (RECORD, OUTPUTS, MODEL, EXAMPLES, CHECKPOINT)
+_WRITTEN = (RECORD, OUTPUTS, MODEL, EXAMPLES, HELD_OUT, CHECKPOINT)
 
 
 class DamagedRecordError(InputError):

@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.runs import accuracy, environment, heartbeat, store
+from experiments.runs import environment, heartbeat, report, saving, store
 from experiments.runs.checkpoint import Checkpoint
 from prob_psenn_tf.data import NAMES, Dataset
 from prob_psenn_tf.errors import InputError
@@ -38,22 +38,20 @@ def train(run: store.Run, data: Dataset) -> None:
             run.config, data, resume=checkpoint.restore, verbose=0, callbacks=callbacks
         )
     seconds = time.monotonic() - started if run.config.is_cross_validated else checkpoint.seconds
-    model.optimizer, model.compiled = None, False  # Its state would triple the file.
-    model.save(run.folder / store.MODEL)
-    model.reference.save_examples(run.folder / store.EXAMPLES)
+    saving.save(model, run.folder)
 
     heartbeat.doing("testing")
-    assessment, labels = model.assess(data.test.images), data.test.labels
-    outputs = {"labels": labels, "probabilities": assessment.probabilities}
-    outputs |= {"correct": assessment.labels == labels, **assessment.scores}
-    accuracies = checkpoint.history.get("val_accuracy") or [_tried(model, data)[0].mean()]
+    test = data.uncorrected("test")
+    assessment = model.assess(test.split.images)
+    tested = report.Outcomes.of(test, assessment.probabilities, assessment.labels)
+    outputs = {"labels": tested.labels, "probabilities": assessment.probabilities}
+    outputs |= {"correct": tested.right, **assessment.scores}
+
     keeps_best = run.config.reported_epoch == "best" and not run.config.is_cross_validated
-    validation = accuracies[epoch := int(np.argmax(accuracies)) if keeps_best else -1]
-    if any(map(run.config.as_dict().get, ("fit_mixtures", "calibrate"))):  # They follow training.
-        validation = np.mean(model.assess(data.validation.images).labels == data.validation.labels)
+    validation = _validation(model, data)
     metrics = {
         "test_accuracy": 100 * float(outputs["correct"].mean()),
-        "validation_accuracy": round(100 * float(validation), 4),
+        "validation_accuracy": round(100 * float(validation.right.mean()), 4),
         "parameters": sum(math.prod(weight.shape) for weight in model.trainable_weights),
         "training_seconds": round(seconds, 1),
     }
@@ -64,12 +62,12 @@ def train(run: store.Run, data: Dataset) -> None:
             metrics["stand_in_agreement"] = 100 * agreement
         if fidelity := model.reference.fitted.fidelity:
             metrics["fidelity"] = fidelity.share
-    words = {} if data.name in NAMES else {"accuracies": _in_words(model, data, assessment.labels)}
+    words = {} if data.name in NAMES else {"accuracies": _in_words(model, data, validation, tested)}
     if keeps_best:  # This replaces the weights of `model`, so all else is measured before it.
         (last := checkpoint.model).set_weights(checkpoint.best.last_weights)
-        answers = last.run(last.call, model.kind.batch(data.test.images)).argmax(axis=1)
-        metrics["last_test_accuracy"] = 100 * float(np.mean(answers == labels))
-        metrics["reported_epoch"] = epoch + 1
+        answers = last.run(last.call, model.kind.batch(test.split.images)).argmax(axis=1)
+        metrics["last_test_accuracy"] = 100 * float(np.mean(answers == tested.labels))
+        metrics["reported_epoch"] = int(np.argmax(checkpoint.history["val_accuracy"])) + 1
     content = {
         **words,
         **run.recipe(),
@@ -82,26 +80,27 @@ def train(run: store.Run, data: Dataset) -> None:
     (run.folder / store.CHECKPOINT).unlink(missing_ok=True)
 
 
-def _in_words(model: pp.Classifier, data: Dataset, test_answers: np.ndarray) -> list[str]:
+def _in_words(
+    model: pp.Classifier, data: Dataset, validation: report.Outcomes, tested: report.Outcomes
+) -> list[str]:
     """The user's own test split may hold copies of training images, which this leaves out."""
-    test, seen, calibration = (
-        data.test,
-        model.reference.fitted.seen,
-        model.reference.fitted.calibration,
-    )
-    title = "Cross-validated" if calibration and calibration.out_of_fold else "Validation"
-    new = ~seen.among(test) if seen else np.ones(len(test), bool)
-    columns = (test_answers == test.labels)[new], test.labels[new], test.groups[new]
+    test, fitted = data.uncorrected("test").split, model.reference.fitted
+    is_new = ~fitted.seen.among(test) if fitted.seen else np.ones(len(test), bool)
+    lines = report.of_held_out(fitted.calibration, data.class_names)
+    if not (fitted.calibration and fitted.calibration.out_of_fold):
+        lines += [f"Validation accuracy: {report.figure(validation.right, validation.groups)}"]
     return [
-        f"{title} accuracy: {accuracy.figure(*_tried(model, data))}",
-        *accuracy.left_out(int(np.sum(~new))),
-        *accuracy.lines("Test accuracy", *columns, data.class_names),
+        *lines,
+        *report.left_out(int(np.sum(~is_new))),
+        *report.lines("Test accuracy", tested.take(is_new), data.class_names),
+        *report.assumptions(data.train.groups, bool(data.originals)),
     ]
 
 
-def _tried(model: pp.Classifier, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each answer is right, and its group: out of fold, or else on the validation split."""
+def _validation(model: pp.Classifier, data: Dataset) -> report.Outcomes:
+    """The out-of-fold answers, or else those for the validation split."""
     if (calibration := model.reference.fitted.calibration) and calibration.out_of_fold:
-        return calibration.right, calibration.groups
-    assessment = model.assess(data.validation.images)
-    return assessment.labels == data.validation.labels, data.validation.groups
+        return report.Outcomes.held_out(calibration, model.num_classes)
+    examples = data.uncorrected("validation")
+    assessment = model.assess(examples.split.images)
+    return report.Outcomes.of(examples, assessment.probabilities, assessment.labels)

@@ -79,13 +79,13 @@ def columns(record: store.Record | None, name: str) -> Columns:
     return own if fits(name, own) else Columns()
 
 
-def check_outside_datasets(output: Path) -> None:
+def check_outside_datasets(output: Path, flag: str = "output") -> None:
     """Refuses an output that would become part of --dataset, or of the one that the run had."""
     record = loading.record_of(FLAGS.checkpoint)
     own = loading.dataset_of(record.content, record.folder) if record else None
     for name in filter(None, (getattr(FLAGS, "dataset", None), own)):
         if path := path_of(name):
-            files.check_outside(output, path, "output")
+            files.check_outside(output, path, flag)
 
 
 def define_promise() -> None:
@@ -94,6 +94,9 @@ def define_promise() -> None:
     )
     flags.DEFINE_float("coverage", None, "How often a shortlist holds the truth, such as 0.95.")
     flags.DEFINE_boolean("per_class", False, "Promise those two for each class.")
+    flags.DEFINE_string(
+        "sensitivity", None, "The least share of a class that must be found, such as ill:0.9."
+    )
     flags.DEFINE_float(
         "abstain_rate",
         None,
@@ -103,7 +106,9 @@ def define_promise() -> None:
 
 def promise() -> dict[str, Any]:
     """What those flags ask for, as `assess` takes it."""
-    return {name: FLAGS[name].value for name in vars(Promise()) if FLAGS[name].present}
+    return {
+        name: FLAGS[name].value for name in vars(Promise()) if name in FLAGS and FLAGS[name].present
+    }
 
 
 def define_setup() -> None:
@@ -166,18 +171,29 @@ def define_config() -> None:
         "preset",
         None,
         list(presets.PRESETS),
-        "The recipe that other flags adjust. Default: photos for large images, recommended for "
-        "small ones, embeddings for vectors, else paper. The defaults listed here are the paper's.",
+        "The recipe that other flags adjust. Default: paper for a built-in dataset, embeddings for "
+        "vectors, photos for large images, and for small ones whichever a quick trial favours. The "
+        "defaults listed here are the paper's.",
     )
-    for name, field in fields().items():
+    define_fields(fields())
+
+
+def define_fields(names: Collection[str]) -> None:
+    for name in names:
+        field = fields()[name]
         define = flags.DEFINE_boolean if field.type is bool else flags.DEFINE_string
         define(name, None, _help(field))
 
 
+def values_of(names: Collection[str]) -> dict[str, Any]:
+    """What the command line sets of those fields."""
+    return {name: parse(name, str(FLAGS[name].value)) for name in names if FLAGS[name].present}
+
+
 def settings() -> dict[str, Any]:
     """What the command line sets, for `presets.resolve`."""
-    values = {name: parse(name, str(FLAGS[name].value)) for name in fields() if FLAGS[name].present}
-    return {name: FLAGS[name].value for name in ("model", "preset") if FLAGS[name].present} | values
+    recipe = {name: FLAGS[name].value for name in ("model", "preset") if FLAGS[name].present}
+    return recipe | values_of(fields())
 
 
 def datasets() -> list[str]:

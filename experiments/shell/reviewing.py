@@ -17,6 +17,7 @@ from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import UNSPLIT, Conventions
 from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.decisions.calibration_set import UNKNOWN
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
@@ -95,40 +96,45 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
     return own
 
 
-def without_seen(model: "Classifier", data: Dataset) -> tuple[Dataset, Split]:
-    """Takes out of the test split what the model has seen, and returns that too."""
-    if not (seen := model.reference.fitted.seen):
-        if Seen in model.reference.fitted.left_out:
-            print(
-                "A model's file does not say which examples it trained on, so any that are among "
-                "these flatter its figures. With its run folder as --checkpoint, they are left out."
-            )
-        return data, data.test.take(slice(0))
-    marks = seen.among(data.test)
-    if marks.all():
+def new_examples(model: "Classifier", split: Split) -> np.ndarray:
+    """Marks those that the model has not seen, as far as it can tell."""
+    fitted = model.reference.fitted
+    if Seen in fitted.left_out:
+        print(
+            "A model's file does not say which examples it trained on, so any that are among "
+            "these flatter its figures. With its run folder as --checkpoint, they are left out."
+        )
+    is_new = ~fitted.seen.among(split) if fitted.seen else np.ones(len(split), bool)
+    if not is_new.any():
         raise InputError(
             "The model has seen all of these images, or their groups. Give it new ones."
         )
-    return dataclasses.replace(data, test=data.test.take(~marks)), data.test.take(marks)
+    return is_new
+
+
+def model_labels(model: "Classifier", data: Dataset) -> np.ndarray:
+    """The model's index for each of the dataset's classes, or `UNKNOWN`."""
+    known = list(model.class_names)
+    is_nameless = known == [str(label) for label in range(len(data.class_names))]
+    if is_nameless and not set(data.class_names) & set(known):
+        known, model.class_names = list(data.class_names), data.class_names
+    return np.array([known.index(name) if name in known else UNKNOWN for name in data.class_names])
 
 
 def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> "Collection":
-    """The `wanted` parts of `data`, with the labels that the model has for their classes' names."""
+    """The `wanted` splits of `data`, labelled as the model labels classes of those names."""
     from prob_psenn_tf.review.findings import Collection
 
-    known = list(model.class_names)
-    if set(data.class_names) <= set(known):
-        label_of = np.array([known.index(name) for name in data.class_names])
-    elif known == [str(label) for label in range(len(data.class_names))]:  # It was given no names.
-        label_of, model.class_names = np.arange(len(known)), data.class_names
-    else:
-        unknown = next(name for name in data.class_names if name not in known)
-        raise InputError(
-            f"The model has no class {unknown!r}. Evaluate it on its own classes, or use `predict`."
-        )
-    parts = wanted.values()
-    every = joined(part.take(np.argsort(part.ids, kind="stable")) for part in parts)
-    splits = np.repeat(list(wanted), list(map(len, parts)))
+    label_of = model_labels(model, data)
+    for label in np.concatenate([split.labels for split in wanted.values()]):
+        if label_of[label] == UNKNOWN:
+            raise InputError(
+                f"The model has no class {data.class_names[label]!r}. Use `evaluate`, or name "
+                "the images as arguments."
+            )
+    chosen = wanted.values()
+    every = joined(split.take(np.argsort(split.ids, kind="stable")) for split in chosen)
+    splits = np.repeat(list(wanted), list(map(len, chosen)))
     names = list(map(str, every.ids))
     if not len(data.train):
         splits = _own_splits(data, names)

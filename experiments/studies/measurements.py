@@ -7,11 +7,13 @@ from pathlib import Path
 from experiments.runs import environment
 from experiments.studies.attributions import tables as attributions_tables
 from experiments.studies.claims import tables as claims_tables
+from experiments.studies.comparison import frozen_tables
 from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.decisions import tables as decisions_tables
 from experiments.studies.encoding import tables as encoding_tables
 from experiments.studies.formats import Lines, Table
 from experiments.studies.photos import tables as photos_tables
+from experiments.studies.promises import tables as promises_tables
 from experiments.studies.recommended import tables as recommended_tables
 from experiments.studies.robustness import tables as robustness_tables
 from experiments.studies.speed import tables as speed_tables
@@ -22,6 +24,7 @@ FORMAT_VERSION = 1
 
 TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "compare": comparison_tables.build,
+    "frozen": frozen_tables.build,
     "ablate": recommended_tables.ablation,
     "claims": claims_tables.build,
     "robustness": robustness_tables.build,
@@ -29,8 +32,12 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "attributions": attributions_tables.build,
     "photos": photos_tables.build,
     "decisions": decisions_tables.build,
+    "promises": promises_tables.build,
     "benchmark": speed_tables.build,
 }
+
+_BY_NAME = ("compare", "ablate", "claims", "robustness", "promises", "frozen")
+"""Those in which a line is one named model's, or one case's."""
 
 
 def publish(name: str, lines: Lines, workdir: Path) -> None:
@@ -53,7 +60,7 @@ def merge(new: Path, old: Path) -> None:
     Weights are not published, so measuring those again would mean training them again.
     """
     content = json.loads(new.read_bytes())
-    if old.exists() and old.stem in ("compare", "ablate", "claims", "robustness"):
+    if old.exists() and old.stem in _BY_NAME:
         before = json.loads(old.read_bytes())
         measured = {(line["label"], line["name"]) for line in content["lines"]}
         kept = [x for x in before["lines"] if (x["label"], x["name"]) not in measured]

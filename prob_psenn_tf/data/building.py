@@ -11,23 +11,24 @@ from prob_psenn_tf.data import reading
 from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.data.sources.listed import Listed
-from prob_psenn_tf.data.splits import copies
+from prob_psenn_tf.data.splits import copies, grouping
 from prob_psenn_tf.data.splits.dividing import divide
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import some_of
 
-_AUGMENTED = re.compile(r"(.*)\.rf\.[0-9a-f]{32}\.\w+")
-"""Roboflow's name for an augmented copy, which may be cropped or turned by any angle."""
-
 
 def build(listed: Listed, request: Request) -> Dataset:
     read = reading.read(listed, request)
-    keys = copies.digests(listed.items if read.sketches is None else read.sketches)
+    are_joined = request.conventions.joins_copies
+    if read.sketches is None and are_joined:
+        keys = grouping.keys_of_vectors(listed.items)
+    else:
+        keys = copies.digests(listed.items if read.sketches is None else read.sketches)
     order = np.lexsort((listed.labels, keys))  # So that neither names nor order matter.
-    originals = _originals(read.sketches, keys, order)
-    groups = named_groups(listed, request.columns.group_pattern)
-    if groups is None:
-        groups = _groups_of_copies(originals, listed.ids, keys)
+    originals = grouping.originals_of(read.sketches, keys, order)
+    groups = grouping.of_copies(originals, listed.ids, keys)
+    if (named := named_groups(listed, request.columns.group_pattern)) is not None:
+        groups = grouping.joined(named, groups) if are_joined else named
     every = Split(read.images, listed.labels.astype(np.int32), listed.ids, groups, keys)
 
     if "train" not in request.splits:
@@ -37,7 +38,7 @@ def build(listed: Listed, request: Request) -> Dataset:
             listed, request, Split(order, listed.labels[order], order, groups[order], order)
         )
         homes = np.repeat(SPLITS, list(map(len, places)))[np.argsort(np.concatenate(places))]
-        _warn_of_leaks(listed, homes, groups if groups.dtype.kind == "U" else None, originals)
+        _warn_of_leaks(listed, homes, named, originals)
     else:
         every = Split(every.images, every.labels, every.ids)
         places = _places(listed, request, Split(_ordering_pixels(listed, request), listed.labels))
@@ -67,25 +68,6 @@ def _ordering_pixels(listed: Listed, request: Request) -> np.ndarray:
     if request.conventions.split_by == "pixels" or request.crop:
         request = dataclasses.replace(request, image_size=None, channels=None, crop=False)
     return reading.read(listed, request).images
-
-
-def _originals(sketches: np.ndarray | None, keys: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """For each example, a number that it shares with its copies."""
-    if sketches is None:
-        return copies.firsts(keys)
-    return copies.of_sketches(sketches[order])[np.argsort(order)]
-
-
-def _groups_of_copies(originals: np.ndarray, ids: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each is named by the least key in it."""
-    originals = copies.firsts(originals)
-    if ids.dtype.kind == "U":
-        matches = enumerate(map(_AUGMENTED.fullmatch, ids))
-        by_name = copies.firsts(np.array([f"of {m[1]}" if m else str(i) for i, m in matches]))
-        originals = copies.linked(originals, np.column_stack([np.arange(len(ids)), by_name]))
-    least = np.full(len(keys), np.iinfo(np.uint64).max, np.uint64)
-    np.minimum.at(least, originals, keys)
-    return least[originals]
 
 
 def named_groups(listed: Listed, pattern: str | None) -> np.ndarray | None:

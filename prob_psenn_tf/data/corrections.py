@@ -48,6 +48,8 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
     wanted = {(mark.file, mark.split): mark.label for mark in marks if not mark.box}
     indices = {None: -1} | {name: index for index, name in enumerate(data.class_names)}
 
+    originals = {}
+
     def changed(name: str, split: Split) -> Split:
         labels = split.labels.copy()
         for place, file in enumerate(map(str, split.ids)):
@@ -55,6 +57,8 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
                 labels[place] = indices[wanted[file, name]]
         if len(split) and labels.max() < 0:
             raise InputError(f"The corrections drop the whole {name} split. Keep some of it.")
+        if (labels != split.labels).any():
+            originals[name] = split.take(labels != split.labels)
         return dataclasses.replace(split, labels=labels).take(labels >= 0)
 
     train, validation, test = (changed(name, split) for name, split in data.splits.items())
@@ -64,7 +68,9 @@ def apply(data: Dataset, marks: Sequence[Mark]) -> Dataset:
             "Keep one, or remove the class from the dataset."
         )
     overlays = tuple(overlay for mark in marks if mark.box for overlay in _overlay(data, mark))
-    data = dataclasses.replace(data, corrections=tuple(marks), overlays=overlays)
+    data = dataclasses.replace(
+        data, corrections=tuple(marks), overlays=overlays, originals=originals
+    )
     return dataclasses.replace(data, train=train, validation=validation, test=test)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +49,22 @@ class Split:
         return Split(*columns)
 
 
+class Uncorrected(NamedTuple):
+    """Examples with their labels as they came, and the labels to train on: -1 for a dropped one."""
+
+    split: Split
+    corrections: np.ndarray
+
+    def take(self, selection: np.ndarray) -> "Uncorrected":
+        return Uncorrected(self.split.take(selection), self.corrections[selection])
+
+    def corrected(self) -> Split:
+        relabelled = dataclasses.replace(self.split, labels=self.corrections)
+        return (
+            relabelled.take(self.corrections >= 0) if (self.corrections < 0).any() else relabelled
+        )
+
+
 class Mark(NamedTuple):
     """A correction: an image's id and split, and its right class, or `None` to drop it.
 
@@ -67,6 +83,7 @@ class Dataset:
 
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
     `corrections` are those that have been applied, and `overlays` what they say to ignore.
+    `originals` has, for each split, the examples that they relabelled or dropped, as they were.
     `side` is the longer side that its images usually have, unless they were asked for small.
     """
 
@@ -81,6 +98,7 @@ class Dataset:
     side: int | None = None
     overlays: tuple[Overlay, ...] = ()
     column_names: tuple[str, ...] = ()
+    originals: Mapping[str, Split] = dataclasses.field(default_factory=dict)
 
     @property
     def splits(self) -> dict[str, Split]:
@@ -96,7 +114,25 @@ class Dataset:
             dataclasses.replace(split, images=images(split))
             for split in (self.train, self.validation, self.test)
         )
-        return dataclasses.replace(self, train=train, validation=validation, test=test)
+        originals = {
+            name: dataclasses.replace(split, images=images(split))
+            for name, split in self.originals.items()
+        }
+        return dataclasses.replace(
+            self, train=train, validation=validation, test=test, originals=originals
+        )
+
+    def uncorrected(self, name: str) -> "Uncorrected":
+        """A split with the examples and the labels that it came with."""
+        split, originals = self.splits[name], self.originals.get(name)
+        if originals is None:
+            return Uncorrected(split, split.labels)
+        dropped = originals.take(~np.isin(originals.ids, split.ids))
+        whole = joined([split, dropped])
+        before = dict(zip(originals.ids.tolist(), originals.labels.tolist(), strict=True))
+        labels = np.array(list(map(before.get, whole.ids.tolist(), whole.labels)), np.int32)
+        corrections = np.append(split.labels, np.full(len(dropped), -1, np.int32))
+        return Uncorrected(dataclasses.replace(whole, labels=labels), corrections)
 
     @property
     def image_shape(self) -> tuple[int, ...]:

@@ -22,6 +22,8 @@ class Conventions:
             "resized_pixels" that the run trains on.
         finds_tables: Whether a folder is read by a table that lies in it.
         natural_order: Whether an array's labels in words put "2" before "10".
+        joins_copies: Whether named groups that share a copy are one, and rows that are equal by
+            chance are not copies.
         decoding: How its photographs become pixels.
     """
 
@@ -29,6 +31,7 @@ class Conventions:
     finds_tables: bool = True
     natural_order: bool = True
     decoding: Decoding = Decoding()
+    joins_copies: bool = True
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Conventions":

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from prob_psenn_tf.decisions import shares
 from prob_psenn_tf.errors import InputError
 
 
@@ -14,12 +15,14 @@ class Promise:
         error_rate: Of the answers, the most that may be wrong.
         coverage: Of the shortlists, the least that must hold the true class.
         per_class: Whether the last two hold for each class.
+        sensitivity: For some classes, the least share that must be found. It is kept as text.
     """
 
     abstain_rate: float | None = None
     error_rate: float | None = None
     coverage: float | None = None
     per_class: bool = False
+    sensitivity: shares.ByClass | None = None
 
     def __post_init__(self) -> None:
         for name, example in (("abstain_rate", 0.05), ("error_rate", 0.02), ("coverage", 0.95)):
@@ -27,7 +30,10 @@ class Promise:
                 raise InputError(
                     f"Expected `{name}` between 0 and 1, such as {example}. Received: {share}."
                 )
-        if self.per_class and not self.needs_labels:
+        if self.sensitivity is not None:
+            shares.parse("sensitivity", self.sensitivity)
+            object.__setattr__(self, "sensitivity", shares.spelled("sensitivity", self.sensitivity))
+        if self.per_class and not (self.error_rate or self.coverage):
             raise InputError("`per_class` needs `error_rate` or `coverage`. Give one of them.")
 
     def __bool__(self) -> bool:
@@ -35,4 +41,4 @@ class Promise:
 
     @property
     def needs_labels(self) -> bool:
-        return self.error_rate is not None or self.coverage is not None
+        return bool(self.error_rate or self.coverage or self.sensitivity)

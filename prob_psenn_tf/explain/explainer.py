@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.decisions.scaling import Scaling
 from prob_psenn_tf.fitted.examples import Examples
 from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.state import ELSEWHERE, Fitted
@@ -45,6 +46,7 @@ class Explainer:
     kind: Kind
     sets: np.ndarray
     phi: Distance
+    scaling: Scaling
     fitted: Fitted
     decoder: Callable[[Any], np.ndarray] | None
     assess: Callable[[Any], Assessment]
@@ -61,7 +63,8 @@ class Explainer:
     def labels(self, codes: np.ndarray, sets: np.ndarray | None = None) -> np.ndarray:
         """The answers to [B, l] codes, from our prototypes or from other `sets`."""
         r = self.sets if sets is None else sets
-        return in_batches(lambda z: head.prediction(self.phi(z, r)), codes).argmax(axis=1)
+        p = in_batches(lambda z: head.prediction(self.scaling.shifted(self.phi(z, r))), codes)
+        return p.argmax(axis=1)
 
     @functools.cached_property
     def stand_ins(self) -> np.ndarray | None:

@@ -21,7 +21,7 @@ def explain(
     """Explains the assessment of one image, from its code or else from its [N, c] distances."""
     (code,), (probabilities,) = assessment.answers.codes, assessment.probabilities
     d, stand_ins = explainer.distances(code[None])[0] if d is None else d, explainer.stand_ins
-    kinds = choose(d, probabilities, stand_ins)
+    kinds = choose(d, probabilities, stand_ins, answer := int(assessment.labels[0]))
     places = [place for chosen in kinds.values() for place in chosen]
     reconstruction, drawn = None, {}
     if explainer.kind.is_drawn:
@@ -46,7 +46,10 @@ def explain(
         probabilities,
         explainer.class_names,
         explainer.kind.value_range,
+        answer=answer,
         distances=d,
+        class_terms=explainer.scaling.shifted(np.zeros(len(probabilities))),
+        sensitivities=assessment.sensitivities,
         uncertainty=Uncertainty(*(assessment.scores[name][0] for name in NAMES)),
         evidence=evidence,
         counter_arguments=against,

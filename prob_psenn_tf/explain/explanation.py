@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prob_psenn_tf.decisions.abstention import Decision
+from prob_psenn_tf.decisions.sensitivity import Sensitivity
 from prob_psenn_tf.explain import counterfactual, heat_map
 from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.explain.counterfactual import Counterfactual
@@ -17,13 +18,19 @@ from prob_psenn_tf.method.uncertainty import Uncertainty
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas
 
+_NOTABLE = 0.4
+"""The least class term that is mentioned: one class is half as common again as the other."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Answer):
     """Why a `ProbPSENN` answered as it did, from the very prototypes that made the prediction.
 
     Attributes:
+        answer: The likeliest class's index, unless a sensitivity has moved it.
         distances: [N, c], to every prototype.
+        class_terms: [c], what each class's rarity adds to its distances.
+        sensitivities: As in an assessment.
         uncertainty: The five uncertainties, as scalars.
         evidence: The predicted class's nearest prototypes, nearest first.
         counter_arguments: The nearest prototypes of the likeliest other classes, class by class.
@@ -38,7 +45,10 @@ class Explanation(Answer):
         explainer: What is computed on first use needs the model's weights unchanged.
     """
 
+    answer: int
     distances: np.ndarray
+    class_terms: np.ndarray
+    sensitivities: tuple[Sensitivity, ...]
     uncertainty: Uncertainty
     evidence: tuple[Prototype, ...]
     counter_arguments: tuple[Prototype, ...]
@@ -57,6 +67,15 @@ class Explanation(Answer):
         for name in ("neighbours", "counterfactual", *["heat_map"] * self.has_pictures):
             getattr(self, name)
         return {name: value for name, value in vars(self).items() if name != "explainer"}
+
+    @property
+    def label(self) -> int:
+        return self.answer
+
+    @property
+    def class_term(self) -> float:
+        """What the classes' shares add to the answer's lead over the runner-up."""
+        return float(self.class_terms[self.rivals[0]] - self.class_terms[self.label])
 
     @property
     def rivals(self) -> list[int]:
@@ -86,9 +105,25 @@ class Explanation(Answer):
         return find(self.explainer, self.code_for(self.rivals[0]), self.rivals[0])
 
     def decided(self) -> list[str]:
-        """The decision and the shortlist in words, if they were asked for."""
+        """In words: what moved the answer besides its distances, the decision and the shortlist."""
         listed = [f"Shortlist: {', '.join(self.shortlist)}."] if self.shortlist else []
-        return [*([self.decision.sentence()] if self.decision else []), *listed]
+        decision = [self.decision.sentence()] if self.decision else []
+        return [*self._shares(), *self._sensitivity(), *decision, *listed]
+
+    def _shares(self) -> list[str]:
+        if abs(self.class_term) < _NOTABLE:
+            return []
+        rival, ratio = self.class_names[self.rivals[0]], np.exp(abs(self.class_term))
+        common, rare = (self.class_name, rival) if self.class_term > 0 else (rival, self.class_name)
+        return [
+            f'"{common}" is {ratio:,.1f} times as common as "{rare}", which adds '
+            f"{self.class_term:+.1f} to the answer's lead."
+        ]
+
+    def _sensitivity(self) -> list[str]:
+        likeliest = self.class_names[self.probabilities.argmax()]
+        moved = [f'"{likeliest}" is likelier.'] if likeliest != self.class_name else []
+        return [" ".join([*moved, *map(str, self.sensitivities)])] if self.sensitivities else []
 
     def sentences(self) -> list[str]:
         rival, u = self.counter_arguments[0], self.uncertainty

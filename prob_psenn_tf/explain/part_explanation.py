@@ -103,12 +103,14 @@ class PartExplanation(Explanation):
     def how_sure(self) -> str:
         p, found = self.probability, sum(not part.missing for part in self.parts)
         rival = self.class_names[self.rivals[0]]
-        sure = "sure" if p >= 0.95 else "fairly sure" if p >= 0.75 else "unsure"
+        sure = "is sure" if p >= 0.95 else "is fairly sure" if p >= 0.75 else "is unsure"
+        if self.decision and self.decision.abstain:
+            sure = "sets this photo aside"
         parts = (
             f"it found {found or 'none'} of the {len(self.parts)} parts that it knows this class by"
         )
-        joint = ", but" if 2 * found < len(self.parts) and p >= 0.75 else ":"
-        text = f'The model is {sure}{joint} {parts}, and it gives "{rival}" '
+        joint = ", but" if 2 * found < len(self.parts) and sure.endswith(" sure") else ":"
+        text = f'The model {sure}{joint} {parts}, and it gives "{rival}" '
         text += percent(self.probabilities[self.rivals[0]])
         is_odd = self.uncertainty.explanation_epistemic > 0.95
         return text + (", though the photo is unusual for any class." if is_odd else ".")

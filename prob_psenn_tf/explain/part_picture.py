@@ -33,7 +33,9 @@ def draw(canvas: Canvas, e: PartExplanation) -> None:
     canvas.text(MARGIN, 0.05, title, weight="bold", size=10, color=style.colour(1))
     canvas.advance(0.3)
     _class(canvas, e, e.parts_against, 1)
-    note = f"The answer's weights add up to its lead over the runner-up, {e.margin:.1f}."
+    note = (
+        f"The answer's weights add up to its lead in distance over the runner-up, {e.margin:.1f}."
+    )
     canvas.text(WIDTH - MARGIN, 0, note, ha="right", size=6, color=style.MUTED)
     canvas.advance(0.1)
 

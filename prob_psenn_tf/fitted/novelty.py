@@ -17,7 +17,6 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.fitted import whitening
-from prob_psenn_tf.fitted.whitening import Whitening
 from prob_psenn_tf.method.distances import product
 
 MAX_FEATURES = 256
@@ -45,6 +44,8 @@ class Novelty:
     Attributes:
         whitening: With `diagonal` and `back`, the fields of the features' `Whitening`.
         class_means: [c, F], whitened.
+        narrowing: [c], n / (n + 1) for a class of n, as its mean is itself a little off. It may be
+            empty.
         centre: [2], the mean of each term.
         spread: [2], its standard deviation.
         least: [2], below which neither term goes, or a far-off input that points at one class
@@ -55,6 +56,7 @@ class Novelty:
     diagonal: np.ndarray
     back: np.ndarray
     class_means: np.ndarray
+    narrowing: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
     least: np.ndarray
@@ -71,12 +73,15 @@ class Novelty:
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
-        score = cls.unscaled(*whitening.fit(labels, features, 0 if of_inputs else 1e-3))
+        score = cls.unscaled(labels, features, 0 if of_inputs else 1e-3)
         return score.scaled_to(score.terms(features, mean_distances).numpy().astype(np.float64))
 
     @classmethod
-    def unscaled(cls, whiten: Whitening, class_means: np.ndarray) -> "Novelty":
-        return cls(*whiten, class_means, np.zeros(2), np.ones(2), np.full(2, -np.inf))
+    def unscaled(cls, labels: np.ndarray, features: np.ndarray, negligible: float = 0) -> "Novelty":
+        (whiten, means), counts = whitening.fit(labels, features, negligible), np.bincount(labels)
+        return cls(
+            *whiten, means, counts / (counts + 1), np.zeros(2), np.ones(2), np.full(2, -np.inf)
+        )
 
     def scaled_to(self, raw: np.ndarray) -> "Novelty":
         """Standardises each term over its [n, 2] unscaled values."""
@@ -92,10 +97,11 @@ class Novelty:
         if self.diagonal.size:
             x = tf.cast(features, tf.float32) * self.diagonal - product(x, tf.identity(self.back))
         x -= origin
-        nearest = tf.reduce_min(
-            np.square(means).sum(axis=1) - 2 * product(x, tf.identity(means.T)), axis=1
-        )
-        mahalanobis = tf.nn.relu(tf.reduce_sum(tf.square(x), axis=1) + nearest)
+        products = np.square(means).sum(axis=1) - 2 * product(x, tf.identity(means.T))
+        to_each = tf.reduce_sum(tf.square(x), axis=1, keepdims=True) + products
+        if self.narrowing.size:
+            to_each *= self.narrowing
+        mahalanobis = tf.nn.relu(tf.reduce_min(to_each, axis=1))
         first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
         raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
         return tf.maximum((raw - self.centre) / self.spread, self.least)

@@ -1,6 +1,7 @@
 """All that a model has fitted since its weights last changed, in one entry for each type."""
 
 import dataclasses
+import itertools
 import typing
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -96,17 +97,19 @@ class Fitted:
 
     def arrays(self) -> dict[str, np.ndarray]:
         """As `from_arrays` takes them."""
-        arrays = {
-            f"{NAMES[type(entry)]}.{field.name}": np.asarray(getattr(entry, field.name))
+        arrays = dict(
+            _stored(f"{NAMES[type(entry)]}.{field.name}", np.asarray(getattr(entry, field.name)))
             for entry in self.entries
             for field in dataclasses.fields(entry)
-        }
+        )
         for note in _NOTES:
             arrays |= {f"{note}.{NAMES[kind]}": np.ones(1) for kind in getattr(self, note)}
         return arrays | ({} if self.checksum is None else {"checksum": np.array([self.checksum])})
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Fitted":
+        arrays = dict(itertools.starmap(_restored, arrays.items()))
+
         def under(prefix: str) -> dict[str, Any]:
             keys = (key for key in arrays if key.startswith(f"{prefix}."))
             return {key.partition(".")[2]: arrays[key][()] for key in keys}
@@ -117,6 +120,20 @@ class Fitted:
         return cls(**fields, checksum=int(arrays["checksum"][0]) if "checksum" in arrays else None)
 
 
+def _stored(name: str, array: np.ndarray) -> tuple[str, np.ndarray]:
+    """Keras stores only numbers, so each byte string becomes a row of them."""
+    if array.dtype.kind != "S":
+        return name, array
+    return name + _TEXT, np.ascontiguousarray(array).view(np.uint8).reshape(-1, array.itemsize)
+
+
+def _restored(name: str, array: np.ndarray) -> tuple[str, np.ndarray]:
+    if not name.endswith(_TEXT):
+        return name, array
+    return name.removesuffix(_TEXT), array.ravel().view(f"S{array.shape[1]}")
+
+
+_TEXT = ".text"
 _NOTES = ("outdated", "left_out")
 
 NAMES: dict[type, str] = {

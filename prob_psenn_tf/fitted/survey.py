@@ -10,6 +10,7 @@ from prob_psenn_tf.answers import Summary
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.novelty import Novelty
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import batches, joined
 from prob_psenn_tf.inputs.checking import class_indices, in_our_order, labels_from
@@ -25,6 +26,10 @@ class Survey(NamedTuple):
     mean_distances: np.ndarray
     is_sampled: np.ndarray
     features: np.ndarray
+
+    def novelty(self, of_inputs: bool) -> Novelty:
+        labels, mean_distances = (x[self.is_sampled] for x in (self.labels, self.mean_distances))
+        return Novelty.fit(labels, self.features, mean_distances, of_inputs)
 
 
 def survey(

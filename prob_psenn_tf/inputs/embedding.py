@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks, forks, progress
+from prob_psenn_tf import checks, forks, placement, progress
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.photos import PhotoFiles
 from prob_psenn_tf.data.storage import cache
@@ -31,7 +31,7 @@ def usual_precision() -> str:
     if chosen := os.environ.get("PROB_PSENN_PRECISION"):
         checks.one_of(("float32", "bfloat16"), PROB_PSENN_PRECISION=chosen)
         return chosen
-    return "bfloat16" if has_bfloat16() and not tf.config.get_visible_devices("GPU") else "float32"
+    return "bfloat16" if has_bfloat16() and not placement.is_on_gpu() else "float32"
 
 
 def as_network_input(output: BackboneOutput, patches: bool) -> tf.Tensor:
@@ -84,8 +84,8 @@ class Embedder:
         with progress.bar(len(images), "Embedding") as bar:
             if not (isinstance(images, PhotoFiles) and (identity := self.identity)):
                 for start in range(0, len(images), size):
-                    results += map(taken, part := self._records(images[start : start + size]))
-                    bar.update(len(part))
+                    results += map(taken, batch := self._records(images[start : start + size]))
+                    bar.update(len(batch))
                 return results
 
             def of_files(paths: Sequence[Any]) -> Any:
@@ -100,12 +100,13 @@ class Embedder:
         fields = [("features", "f4", self._sizes.features), ("patches", "i1", self.shape)]
         forks.check()
         records, graph = np.empty(len(images), fields[: 1 + self.patches]), self._graph
-        shape = tuple(graph.inputs[0].shape)
+        shape, device = tuple(graph.inputs[0].shape), placement.device()
 
         def fill(start: int) -> None:
             x = np.asarray(images[start : start + shape[0]], np.float32)
-            outputs = graph(tf.constant(np.resize(x, shape)))
-            features, patches = (part.numpy()[: len(x)] for part in outputs)
+            with tf.device(device):  # A thread does not inherit it.
+                outputs = graph(tf.constant(np.resize(x, shape)))
+            features, patches = (output.numpy()[: len(x)] for output in outputs)
             records["features"][start : start + len(x)] = features
             if self.patches:
                 records["patches"][start : start + len(x)] = patches.reshape(-1, *self.shape)
@@ -123,7 +124,9 @@ class Embedder:
 
     @property
     def _sizes(self) -> BackboneOutput:
-        return BackboneOutput(*(tuple(part.shape[1:]) for part in self._graph.structured_outputs))
+        return BackboneOutput(
+            *(tuple(output.shape[1:]) for output in self._graph.structured_outputs)
+        )
 
     @functools.cached_property
     def _graph(self) -> Any:
@@ -135,7 +138,7 @@ class Embedder:
                 as_network_input(output, False), tf.reshape(levels, output.patches.shape)
             )
 
-        size = _ON_A_GPU if tf.config.get_visible_devices("GPU") else 1
+        size = _ON_A_GPU if placement.is_on_gpu() else 1
         self.backbone.check()
         graph = tf.function(record, jit_compile=self.backbone.compiles(), autograph=False)
         return graph.get_concrete_function(tf.TensorSpec((size, *self.backbone.size, 3)))

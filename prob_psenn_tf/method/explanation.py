@@ -9,15 +9,19 @@ Place = tuple[int, int]
 
 
 def choose(
-    distances: np.ndarray, probabilities: np.ndarray, pictures: np.ndarray | None = None
+    distances: np.ndarray,
+    probabilities: np.ndarray,
+    pictures: np.ndarray | None = None,
+    answer: int | None = None,
 ) -> dict[str, list[Place]]:
     """Picks the three kinds of prototype from [N, c] distances.
 
-    If [N, c] `pictures` says that several look the same, only the nearest of them is picked.
+    If [N, c] `pictures` says that several look the same, only the nearest of them is picked. The
+    `answer` is the likeliest class by default.
     """
     # Far classes' probabilities underflow to zero; their distances still order them.
     ranking = np.lexsort((distances.mean(axis=0), -probabilities))
-    predicted = int(probabilities.argmax())
+    predicted = int(probabilities.argmax()) if answer is None else answer
     rivals = [int(label) for label in ranking if label != predicted][:RIVALS]
 
     def nearest_first(label: int) -> list[Place]:

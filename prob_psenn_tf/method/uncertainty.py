@@ -36,16 +36,20 @@ NAMES = tuple(field.name for field in dataclasses.fields(Uncertainty))
 
 def all_five(d: tf.Tensor, reference: Sequence[np.ndarray]) -> dict[str, tf.Tensor]:
     """`reference[i]` holds, sorted, the mean distances of class i's training images to class i."""
-    d = tf.cast(d, tf.float64)
-    f, mean = head.predictions(d), head.prediction(d)
-    total, aleatoric = entropy(mean), tf.reduce_mean(entropy(f), axis=1)
+    predicted = tf.argmax(head.prediction(tf.cast(d, tf.float64)), axis=1)
     return {
-        "total": total,
-        "aleatoric": aleatoric,
-        "epistemic": tf.nn.relu(total - aleatoric),
-        "explanation_aleatoric": explanation_aleatoric(d, tf.argmax(mean, axis=1)),
+        **predictive(d),
+        "explanation_aleatoric": explanation_aleatoric(d, predicted),
         "explanation_epistemic": explanation_epistemic(d, reference),
     }
+
+
+def predictive(d: tf.Tensor) -> dict[str, tf.Tensor]:
+    """The three uncertainties of the prediction (Sec. 3.2)."""
+    d = tf.cast(d, tf.float64)
+    total = entropy(head.prediction(d))
+    aleatoric = tf.reduce_mean(entropy(head.predictions(d)), axis=1)
+    return {"total": total, "aleatoric": aleatoric, "epistemic": tf.nn.relu(total - aleatoric)}
 
 
 def entropy(p: tf.Tensor) -> tf.Tensor:

@@ -35,10 +35,7 @@ def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
         "ink": result.pop("ink", False),
         "decoding": FIRST_DECODING if is_first else {},
     }
-    result["columns"] = {
-        "names": result.pop("column_names", []),
-        "origin": result.pop("origin", []),
-    }
+    result["columns"] = {"names": [], "origin": []}
     result.pop("cycle_weight", None)
     if "decoder" in result and result["decoder"] is None:  # Parts had the paper's arguments too.
         for name in ("decoder", "rec_weight", "rec_reduction", "novelty_from_inputs"):
@@ -74,4 +71,16 @@ def _from_format_2(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         renamed.pop("outdated.calibration", None)
     elif "outdated.novelty" in renamed:
         renamed["outdated.calibration"] = renamed["outdated.novelty"]
+    if "calibration.labels" in renamed and "calibration.seen" not in renamed:
+        # It did not know where its answers came from.
+        count = len(renamed["calibration.labels"])
+        renamed["calibration.probabilities"] = np.empty((count, 0), np.float32)
+        for name in ("own", "rival"):
+            renamed[f"calibration.cautious_{name}"] = renamed[f"calibration.{name}"]
+        for name, kind in (("seen", "?"), ("corrected", "?"), ("ids", "S1"), ("group_names", "S1")):
+            renamed[f"calibration.{name}"] = np.zeros(count, kind)
+    if "novelty.class_means" in renamed:
+        renamed.setdefault("novelty.narrowing", np.empty(0))
+    if "seen.digests" in renamed:
+        renamed.setdefault("seen.calibrated", np.empty(0, np.uint64))
     return renamed

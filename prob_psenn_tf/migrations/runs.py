@@ -27,7 +27,7 @@ _FIRST_RECOMMENDED = {
 
 _FIRST_CONVENTIONS = {"finds_tables": False, "natural_order": False, "decoding": FIRST_DECODING}
 _CONVENTIONS: dict[str, Settings] = {
-    "stable": {},
+    "stable": {"joins_copies": False},
     "usual": {"split_by": "pixels", **_FIRST_CONVENTIONS},
     "by_size": {"split_by": "resized_pixels", **_FIRST_CONVENTIONS},
 }
@@ -74,7 +74,8 @@ def meanings(stored: Settings, settings: Settings, defaults: Settings) -> Iterat
     if stored.get("format_version", 3) >= 3:
         return
     yield settings
-    yield (settings := {"degraded": 0.0} | settings)
+    added = {"degraded": 0.0, "class_shares": None}
+    yield (settings := {name: added[name] for name in added if name in defaults} | settings)
     yield _changed(defaults) | settings
     if "parts" in defaults:  # Frozen features had a trained head.
         yield {**settings, "parts": None}

@@ -14,13 +14,18 @@ from numpy.typing import ArrayLike
 from prob_psenn_tf import checks, files, forks, inputs, notices
 from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.assessment import Assessment
+from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.decisions.promise import Promise
+from prob_psenn_tf.decisions.scaling import Scaling
+from prob_psenn_tf.decisions.shares import ByClass
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
 from prob_psenn_tf.inputs.kind import Inputs, in_own_pixels, rescale
@@ -36,12 +41,8 @@ from prob_psenn_tf.serving import exporting, functional, suffixes
 from prob_psenn_tf.text import printable
 
 _NOTHING_HELD_OUT = (
-    "`abstain_rate`, `error_rate` and `coverage` need a Prob-PSENN with held-out scores. Train one "
-    'with `preset="recommended"`, or with `held_out=3000`.'
-)
-_NO_LABELS = (
-    "`error_rate` and `coverage` need held-out images with labels, and this model kept none. Train "
-    "it again, or call model.fit_reference(data.train, held_out=data.validation)."
+    "`abstain_rate`, `error_rate`, `coverage` and `sensitivity` need a Prob-PSENN with held-out "
+    'scores. Train one with `preset="recommended"`, or with `held_out=3000`.'
 )
 
 
@@ -71,6 +72,9 @@ class Classifier(TermModel):
     """The arguments that are layers, and kept as attributes of the same names."""
 
     assessed_at_a_time = 256
+
+    scaling = Scaling()
+    """What calibrates the probabilities of a model with prototypes."""
 
     def __init__(
         self,
@@ -152,6 +156,10 @@ class Classifier(TermModel):
         """Has a model that trained on a table's centred vectors take the table itself."""
         assert isinstance(self.kind, inputs.Vectors)
         self.columns, self.kind = columns, dataclasses.replace(self.kind, columns=columns)
+        self.forget_graphs()
+
+    def forget_graphs(self) -> None:
+        """After a change to anything but a weight that they compute with."""
         self.graphs.clear()
         self.train_function = self.test_function = self.predict_function = None
 
@@ -208,6 +216,7 @@ class Classifier(TermModel):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
     ) -> Assessment:
         """Answers for arrays, PIL images or paths, with whatever uncertainties the model has.
 
@@ -217,9 +226,12 @@ class Classifier(TermModel):
             error_rate: The most that may be wrong of the answers that are given.
             coverage: How often a shortlist must hold the true class.
             per_class: Whether those two must hold for each class.
+            sensitivity: For some classes, the least share that must be found, as {"ill": 0.9}.
         """
         self.check_reference()
-        return self.assessment(images, Promise(abstain_rate, error_rate, coverage, per_class))
+        return self.assessment(
+            images, Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
+        )
 
     def check_reference(self) -> None:
         """Refuses to assess if something that the uncertainties need is missing."""
@@ -227,9 +239,9 @@ class Classifier(TermModel):
     def assessment(self, images: Inputs, promise: Promise) -> Assessment:
         policy, images = self.policy(promise), self.kind.listed(images)
         answers = self.run(self.answers, images, self.assessed_at_a_time)
-        if answers.box is not None:
-            box = in_own_pixels(answers.box, self.kind.shape, self.kind.sizes(images))
-            answers = answers._replace(box=box)
+        if answers.boxes is not None:
+            sizes = self.kind.sizes(images)[:, None]
+            answers = answers._replace(boxes=in_own_pixels(answers.boxes, self.kind.shape, sizes))
         assessment = Assessment.of(answers, tuple(self.class_names), policy)
         if assessment.warning:
             notices.warn(assessment.warning)
@@ -242,12 +254,12 @@ class Classifier(TermModel):
         fitted = self.reference.fitted
         if not (fitted.calibration or CalibrationSet in fitted.outdated):
             raise InputError(_NOTHING_HELD_OUT)
-        if not self.reference.current(CalibrationSet).count and promise.needs_labels:
-            raise InputError(_NO_LABELS)
+        self.reference.current(CalibrationSet)
         return self.graphs.once(self._policy, promise)
 
     def _policy(self, promise: Promise) -> Policy:
-        return Policy.of(promise, self.reference.current(CalibrationSet), tuple(self.class_names))
+        calibration, shares = self.reference.current(CalibrationSet), self.scaling.stated_shares
+        return Policy.of(promise, calibration, tuple(self.class_names), shares)
 
     def loss_terms(self, images: Inputs, labels: ArrayLike) -> Terms:
         """Returns each unweighted loss term, per example, as `evaluate` computes it."""
@@ -261,7 +273,10 @@ class Classifier(TermModel):
             pair = checked(self.kind, self.class_names, *unseen[:2])
             kwargs["validation_data"] = (*pair, *unseen[2:])
         forks.check()
-        return super().fit(*checked(self.kind, self.class_names, x, y), *args, **kwargs)
+        history = super().fit(*checked(self.kind, self.class_names, x, y), *args, **kwargs)
+        if isinstance(x, np.ndarray | LazyImages):
+            self.reference.remember(Seen.of(Split(x, np.zeros(len(x), int))))
+        return history
 
     def evaluate(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
         forks.check()
@@ -310,6 +325,7 @@ class Classifier(TermModel):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
         **kwargs: Any,
     ) -> None:
         """Writes a .tflite for LiteRT, or a folder with a SavedModel that needs TensorFlow alone.
@@ -319,7 +335,7 @@ class Classifier(TermModel):
         """
         self.check_weights()
         format = format or suffixes.format_of(filepath)
-        promise = Promise(abstain_rate, error_rate, coverage, per_class)
+        promise = Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
         if format in exporting.FORMATS and not (args or kwargs):
             exporting.write(self.served(promise), filepath, format)
         elif promise:
@@ -331,6 +347,9 @@ class Classifier(TermModel):
             with files.replacing(filepath) as new:
                 super().export(os.fspath(new), format, False, *args, **kwargs)
         if verbose is not False:
+            policy = self.policy(promise)
+            for sentence in (*policy.sensitivities, *policy.notes) if policy else ():
+                print(printable(sentence))
             print(f"Exported to {printable(filepath)}")
 
     def served(self, promise: Promise) -> exporting.Served:

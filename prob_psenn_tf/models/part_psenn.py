@@ -101,7 +101,7 @@ class PartPSENN(PrototypeClassifier):
         places = self.distance.located(shown, r)[0]  # [B, c, K]
         patches, codes = (tf.gather(every, places, batch_dims=1) for every in (x, z))
         matched = tf.concat([self.encoder.layers[0].directions(patches), codes[..., -2:]], axis=-1)
-        d = self.distance.at(matched, r) if training else self.phi(z, r)
+        d = self.scaling.shifted(self.distance.at(matched, r) if training else self.phi(z, r))
         own = _as_prototype(tf.gather(matched, y, batch_dims=1))
         log_p = own_layers.of(self.prototypes).log_prob(own) / self.latent_dim
         return head.prediction(d), {
@@ -115,7 +115,8 @@ class PartPSENN(PrototypeClassifier):
         z, r = self.encoder(x), self.prototype_sets()
         terms, (places, gaps) = self.distance.terms(z, r), self.distance.located(z, r)
         d = tf.reduce_sum(terms, axis=-1)
-        own_places = tf.gather(places, tf.argmax(head.prediction(d), axis=1), batch_dims=1)
+        labels = tf.argmax(head.prediction(self.scaling.shifted(d)), axis=1)
+        own_places = tf.gather(places, labels, batch_dims=1)
         return Comparison(
             codes=_as_prototype(tf.gather(z, own_places, batch_dims=1)),
             features=weighted_mean(x),
@@ -132,14 +133,13 @@ class PartPSENN(PrototypeClassifier):
             strengths=unit * statistics.limits - answers.matches.terms
         )
 
-        labels = tf.argmax(answers.probabilities, axis=1)
-        own = PartMatches(*(tf.gather(every, labels, batch_dims=1) for every in matches))
-        is_found = own.gaps <= tf.gather(statistics.limits, labels)
-        strongest = tf.argmax(tf.where(is_found, own.strengths, -1e9), axis=1)
-        place = tf.gather(own.places, strongest, batch_dims=1)
-        box = tf.gather(self.distance.boxes(self.kind.shape), place)
-        box = tf.where(tf.reduce_any(is_found, axis=1, keepdims=True), box, np.nan)
-        return answers._replace(matches=matches, box=box)
+        is_found = matches.gaps <= statistics.limits
+        strongest = tf.argmax(tf.where(is_found, matches.strengths, -1e9), axis=-1)  # [B, c]
+        is_strongest = tf.one_hot(strongest, self.distance.parts, dtype=tf.int32)
+        places = tf.reduce_sum(is_strongest * matches.places, axis=-1)
+        boxes = tf.gather(self.distance.boxes(self.kind.shape), places)
+        boxes = tf.where(tf.reduce_any(is_found, axis=-1, keepdims=True), boxes, np.nan)
+        return answers._replace(matches=matches, boxes=boxes)
 
     def explainer(self) -> Explainer:
         """Its phi compares codes that are laid out as prototypes."""

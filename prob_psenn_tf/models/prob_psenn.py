@@ -125,7 +125,7 @@ class ProbPSENN(PrototypeClassifier, AutoencodingClassifier):
         self, x: tf.Tensor, y: tf.Tensor, z: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, Terms]:
         r = self.prototype_sets(training)  # [N, c, l]
-        d = self.phi(z, r)  # [B, N, c]
+        d = self.scaling.shifted(self.phi(z, r))  # [B, N, c]; the paper shifts nothing.
         log_p = own_layers.of(self.prototypes).log_prob(z)  # [B, c]
         return head.prediction(d), {
             "nll": loss.nll(d, y),

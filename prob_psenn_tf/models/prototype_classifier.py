@@ -1,7 +1,7 @@
 """What the paper's model and the model with parts share: they answer from sampled prototypes."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import keras
@@ -15,13 +15,18 @@ from prob_psenn_tf.data import Split
 from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.promise import Promise
+from prob_psenn_tf.decisions.scaling import Scaling
+from prob_psenn_tf.decisions.shares import ByClass
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.extensions import own_layers
+from prob_psenn_tf.fitted import answering, fresh
+from prob_psenn_tf.fitted.answering import calibrated
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
 from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.fitted.state import Fitted
 from prob_psenn_tf.fitted.survey import Survey, as_split, survey
 from prob_psenn_tf.inputs.checking import labels_from
@@ -53,6 +58,7 @@ class PrototypeClassifier(EncodingClassifier):
         inference_samples: int,
         int_floor: float | None,
         seed: int | None,
+        scaling: Mapping[str, Sequence[float]] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(num_classes, term_weights, **kwargs)
@@ -60,6 +66,7 @@ class PrototypeClassifier(EncodingClassifier):
         checks.at_least(2, inference_samples=inference_samples)  # U_A needs a variance.
         self.train_samples, self.inference_samples = int(train_samples), int(inference_samples)
         self.int_floor, self.seed = int_floor, seed
+        self.scaling = Scaling(**{name: tuple(x) for name, x in (scaling or {}).items()})
         self.seed_generator = keras.random.SeedGenerator(seed)
         self.assessed_at_a_time = uncertainty.inputs_at_a_time(inference_samples, num_classes)
 
@@ -132,27 +139,14 @@ class PrototypeClassifier(EncodingClassifier):
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
         z = self.encoder(x, training=training)
-        return head.prediction(self.phi(z, self.prototype_sets(training)))
+        return head.prediction(calibrated(self.phi(z, self.prototype_sets(training)), self.scaling))
 
     def logits(self, images: tf.Tensor) -> tf.Tensor:
-        return head.log_prediction(self._distances(images))
+        return head.log_prediction(calibrated(self._distances(images), self.scaling))
 
     def answers(self, images: tf.Tensor) -> Answers:
-        codes, features, d, matches = self.compare(self.to_network(images))
-        mean_distances, fitted = tf.reduce_mean(d, axis=1), self.reference.fitted
-        scores = uncertainty.all_five(d, fitted.distances.by_class) if fitted.distances else {}
-        larger_term = None
-        if fitted.novelty:
-            terms = fitted.novelty.terms(features, mean_distances)
-            scores["novelty"], larger_term = tf.reduce_sum(terms, axis=1), tf.argmax(terms, axis=1)
-        return Answers(
-            probabilities=head.prediction(d),
-            logits=head.log_prediction(d),
-            scores=scores,
-            codes=codes,
-            nearest_distance=tf.reduce_min(mean_distances, axis=1),
-            larger_novelty_term=larger_term,
-            matches=matches,
+        return answering.answers(
+            self.compare(self.to_network(images)), self.reference.fitted, self.scaling
         )
 
     def _distances(self, images: tf.Tensor) -> tf.Tensor:
@@ -160,12 +154,13 @@ class PrototypeClassifier(EncodingClassifier):
 
     def _summary(self, images: tf.Tensor) -> Summary:
         codes, features, d, _ = self.compare(self.to_network(images))
-        return Summary(codes, features, head.prediction(d), uncertainty.mean_distances(d))
+        p = head.prediction(calibrated(d, self.scaling))
+        return Summary(codes, features, p, uncertainty.mean_distances(d))
 
     def _slopes(self, images: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
             tape.watch(images)
-            margin = self.logits(images) * direction
+            margin = head.log_prediction(self._distances(images)) * direction
         return tape.gradient(margin, images)
 
     # Uncertainties and explanations: Secs. 3.2 to 3.4. Novelty and abstention are ours.
@@ -197,10 +192,11 @@ class PrototypeClassifier(EncodingClassifier):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
     ) -> Decision:
         """Says which images to set aside, for an abstention rate or an `error_rate`."""
         self.reference.current(Novelty)
-        promise = Promise(abstain_rate, error_rate, coverage, per_class)
+        promise = Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
         if not (decision := self.assessment(images, promise).decision):
             raise InputError("A decision needs `abstain_rate` or `error_rate`. Give one of them.")
         return decision
@@ -213,9 +209,12 @@ class PrototypeClassifier(EncodingClassifier):
         error_rate: float | None = None,
         coverage: float | None = None,
         per_class: bool = False,
+        sensitivity: ByClass | None = None,
     ) -> Explanation:
         """Explains one array, PIL image or path, with what `assess` decides for it."""
-        return self.explanation(image, Promise(abstain_rate, error_rate, coverage, per_class))
+        return self.explanation(
+            image, Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
+        )
 
     def explainer_with(self, phi: Distance, decode: Callable[..., np.ndarray] | None) -> Explainer:
         def slopes(*arguments: np.ndarray) -> np.ndarray:
@@ -228,6 +227,7 @@ class PrototypeClassifier(EncodingClassifier):
             kind=self.kind,
             sets=self.graphs.once(self.prototype_sets).numpy(),
             phi=phi,
+            scaling=self.scaling,
             fitted=self.reference.fitted,
             decoder=decode,
             assess=self.assess,
@@ -259,7 +259,8 @@ class PrototypeClassifier(EncodingClassifier):
         again, and names what it cannot.
         """
         before = self.reference.fitted if self.reference.is_stale else Fitted()
-        found = self._survey(images, labels)
+        self._check_held_out(held_out, images)
+        found = self.survey(images, labels)
         entries: list[Any] = [Distances.fit(found.labels, found.mean_distances)]
         if held_out is not None:
             entries += self._novelty_entries(found, held_out)
@@ -286,7 +287,34 @@ class PrototypeClassifier(EncodingClassifier):
         """
         if self.reference.is_stale:
             return self.fit_reference(images, labels, held_out=held_out)
-        self.reference.add(*self._novelty_entries(self._survey(images, labels), held_out))
+        self._check_held_out(held_out, images)
+        self.reference.add(*self._novelty_entries(self.survey(images, labels), held_out))
+
+    def calibrate(
+        self, data: Any, *, groups: ArrayLike | None = None, unseen: bool = False
+    ) -> None:
+        """Renews every threshold from labelled examples that the model has never seen.
+
+        With independent examples from the source of the inputs to come, the promises are then
+        guarantees. No weight and no probability changes.
+
+        Args:
+            data: A `Split` whose labels are this model's, or anything that `fit` takes, which is
+                used whole. A class that the model does not have counts as an error.
+            groups: For data given in Python, one for each example.
+            unseen: Vouches that the examples are new, for a model's file that cannot tell.
+        """
+        novelty, fitted = self.reference.current(Novelty), self.reference.fitted
+        if Seen in fitted.left_out and not unseen:
+            raise InputError(fresh.CANNOT_TELL)
+        split = fresh.labelled(data, groups, self.kind, self.class_names)
+        fresh.check(split, self.kind, fitted.seen)
+        self.reference.add(self._calibration(novelty, split))
+        self.reference.remember(Seen(np.empty(0, np.uint64), Seen.of(split).digests))
+
+    def set_scaling(self, scaling: Scaling) -> None:
+        self.scaling = scaling
+        self.forget_graphs()
 
     def keep_examples(
         self, split: Split, at_most: int = 2000, thumbnails: bool = True, *, inputs: Any = None
@@ -297,24 +325,45 @@ class PrototypeClassifier(EncodingClassifier):
         """
         self.reference.add(*self._examples(split, at_most, thumbnails, inputs))
 
-    def _survey(self, images: Split | Inputs, labels: ArrayLike | None) -> Survey:
+    def survey(self, images: Split | Inputs, labels: ArrayLike | None) -> Survey:
         if isinstance(images, Split):
             images, labels = images.images, images.labels
         return survey(self.summarise, self.class_names, self.kind.batch(images), labels)
 
+    def _check_held_out(self, held_out: Split | Inputs | None, train: Split | Inputs) -> None:
+        if held_out is None or isinstance(held_out, tf.data.Dataset):
+            return
+        fitted, seen = self.reference.fitted, self.reference.fitted.seen
+        trained_on_all = fitted.calibration and fitted.calibration.out_of_fold
+        if Seen in fitted.left_out and trained_on_all and isinstance(held_out, Split):
+            raise InputError(fresh.CANNOT_TELL)
+        if not isinstance(train, tf.data.Dataset):
+            seen = Seen.of(fresh.comparable(train, self.kind)).joined(seen)
+        fresh.check(held_out, self.kind, seen)
+
     def _novelty_entries(self, found: Survey, held_out: Split | Inputs) -> list[Any]:
-        labels, mean_distances = (x[found.is_sampled] for x in (found.labels, found.mean_distances))
-        novelty = Novelty.fit(labels, found.features, mean_distances, not self.kind.is_drawn)
-        unseen = self.summarise(held_out.images if isinstance(held_out, Split) else held_out)
-        scores = novelty.terms(unseen.features, unseen.mean_distances).numpy().sum(axis=1)
+        novelty = found.novelty(of_inputs=not self.kind.is_drawn)
         if isinstance(held_out, Split):
-            split = dataclasses.replace(
-                held_out, labels=labels_from(self.class_names, held_out.labels)
-            )
-            return [novelty, CalibrationSet.of(split, unseen.probabilities, scores, False)]
-        earlier = None if self.reference.is_stale else self.reference.fitted.calibration
-        calibration = earlier or CalibrationSet.unlabelled(scores)
-        return [novelty, dataclasses.replace(calibration, familiar=scores)]
+            labels = labels_from(self.class_names, held_out.labels)
+            return [
+                novelty,
+                self._calibration(novelty, dataclasses.replace(held_out, labels=labels)),
+            ]
+        earlier = Fitted() if self.reference.is_stale else self.reference.fitted
+        if earlier.novelty and earlier.calibration and earlier.calibration.count:
+            # The labelled answers' scores must stay on the scale of the new threshold.
+            scores = self.scored(earlier.novelty, held_out)[1]
+            return [dataclasses.replace(earlier.calibration, familiar=scores)]
+        return [novelty, CalibrationSet.unlabelled(self.scored(novelty, held_out)[1])]
+
+    def _calibration(self, novelty: Novelty, split: Split) -> CalibrationSet:
+        return CalibrationSet.of(split, *self.scored(novelty, split.images))
+
+    def scored(self, novelty: Novelty, images: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Their probabilities, and their scores by a `novelty` that need not be the model's yet."""
+        summary = self.summarise(images)
+        terms = novelty.terms(summary.features, summary.mean_distances)
+        return summary.probabilities, terms.numpy().sum(axis=1)
 
     def _examples(
         self, split: Split, at_most: int, thumbnails: bool, inputs: Any = None
@@ -328,4 +377,5 @@ class PrototypeClassifier(EncodingClassifier):
 
     def get_config(self) -> dict[str, Any]:
         names = ("train_samples", "inference_samples", "int_floor", "seed")
-        return super().get_config() | {name: getattr(self, name) for name in names}
+        own = {name: getattr(self, name) for name in names}
+        return super().get_config() | own | {"scaling": dataclasses.asdict(self.scaling)}

@@ -1,6 +1,7 @@
 """Keeps a model's fitted state with its weights, and notices when those change."""
 
 import contextlib
+import dataclasses
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from prob_psenn_tf import files, forks, notices
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.fitted.state import NAMES, Fitted, NotFittedError
 from prob_psenn_tf.migrations import models as migrations
 
@@ -67,6 +69,10 @@ class Reference(keras.layers.Layer):
                 f"The weights have changed, so these are missing until they are fitted again: "
                 f"{', '.join(lost)}. {_FIT_THEM_ALL}"
             )
+
+    def remember(self, seen: Seen) -> None:
+        """Adds to the examples that the model has seen, which no change of the weights outdates."""
+        self.fitted = dataclasses.replace(self.fitted, seen=seen.joined(self.fitted.seen))
 
     def save_examples(self, path: Path, force: bool = False) -> None:
         """Writes what the model's own file leaves out, and keeps whatever else `path` has of it."""

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import keras
 import tensorflow as tf
 
-from prob_psenn_tf import checks
+from prob_psenn_tf import checks, placement
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.checking import class_indices
 from prob_psenn_tf.models import replicas
@@ -44,6 +44,8 @@ class TermModel(keras.Model):
         is_half = any(layer.compute_dtype == "float16" for layer in _layers_in(self))
         if is_half and optimizer and not isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
             optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
+        if kwargs.get("jit_compile", "auto") == "auto":
+            kwargs["jit_compile"] = placement.jit_compile()
         super().compile(optimizer=optimizer, **{"metrics": ["accuracy"], **kwargs})
 
     def compile_from_config(self, config: dict[str, Any]) -> None:

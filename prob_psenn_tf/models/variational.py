@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from prob_psenn_tf.answers import Answers
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.fitted.answering import calibrated
 from prob_psenn_tf.method import head
 from prob_psenn_tf.method.uncertainty import entropy
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
@@ -95,6 +96,7 @@ class VariationalPSENN(ProbPSENN):
         mean, log_scale = self.code_gaussians(self.to_network(images))
         z = mean[:, None] + tf.exp(log_scale)[:, None] * self.code_noise  # [B, M, l]
         d = self.phi(tf.reshape(z, (-1, self.latent_dim)), self.prototype_sets())
+        d = calibrated(d, self.scaling)
         p = tf.reshape(head.prediction(tf.cast(d, tf.float64)), (-1, z.shape[1], self.num_classes))
         answers = super().answers(images)
         return answers._replace(scores=answers.scores | encoding_uncertainty(p))

@@ -85,6 +85,7 @@ class Findings:
         """The lines of the CSV."""
         own, assessment, classes = self.collection, self.assessment, self.model.class_names
         predicted, columns = assessment.labels, assessment.columns()
+        confidence = assessment.confidence
         columns.pop("box", None)  # Prepared inputs have lost their files' sizes.
         for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
             row = {
@@ -92,7 +93,7 @@ class Findings:
                 "split": str(own.splits[i]),
                 "label": "" if own.labels is None else classes[own.labels[i]],
                 "prediction": classes[predicted[i]],
-                "probability": f"{assessment.probabilities[i].max():.4f}",
+                "probability": f"{confidence[i]:.4f}",
                 "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",
                 "duplicate_of": "" if first == i else own.names[first],
             }

@@ -117,7 +117,9 @@ def _item(
         "label": None if own.labels is None else int(own.labels[index]),
         "trained": bool(found.trained[index]),
         "picture": thumbnails.add(index, lambda: own.images[index]),
-        "top": [[int(i), round(float(p[i]), 6)] for i in np.argsort(-p, kind="stable")[:3]],
+        "top": [
+            [int(i), round(float(p[i]), 6)] for i in found.assessment.classes_in_order(index)[:3]
+        ],
         "scores": [float(f"{values[index]:.6g}") for values in scores.values()],
     }
     if not np.isnan(suspicion := float(found.suspicion[index])):

@@ -52,9 +52,7 @@ def explained(
 
     def one(index: int) -> Json:
         terms, places, gaps, strengths = (values[index] for values in every_match)
-        answer, rival = np.argsort(-found.assessment.probabilities[index], kind="stable")[
-            :2
-        ].tolist()
+        answer, rival = found.assessment.classes_in_order(index)[:2].tolist()
         shown, there = [answer, rival], part_matches.found_parts(fitted, gaps)
         shown += [] if labels is None or labels[index] in shown else [int(labels[index])]
 

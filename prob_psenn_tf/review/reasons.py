@@ -82,7 +82,9 @@ def _by_sampled_prototypes(
         return [[example(k), _short(near[k])] for k in others[:NEIGHBOURS]]
 
     def one(index: int, d: np.ndarray) -> Json:
-        kinds = choose(d, found.assessment.probabilities[index], stand_ins)
+        kinds = choose(
+            d, found.assessment.probabilities[index], stand_ins, int(found.assessment.labels[index])
+        )
         places = kinds["evidence"] + kinds["counter_arguments"]
         if (own := _label(found, index)) and own[0] not in (label for _, label in places):
             places += [(int(n), own[0]) for n in d[:, own[0]].argsort()[:RIVALS]]

@@ -8,6 +8,7 @@ from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.fitted import whitening
 
 FOLDS = 5
@@ -19,11 +20,12 @@ def from_calibration(
     calibration: CalibrationSet, keys: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `suspicions`: out of fold where the model trained on an example, and else its own."""
-    own = CalibrationSet.of(Split(labels, labels), probabilities, np.zeros(len(labels)), False)
+    own = CalibrationSet.of(Split(labels, labels), probabilities, np.zeros(len(labels)))
     suspicion, rivals = own.suspicion, own.rivals
     tried = {
         pair: row for row, pair in enumerate(zip(calibration.keys, calibration.labels, strict=True))
     }
+    tried = {pair: row for pair, row in tried.items() if not calibration.seen[row]}
     rows = np.array([tried.get(pair, -1) for pair in zip(keys, labels, strict=True)])
     suspicion[rows >= 0] = calibration.suspicion[rows[rows >= 0]]
     rivals[rows >= 0] = calibration.rivals[rows[rows >= 0]]
@@ -43,16 +45,19 @@ def suspicions(
         groups: [n], equal within a group. They share a fold, or one would vouch for the other.
     """
     distances = _held_out_distances(features, labels, groups)
-    is_own = np.arange(distances.shape[1]) == labels[:, None]
-    own, others = distances[is_own], np.where(is_own, np.inf, distances)
-    judged = np.isfinite(own) & np.isfinite(others.min(axis=1))
-    suspicion = np.full(len(labels), np.nan)
+    rows, finite = np.arange(len(labels)), np.isfinite(distances)
+    judged = finite[rows, labels] & (finite.sum(axis=1) > 1)
+    suspicion, rivals = np.full(len(labels), np.nan), (labels + 1) % distances.shape[1]
     if judged.any():
-        margin = own[judged] - others[judged].min(axis=1)
-        unit = np.median(np.abs(margin)) / _USUAL_LEAD + 1e-12
-        heat = temperature.of_distances(distances[judged, None] / unit, labels[judged]).value
-        suspicion[judged] = special.expit(margin / (unit * heat))
-    return suspicion, others.argmin(axis=1)
+        d, own = distances[judged], labels[judged]
+        counted = np.maximum(np.bincount(labels), 0.5) / len(labels)
+        shares = ClassShares(counted, counted)
+        d = d * _USUAL_LEAD / (np.median(np.diff(np.sort(d, axis=1)[:, :2])) + 1e-12)
+        d = d / temperature.of_distances(d[:, None], own, shares).value + shares.terms()
+        others = np.where(np.arange(d.shape[1]) == own[:, None], np.inf, d)
+        suspicion[judged] = special.expit(d[np.arange(len(d)), own] - others.min(axis=1))
+        rivals[judged] = others.argmin(axis=1)
+    return suspicion, rivals
 
 
 def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

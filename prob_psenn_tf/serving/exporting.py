@@ -50,23 +50,26 @@ class Served:
         answers = each_array(lambda values: values[:count], self.answers(padded))
 
         p, names = answers.probabilities, list(map(printable, self.class_names))
-        numbers = {**answers.scores, "probability": tf.reduce_max(p, axis=1)}
         abstain, reason = ~readable, tf.where(readable, "", UNREADABLE)
         labels, more = tf.argmax(p, axis=1), {}
         if self.policy:
             verdict = self.policy.apply(answers)
+            labels = verdict.labels
             if self.policy.novelty:
                 abstain |= verdict.abstain
                 reason = tf.where(abstain & readable, tf.gather(REASONS, verdict.reason), reason)
             if verdict.shortlist is not None:  # Nothing rules a class out for an unread input.
                 more["shortlist"] = verdict.shortlist | ~readable[:, None]
-        if answers.box is not None:
-            more["box"] = tf.where(readable[:, None], answers.box, np.nan)
+        if answers.boxes is not None:
+            box = tf.gather(answers.boxes, labels, batch_dims=1)
+            more["box"] = tf.where(readable[:, None], box, np.nan)
+        numbers = {**answers.scores, "probability": tf.gather(p, labels, batch_dims=1)}
         return {
             **more,
             **{k: tf.where(readable, tf.cast(v, tf.float32), np.nan) for k, v in numbers.items()},
             "probabilities": tf.where(readable[:, None], p, np.nan),
             "label": tf.where(readable, tf.gather(names, labels), ""),
+            "class_index": tf.where(readable, tf.cast(labels, tf.int32), -1),
             "abstain": abstain,
             "decision": tf.where(abstain, "abstain", "answer"),
             "reason": reason,
@@ -118,7 +121,7 @@ def _litert(served: Served, path: Path) -> None:
         columns = served.assess(images)
         return {
             k: columns[k]
-            for k in ("probabilities", "novelty", "abstain", "shortlist", "box")
+            for k in ("probabilities", "class_index", "novelty", "abstain", "shortlist", "box")
             if k in columns
         }
 

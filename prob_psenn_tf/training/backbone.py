@@ -19,7 +19,11 @@ def embedded(data: Dataset, embed: Embedder) -> Dataset:
         dataclasses.replace(split, images=embed(split.images))
         for split in (data.train, data.validation)
     )
-    return dataclasses.replace(data, train=train, validation=validation)
+    originals = {
+        name: dataclasses.replace(split, images=embed(split.images))
+        for name, split in data.originals.items()
+    }
+    return dataclasses.replace(data, train=train, validation=validation, originals=originals)
 
 
 def behind(embed: Embedder, head: M) -> M:

@@ -1,6 +1,5 @@
 """Which training images each step sees."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -8,21 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data.dataset import Dataset, Split
-from prob_psenn_tf.data.splits import by_groups
+from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.training.schedule import Schedule
-
-
-def hold_out(split: Split, at_most: int) -> tuple[Split, Split]:
-    """Returns the images to train on, and those to set the abstention threshold with."""
-    held = by_groups.held_out(split.labels, split.groups if split.is_grouped else None, at_most)
-    return split.take(~held) if held.any() else split, split.take(held)
-
-
-def without_held_out(data: Dataset, at_most: int) -> tuple[Dataset, Split]:
-    """The data that a run trains on, and the training images that it keeps back for abstention."""
-    kept, held_out = hold_out(data.train, at_most)
-    return dataclasses.replace(data, train=kept), held_out
 
 
 def order(images: int, length: int, seed: int, epoch: int) -> np.ndarray:

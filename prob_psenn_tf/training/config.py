@@ -22,6 +22,7 @@ from prob_psenn_tf.data.dataset import SPLITS
 from prob_psenn_tf.data.images import scale
 from prob_psenn_tf.data.request import Columns, Conventions, Request
 from prob_psenn_tf.data.storage import cache
+from prob_psenn_tf.decisions import shares
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.schedule import Schedule
 
@@ -63,6 +64,8 @@ class Config:
 
     model: ClassVar[str]
     revision: ClassVar[int] = 1
+    on_frozen_features: ClassVar[Mapping[str, Any]] = {}
+    """The settings that stand for this model with the photos and embeddings presets."""
 
     dataset: str = setting(
         "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder, a CSV or an .npz."
@@ -223,6 +226,9 @@ _UNUSED = (
     ("variational", False),
     ("kl_weight", 0.05),
     ("degraded", 0.0),
+    ("class_shares", None),
+    ("point_prototypes", False),
+    ("folds", None),
 )
 """Options that are off. They do not count in an identity, so adding one renames no run."""
 
@@ -268,7 +274,17 @@ def register_model(config: type[C]) -> type[C]:
     return config
 
 
-_AFTER_TRAINING = ("fit_mixtures", "calibrate", "redraw", "exemplars", "thumbnails", "parts")
+_FOR_THE_HEAD = (
+    "folds",
+    "class_shares",
+    "point_prototypes",
+    "fit_mixtures",
+    "calibrate",
+    "redraw",
+    "exemplars",
+    "thumbnails",
+    "parts",
+)
 
 
 @register_model
@@ -294,6 +310,15 @@ class ProbPSENNConfig(EncoderConfig):
     fit_mixtures: bool = setting(False, "Train one Gaussian a class, then fit `components` by EM.")
     calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
     redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")
+    class_shares: str | None = setting(
+        None,
+        "How common each class is among the inputs to come: training, equal, or as ill:0.01. With "
+        "none, the paper's model is left as it trained.",
+    )
+    point_prototypes: bool = setting(False, "Give a head on frozen features points, as PSENN has.")
+    folds: int | None = setting(
+        None, "To cross-validate a head on frozen features in. Usually 5.", minimum=2
+    )
     exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
     thumbnails: bool = setting(True, "Keep those examples' pictures in the run folder.")
     parts: int | None = setting(
@@ -302,6 +327,14 @@ class ProbPSENNConfig(EncoderConfig):
         "to compare whole images instead, or none to train an autoencoder with the paper's loss.",
         minimum=-1,
     )
+
+    def __post_init__(self) -> None:
+        if self.class_shares is not None:
+            text = shares.spelled("class_shares", self.class_shares)
+            object.__setattr__(self, "class_shares", text)
+        if self.point_prototypes and self.parts is None:
+            raise InputError('`point_prototypes` needs `preset="photos"` or embeddings. Use one.')
+        super().__post_init__()
 
     @property
     def is_cross_validated(self) -> bool:
@@ -319,7 +352,7 @@ class ProbPSENNConfig(EncoderConfig):
         layer = gaussians = GaussianPrototypes(**{name: arguments.pop(name) for name in names})
         if (components := 1 if self.fit_mixtures else self.components) > 1:
             layer = MixturePrototypes(components, gaussians)
-        for name in ("components", "variational", "kl_weight", *_AFTER_TRAINING):
+        for name in ("components", "variational", "kl_weight", *_FOR_THE_HEAD):
             del arguments[name]
         if data.holds_vectors:  # REC counts relative to their variance, as their unit is arbitrary.
             arguments["rec_weight"] /= variance(data.train.images)

@@ -9,7 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from prob_psenn_tf import forks, progress
+from prob_psenn_tf import forks, notices, progress
 from prob_psenn_tf.data import NAMES, Dataset, building, loading, resizing
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.request import NO_TEST, Columns
@@ -19,11 +19,12 @@ from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.networks import backbones
-from prob_psenn_tf.training import memory, presets, seeds
+from prob_psenn_tf.training import memory, preset_trial, presets, seeds
 from prob_psenn_tf.training.callbacks import KeepBest, ToTensorBoard
 from prob_psenn_tf.training.config import Config, EncoderConfig, from_dict
 from prob_psenn_tf.training.heads import choosing
 from prob_psenn_tf.training.heads.job import Job
+from prob_psenn_tf.training.presets import Choice
 
 _OWN_IMAGES = "<Dataset>"
 """The name of a dataset that is given as an object."""
@@ -50,8 +51,9 @@ def fit(
             labels, ids), as lists, arrays or pandas columns of paths, PIL images, RGB pixels or
             vectors; a DataFrame of files and labels; a batched `tf.data.Dataset`; or a dict with
             the keys of an .npz file.
-        preset: By default "paper" for a built-in dataset, "photos" for images of 128 pixels or
-            more, "recommended" for smaller ones, and "embeddings" for vectors.
+        preset: By default "paper" for a built-in dataset, "embeddings" for vectors, and
+            "photos" for images of 128 pixels or more. Smaller ones get "recommended", unless a
+            quick trial on them shows that "photos" is clearly better.
         groups: For data given in Python, one for each example. A group stays in one split.
         data_dir: As for `load_dataset`.
         verbose: As for `keras.Model.fit`.
@@ -68,6 +70,8 @@ def fit(
         model = fit("my_images", seed=0)
         print(model.explain("new.jpg", abstain_rate=0.05))
     """
+    if settings.get("class_shares", "") is None:
+        del settings["class_shares"]
     backbone = settings.get("backbone")
     if isinstance(backbone, keras.Model):
         settings["backbone"] = backbone.name
@@ -101,7 +105,7 @@ def train(
     if columns:
         model.take_columns(columns)
     if data.name not in NAMES or config.is_cross_validated:
-        model.reference.add(Seen.of(data.train, data.validation))
+        model.reference.remember(Seen.of(*(data.uncorrected(name).split for name in NO_TEST)))
     return model
 
 
@@ -124,37 +128,52 @@ def _resolve(
     settings: dict[str, Any],
     verbose: bool,
 ) -> tuple[Config, Dataset]:
-    def recipe(name: str, shape: Sequence[int] | None = None) -> Config:
-        chosen, why = (
-            (preset, "") if preset else presets.usual({**settings, "dataset": name}, shape)
-        )
-        if why and verbose:
-            print(f"Preset: {chosen}, as {why}.", file=sys.stderr)
-        return presets.resolve({**settings, "dataset": name, "preset": chosen})
-
     if groups is not None and isinstance(data, str | os.PathLike | Dataset):
         raise InputError(
             "`groups` is for data given in Python. Use `group_column` or `group_pattern`."
         )
+    shape: Sequence[int] | None
     if isinstance(data, str | os.PathLike):
-        config = recipe(loading.name_of(data))
-        return config, config.load(data_dir)
+        name, shape = loading.name_of(data), None
+    elif isinstance(data, Dataset):
+        name = data.name or _OWN_IMAGES
+        # Only files can be read again, at the size that they had.
+        shape = (data.side, data.side) if data.root and data.side else data.image_shape[:2]
+    else:
+        columns = from_dict(presets.translated(settings, preset)).request().columns
+        name, data = _OWN_IMAGES, in_memory.listed(data, groups, columns)
+        shape = data.items.shape[1:] if data.holds_vectors else loading.usual_size(data.items)
+    settings = {**settings, "dataset": name}
+
+    def loaded(preset: str) -> tuple[Config, Dataset]:
+        config = presets.resolve({**settings, "preset": preset})
+        return config, _dataset(data, config, data_dir)
+
+    choice = Choice(preset, "") if preset else presets.usual(settings, shape)
+    config, dataset = loaded(choice.preset)
+    if choice.is_open:
+        choice = preset_trial.chosen(dataset)
+        if choice.preset == "photos":
+            with notices.muted():  # These data have warned once.
+                config, dataset = loaded(choice.preset)
+    if choice.why and verbose:
+        print(f"Preset: {choice.preset}, as {choice.why}.", file=sys.stderr)
+    return config, dataset
+
+
+def _dataset(data: Any, config: Config, data_dir: Any) -> Dataset:
+    """A name, a path, examples given in Python or a `Dataset`, as `config` needs them."""
+    request = config.request()
+    if isinstance(data, str | os.PathLike):
+        return config.load(data_dir)
     if not isinstance(data, Dataset):
-        listed = in_memory.listed(data, groups, from_dict(settings).request().columns)
-        shape = listed.items.shape[1:] if listed.holds_vectors else loading.usual_size(listed.items)
-        config = recipe(_OWN_IMAGES, shape)
-        return config, config.corrected(
-            building.build(listed, dataclasses.replace(config.request(), splits=NO_TEST))
-        )
-    # Only files can be read again, at the size that they had.
-    shape = (data.side, data.side) if data.root and data.side else data.image_shape[:2]
-    config = recipe(data.name or _OWN_IMAGES, shape)
-    if config.request().columns != Columns():
+        return config.corrected(building.build(data, dataclasses.replace(request, splits=NO_TEST)))
+    if request.columns != Columns():
         raise InputError("This dataset is split already. Give its columns to `load_dataset`.")
-    if config.request().crop:
+    if request.crop:
         data = resizing.for_a_backbone(data, config.size())
     elif config.size() not in (None, data.image_shape[:2]):
         raise InputError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
         )
-    return config, config.corrected(data)
+    return config.corrected(data)

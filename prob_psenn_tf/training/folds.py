@@ -1,34 +1,73 @@
-"""Out-of-fold predictions: each example is answered by a head that has seen none of its group."""
+"""Out-of-fold answers: each example is answered by a head that has seen none of its group."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.data.splits import by_groups
 
 FOLDS = 5
-
+ONE_GROUP_EACH = "Each class has one example or group. Add a second, and fit again."
 _VALUES = 2**24
 
 
-def deal(labels: np.ndarray, groups: np.ndarray, count: int = FOLDS) -> np.ndarray:
-    """Each example's fold. It is -1 where holding it out would leave a class nothing."""
-    folds = by_groups.folds(labels, groups, count)
-    for label in np.unique(labels):
-        if len(np.unique(folds[labels == label])) == 1:
-            folds[groups == groups[labels == label][0]] = -1
-    return folds
+@dataclasses.dataclass(frozen=True, eq=False)
+class Folds:
+    """Each array has a row for each example.
 
+    Attributes:
+        labels: To train on. A dropped example has -1: it trains nothing, and is still answered.
+        original: The labels as they came, which the answers are judged by.
+        groups: Equal within a group.
+        numbers: Its fold, or -1 where holding it out would leave a class nothing.
+    """
 
-def held(folds: np.ndarray) -> Iterator[np.ndarray]:
-    """Marks the examples of each fold in turn."""
-    return (folds == fold for fold in np.unique(folds[folds >= 0]))
+    labels: np.ndarray
+    original: np.ndarray
+    groups: np.ndarray
+    numbers: np.ndarray
 
+    @classmethod
+    def of(cls, examples: Uncorrected, count: int = FOLDS) -> "Folds":
+        labels, original, groups = (
+            examples.corrections,
+            examples.split.labels,
+            examples.split.groups,
+        )
+        numbers = by_groups.folds(np.where(labels >= 0, labels, original), groups, count)
+        for label in np.unique(labels[labels >= 0]):
+            if len(np.unique(numbers[labels == label])) == 1:
+                numbers[groups == groups[labels == label][0]] = -1
+        return cls(labels, original, groups, numbers)
 
-def out_of_fold(folds: np.ndarray, answer: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Puts `answer(marks)` for each fold in the order of the examples that have one."""
-    places = np.concatenate([np.flatnonzero(marks) for marks in held(folds)])
-    return np.concatenate([answer(marks) for marks in held(folds)])[np.argsort(places)]
+    @property
+    def is_kept(self) -> np.ndarray:
+        """Marks the examples that the final head trains on."""
+        return self.labels >= 0
+
+    @property
+    def is_tried(self) -> np.ndarray:
+        return self.numbers >= 0
+
+    def pairs(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each fold, marks the examples to train on and those to answer."""
+        for number in np.unique(self.numbers[self.is_tried]):
+            yield self.is_kept & (self.numbers != number), self.numbers == number
+
+    def answered(self, answer: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """Puts `answer(trains, is_held)` for each fold in the order of the tried examples."""
+        return self.in_order([answer(*pair) for pair in self.pairs()])
+
+    def in_order(self, by_fold: list[np.ndarray]) -> np.ndarray:
+        rows = np.concatenate([np.flatnonzero(is_held) for _, is_held in self.pairs()])
+        return np.concatenate(by_fold)[np.argsort(rows)]
+
+    def sizes(self, among: np.ndarray) -> np.ndarray:
+        """How many independent examples each class has `among` those that are marked."""
+        classes = range(self.labels.max() + 1)
+        return np.array([len(np.unique(self.groups[among & (self.labels == i)])) for i in classes])
 
 
 def sets_kept(examples: int, classes: int) -> int:

@@ -2,12 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from prob_psenn_tf.data import NAMES, loading
 from prob_psenn_tf.data.images import photos
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.training.config import MODELS, Config, EncoderConfig, from_dict
+from prob_psenn_tf.training.config import (
+    DATA_FIELDS,
+    MODELS,
+    Config,
+    EncoderConfig,
+    ProbPSENNConfig,
+    from_dict,
+)
+
+BACKBONE = "facebook/dinov2-small"
+ON_FROZEN_FEATURES = ("photos", "embeddings")
 
 _STEADY = {"int_floor": -1.0, "reported_epoch": "last"}
 """A schedule that ends at zero makes the last epoch the one to keep, so it must not collapse."""
@@ -21,6 +31,7 @@ _HEAD = {
     "min_steps": 1000,
     "schedule": "triangle",
     "class_weight": "balanced",
+    "class_shares": "training",
     "rec_weight": 1.0,
     "int_weight": 0.005,
     "held_out": 3000,
@@ -52,6 +63,7 @@ _RECOMMENDED = {
     "distortion": "fading",
     "degraded": 0.015,
     "class_weight": "balanced",
+    "class_shares": "training",
     "held_out": 3000,
     "rec_weight": 4.0,
     "int_weight": 0.0075,
@@ -65,8 +77,10 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "recommended": _RECOMMENDED,
     "embeddings": {**_HEAD, "parts": 0},
-    "photos": {**_HEAD, "backbone": "facebook/dinov2-small", "parts": -1},
+    "photos": {**_HEAD, "backbone": BACKBONE, "parts": -1},
 }
+
+_FOR_ANY_PRESET = ("model", "seed", "epochs", "class_shares", "exemplars", "thumbnails")
 
 _MIN_STEPS_OF_A_TRIAL = 50
 """For fewer epochs than a preset's: what batch normalisation needs to settle."""
@@ -75,10 +89,10 @@ _MIN_STEPS_OF_A_TRIAL = 50
 def resolve(settings: Mapping[str, Any]) -> Config:
     """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
     settings = dict(settings)
-    name = settings.pop("preset", None) or usual(settings)[0]
+    name = settings.pop("preset", None) or usual(settings).preset
     if name not in PRESETS:
         raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
-    plain = from_dict(settings)
+    plain = from_dict(settings := translated(settings, name))
     if name not in _presets_of(plain.model):
         raise InputError(
             f"`preset={name!r}` does not apply to `model={plain.model!r}`. Leave it out."
@@ -92,6 +106,13 @@ def resolve(settings: Mapping[str, Any]) -> Config:
         elif plain.epochs > preset["epochs"]:  # More epochs are no shorter than the preset's.
             preset["min_steps"] = plain.epochs * math.ceil(preset["min_steps"] / preset["epochs"])
     return from_dict(preset | settings)
+
+
+def translated(settings: Mapping[str, Any], preset: str | None = None) -> dict[str, Any]:
+    """With whatever stands for its model on frozen features, if those are what is asked for."""
+    is_frozen = preset in ON_FROZEN_FEATURES or settings.get("backbone") or "parts" in settings
+    stand_in = MODELS.get(settings.get("model", ""), Config).on_frozen_features
+    return {**settings, **(stand_in if is_frozen else {})}
 
 
 def shortest(config: Config) -> dict[str, Any]:
@@ -117,24 +138,37 @@ def _presets_of(model: str) -> list[str]:
     return list(PRESETS) if issubclass(MODELS.get(model, Config), EncoderConfig) else ["paper"]
 
 
-def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> tuple[str, str]:
-    """The preset for settings that name none, and why.
+class Choice(NamedTuple):
+    """A preset, and why. If it `is_open`, a trial on the data may find the photos preset better."""
+
+    preset: str
+    why: str
+    is_open: bool = False
+
+
+def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> Choice:
+    """The preset for settings that name none.
 
     `shape` is an example's (height, width) or (features,). By default the dataset's files say.
     """
-    config = from_dict({name: value for name, value in settings.items() if name != "preset"})
-    if not isinstance(config, EncoderConfig):
-        return "paper", "it is this model's only one"
-    if config.backbone:
-        return "photos", "a backbone is named"
+    settings = translated({name: value for name, value in settings.items() if name != "preset"})
+    config = from_dict(settings)
+    if isinstance(config, EncoderConfig) and config.backbone:
+        return Choice("photos", "a backbone is named")
     if config.dataset in NAMES:
-        return "paper", "this is a built-in dataset"
+        return Choice("paper", "this is a built-in dataset")
+    if not (isinstance(config, EncoderConfig) or config.on_frozen_features):
+        return Choice("paper", "it is this model's only one")
     request = config.request()
     shape = loading.example_shape(config.dataset, request.columns) if shape is None else shape
     if len(shape) == 1:
-        return "embeddings", "the examples are vectors"
+        return Choice("embeddings", "the examples are vectors")
+    if not isinstance(config, EncoderConfig):
+        return Choice("paper", "it is this model's own")
     if max(shape, default=0) < photos.LARGE:
-        return "recommended", "the images are small"
+        suit_both = not request.fixes_pixels and set(settings) <= {*DATA_FIELDS, *_FOR_ANY_PRESET}
+        is_open = suit_both and config.model == ProbPSENNConfig.model
+        return Choice("recommended", "the images are small", is_open)
     if request.fixes_pixels or "autoencoder" in settings:
-        return "recommended", "the other settings are for small images"
-    return "photos", f"the images are about {max(shape)} pixels long, too large to be drawn"
+        return Choice("recommended", "the other settings are for small images")
+    return Choice("photos", f"the images are about {max(shape)} pixels long, too large to be drawn")

@@ -7,13 +7,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from prob_psenn_tf import placement
 from prob_psenn_tf.training.batches import Feed
 
 STEPS_ON_A_GPU = 50
 
 
 def usual_steps() -> int:
-    return STEPS_ON_A_GPU if tf.config.get_visible_devices("GPU") else 1
+    return STEPS_ON_A_GPU if placement.is_on_gpu() else 1
 
 
 class StopIfNotFinite(keras.callbacks.Callback):

@@ -118,10 +118,10 @@ def test_predict_and_evaluate_show_the_decisions_of_the_shipped_model(tmp_path):
     test = load_dataset("digits").test
     abstain = load_model(path).decide(test.images, 0.05).abstain
     assert f"Set aside: {abstain.mean():.2%}" in out
-    assert "rejections, not errors" in out
-    rows = [line.split() for line in out.splitlines() if line[:1].isdigit()]
+    assert "says nothing about how many" in out
+    rows = [line.split() for line in out.splitlines() if line[:1].isdigit()][-10:]
     by_class = [100 * abstain[test.labels == label].mean() for label in range(10)]
-    assert [float(row[3]) for row in rows] == pytest.approx(by_class, abs=0.051)
+    assert [float(row[1]) for row in rows] == pytest.approx(by_class, abs=0.051)
 
 
 def test_a_rate_needs_held_out_scores_and_must_be_a_share(trained):

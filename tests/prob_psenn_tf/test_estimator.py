@@ -12,7 +12,6 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
 import prob_psenn_tf as pp
-from prob_psenn_tf.decisions import temperature
 
 MEANS = 1.6 * np.eye(3, 8)
 
@@ -38,13 +37,28 @@ def test_it_is_as_good_as_lda_in_a_pipeline_and_whatever_the_units():
     assert min(ours.mean(), bare.mean()) > lda.mean() - 0.01
 
 
-@pytest.mark.parametrize("wrong", [0, 0.05])
-def test_its_probabilities_are_bayess_even_with_wrong_labels(wrong):
-    (x, y), (new, _) = sample(1000), sample(300, 1)
-    y = np.where(np.random.default_rng(2).random(len(y)) < wrong, (y + 1) % 3, y)
-    densities = [stats.multivariate_normal(mean).logpdf(new) for mean in MEANS]
+@pytest.mark.parametrize(
+    ("sizes", "stated", "shares"),
+    [
+        (1000, None, (1, 1, 1)),
+        ((4000, 800, 200), None, (20, 4, 1)),
+        ((4000, 800, 200), "equal", (1, 1, 1)),
+        (1000, {2: 0.02}, (49, 49, 2)),
+    ],
+)
+def test_its_probabilities_are_bayess_for_the_classes_shares(sizes, stated, shares):
+    new, _ = sample(300, 1)
+    densities = np.transpose([stats.multivariate_normal(mean).logpdf(new) for mean in MEANS])
+    p = pp.ProbPSENNClassifier(class_shares=stated).fit(*sample(sizes)).predict_proba(new)
+    assert np.abs(p - special.softmax(densities + np.log(shares), axis=1)).mean() < 0.03
+
+
+def test_outcomes_that_are_noisy_by_nature_get_no_certainty():
+    (x, y), (new, _) = sample(1000, apart=4), sample(300, 1, apart=4)
+    rng = np.random.default_rng(2)
+    y = np.where(rng.random(len(y)) < 0.3, rng.integers(0, 3, len(y)), y)
     p = pp.ProbPSENNClassifier().fit(x, y).predict_proba(new)
-    assert np.abs(p - special.softmax(densities, axis=0).T).mean() < 0.03
+    assert p.max(axis=1).mean() == pytest.approx(0.8, abs=0.03)
 
 
 def test_doubt_falls_with_data_and_unfamiliarity_stays_a_rank():
@@ -63,7 +77,7 @@ def test_a_group_cannot_vouch_for_itself():
 
     def accuracy(**grouping):
         fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **grouping).fit_
-        return np.mean(temperature.probabilities(fit.distances).argmax(axis=1) == groups % 2)
+        return np.mean(fit.tried().probabilities.argmax(axis=1) == groups % 2)
 
     assert accuracy() > 0.95
     assert accuracy(groups=groups) < 0.7

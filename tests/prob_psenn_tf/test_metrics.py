@@ -75,3 +75,23 @@ def test_the_interval_covers_the_truth_when_answers_in_a_group_go_together():
         low, high = metrics.interval(correct.ravel(), np.arange(240) // 6)
         covered.append(low <= 0.8 <= high)
     assert 0.92 <= np.mean(covered) <= 0.99
+
+
+@pytest.mark.parametrize(("members", "size"), [(10, 1), (40, 1), (15, 6)])
+def test_the_interval_of_an_auc_holds_the_truth(members, size):
+    rng, truth, held = np.random.default_rng(0), stats.norm.cdf(1.5 / 2**0.5), []
+    groups = np.repeat(np.arange(members + 100), size)
+    for _ in range(300):
+        scores = (rng.normal(size=members + 100) + 1.5 * (np.arange(members + 100) < members))[
+            groups
+        ]
+        low, high = metrics.auc_interval(scores, groups < members, groups)
+        held.append(low <= truth <= high)
+    assert np.mean(held) >= 0.93
+
+
+def test_a_rare_class_cannot_hide_in_its_own_calibration_error():
+    p = np.array([[0.99, 0.01]] * 990 + [[0.1, 0.9]] * 8)
+    labels = np.array([1] * 10 + [0] * 980 + [1, 0, 0, 0] * 2)
+    assert metrics.calibration_error(p, labels) < 0.01
+    assert metrics.class_calibration_error(p, labels, 1) == pytest.approx(0.65)

@@ -1,18 +1,22 @@
 """Error rates and shortlists over many random splits, beside MAPIE's."""
 
+import dataclasses
 import importlib.util
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
+import prob_psenn_tf as pp
 from experiments.studies.photos.plain_classifiers import logistic
-from prob_psenn_tf.data import Split
+from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.data.dataset import joined
 from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.decisions.bounds import CONFIDENCE
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.estimator import ProbPSENNClassifier
+from prob_psenn_tf.models.classifier import Classifier
 
 RATES, COVERAGE = (0.02, 0.05), 0.95
 
@@ -23,68 +27,96 @@ _CORRECTIONS = {
 """MAPIE's ways of testing many thresholds, and those that each is given."""
 
 
-def measure(every: Split, splits: int) -> dict[str, float]:
-    """Half of the groups make the model and its thresholds, and the other half test them."""
-    results = []
+def measure(data: Dataset, splits: int, **settings: Any) -> dict[str, float]:
+    """Half of the groups make the model and its thresholds, and the other half test them.
+
+    `data` holds vectors, or with `settings` for a backbone, photographs.
+    """
+    every, results = joined(data.splits.values()), []
+    peers = _PEERS if data.holds_vectors and importlib.util.find_spec("mapie") else {}
     for seed in range(splits):
         names = np.char.add(every.groups.astype(str), f" {seed}")
         half = by_groups.folds(every.labels, names, 2) == 0
         train, test = every.take(half), every.take(~half)
-        results.append(dict(_ours(train, test)))
-        if importlib.util.find_spec("mapie"):
-            with warnings.catch_warnings(action="ignore"):
-                results[-1] |= _mapie(train, test)
+        with warnings.catch_warnings(action="ignore"):
+            results.append(dict(_ours(_trained(data, train, settings), test)))
+            for who, classifier in peers.items():
+                results[-1] |= _mapie(who, classifier, train, test)
     found = {name: 100 * float(np.mean([one[name] for one in results])) for name in results[0]}
-    for rate in RATES if "mapie_size" in found else ():
-        _, best = max((found[f"{method}_answered_{rate}"], method) for method in _CORRECTIONS)
-        found |= {
-            f"mapie_{k}_{rate}": found[f"{best}_{k}_{rate}"] for k in ("answered", "exceeded")
-        }
+    for who, rate in itertools.product(peers, RATES):
+        _, best = max((found[f"{who}{way}_answered_{rate}"], way) for way in _CORRECTIONS)
+        for figure in ("answered", "exceeded"):
+            found[f"{who}{figure}_{rate}"] = found[f"{who}{best}_{figure}_{rate}"]
     return found
 
 
-def _ours(train: Split, test: Split) -> Iterator[tuple[str, float]]:
-    model = ProbPSENNClassifier().fit(train.images, train.labels, train.groups)
-    assessment = model.assess(test.images, coverage=COVERAGE)
+def _trained(data: Dataset, train: Split, settings: Mapping[str, Any]) -> Any:
+    if data.holds_vectors:
+        return _our_head(train)
+    own = dataclasses.replace(data, train=train, validation=train.take(slice(0)))
+    return pp.fit(own, "photos", verbose=0, thumbnails=False, **settings)
+
+
+def _our_head(train: Split) -> Any:
+    return pp.ProbPSENNClassifier().fit(train.images, train.labels, train.groups)
+
+
+def _logistic_regression(train: Split) -> Any:
+    return logistic().fit(train.images, train.labels)
+
+
+_PEERS = {"mapie_head_": _our_head, "mapie_": _logistic_regression}
+"""What MAPIE stands on, by how the names of its figures begin."""
+
+
+def _ours(model: Any, test: Split) -> Iterator[tuple[str, float]]:
+    inputs = model.kind.prepared(test.images) if isinstance(model, Classifier) else test.images
+    assessment = model.assess(inputs, coverage=COVERAGE)
     yield from _of_shortlists("", assessment.shortlist, test.labels)
     for rate in RATES:
         try:
-            decision = model.assess(test.images, error_rate=rate).decision
+            decision = model.assess(inputs, error_rate=rate).decision
         except InputError:  # It refuses the promise, and so answers nothing.
             decision = None
         answered = ~decision.abstain if decision else np.zeros(len(test), bool)
         yield from _of_answers("", rate, answered, assessment.labels != test.labels)
 
 
-def _mapie(train: Split, test: Split) -> Iterator[tuple[str, float]]:
-    """On logistic regression. A third of the same examples set its thresholds."""
+def _mapie(
+    who: str, trained: Callable[[Split], Any], train: Split, test: Split
+) -> Iterator[tuple[str, float]]:
+    """A third of the same examples set its thresholds."""
     from mapie.classification import SplitConformalClassifier
     from mapie.risk_control import BinaryClassificationController
 
     is_held = by_groups.folds(train.labels, train.groups, 3) == 0
-    held, rest = train.take(is_held), train.take(~is_held)
-    model = logistic().fit(rest.images, rest.labels)
+    held, model = train.take(is_held), trained(train.take(~is_held))
     sets = SplitConformalClassifier(model, COVERAGE, "lac").conformalize(held.images, held.labels)
     labels, listed = sets.predict_set(test.images)
     listed[np.arange(len(test)), labels] = True
-    yield from _of_shortlists("mapie_", listed[..., 0], test.labels)
+    yield from _of_shortlists(who, listed[..., 0], test.labels)
 
-    def sureness(x: np.ndarray) -> np.ndarray:
-        return np.column_stack([1 - (top := model.predict_proba(x).max(axis=1)), top])
-
-    for rate, (method, thresholds) in itertools.product(RATES, _CORRECTIONS.items()):
+    on_held, on_test = model.predict_proba(held.images), model.predict_proba(test.images)
+    is_right = np.int32(model.classes_[on_held.argmax(axis=1)] == held.labels)
+    for rate, (way, thresholds) in itertools.product(RATES, _CORRECTIONS.items()):
         control = BinaryClassificationController(
-            sureness,
+            _sureness,
             "precision",
             1 - rate,
             CONFIDENCE,
             list_predict_params=thresholds,
-            fwer_method=method,
+            fwer_method=way,
         )
-        control.calibrate(held.images, np.int32(model.predict(held.images) == held.labels))
+        control.calibrate(on_held, is_right)
         can = control.best_predict_param is not None
-        answered = control.predict(test.images) == 1 if can else np.zeros(len(test), bool)
-        yield from _of_answers(f"{method}_", rate, answered, labels != test.labels)
+        answered = control.predict(on_test) == 1 if can else np.zeros(len(test), bool)
+        yield from _of_answers(f"{who}{way}_", rate, answered, labels != test.labels)
+
+
+def _sureness(probabilities: np.ndarray) -> np.ndarray:
+    """As the probabilities of a wrong and of a right answer."""
+    top = probabilities.max(axis=1)
+    return np.column_stack([1 - top, top])
 
 
 def _of_shortlists(

@@ -13,7 +13,11 @@ _PROMISES = {
         ("coverage", "At 95%: shortlists that hold the label (%)", 1),
         ("size", "At 95%: classes on a shortlist ↓", 3),
     )
-    for who, other in (("", ""), ("mapie_", "The same for MAPIE"))
+    for who, other in (
+        ("", ""),
+        ("mapie_head_", "MAPIE on our head"),
+        ("mapie_", "MAPIE on logistic regression"),
+    )
 }
 
 _SIZES = (5, 10, 20, 40, 80)
@@ -43,8 +47,10 @@ def build(lines: Lines) -> list[Table]:
         )
     ]
     if promised:
-        splits = next(iter(promised.values()))[0]["splits"]
-        note = f"The whole-image head; the mean of {splits} random splits."
+        splits = {label.endswith(", parts"): own[0]["splits"] for label, own in promised.items()}
+        heads = {False: "for the whole-image head", True: "with parts"}
+        means = (f"{number} random splits {heads[parts]}" for parts, number in splits.items())
+        note = f"The mean of {', and of '.join(means)}."
         tables += [
             Table("promises", "Promises", ["", *promised], *by_metric(_PROMISES, promised), [note])
         ]

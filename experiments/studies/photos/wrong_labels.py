@@ -7,9 +7,10 @@ from sklearn import model_selection
 
 from experiments.studies.photos.plain_classifiers import logistic
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.data.splits import by_groups
-from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.training import folds
 from prob_psenn_tf.training.heads import posterior
 
@@ -23,11 +24,10 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     classes = labels.max() + 1
     labels[changed] = (labels[changed] + rng.integers(1, classes, len(changed))) % classes
     x = vectors.images
-    fit = posterior.fit(x, labels, vectors.groups, 2, seed)
-    ours, tried = np.zeros(len(labels)), fit.folds >= 0
-    p = temperature.probabilities(np.asarray(fit.distances, np.float64))
-    ours[tried] = CalibrationSet.of(Split(x, labels).take(tried), p, ours[tried], True).suspicion
-    scores = {"suspects": ours}
+    examples = Uncorrected(Split(x, labels, groups=vectors.groups), labels)
+    shares = ClassShares.of(None, list(map(str, range(classes))), labels)
+    p = posterior.fit(x, posterior.folds_for(examples), shares, 2, seed).tried().probabilities
+    scores = {"suspects": CalibrationSet.of(examples.split, p, np.zeros(len(p))).suspicion}
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores
 

@@ -24,7 +24,7 @@ Points = list[dict[str, Any]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Trial:
+class Attacks:
     model: Classifier
     alarms: Alarms
     test: Split

@@ -41,10 +41,13 @@ def of_training(labels: np.ndarray, groups: np.ndarray, missing: Collection[str]
     return homes[members]
 
 
-def held_out(labels: np.ndarray, groups: np.ndarray | None, at_most: int) -> np.ndarray:
+def held_out(
+    labels: np.ndarray, groups: np.ndarray | None, at_most: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Marks a tenth of the training examples, to set the abstention threshold with.
 
-    A small split gives up as much as a quarter, to reach 19. No class loses its last example.
+    A small split gives up as much as a quarter, to reach 19. No class loses its last example: the
+    second result marks those that were passed over for that reason.
     """
     count = min(at_most, max(len(labels) // 10, min(_FOR_FIVE_PERCENT, len(labels) // 4)))
     members, order = np.arange(len(labels)), np.random.RandomState(0).permutation(len(labels))
@@ -52,9 +55,13 @@ def held_out(labels: np.ndarray, groups: np.ndarray | None, at_most: int) -> np.
         names, members = np.unique(groups, return_inverse=True)
         order = np.argsort(_digests(names, "held out")[members], kind="stable")
     _, firsts = np.unique(labels[order], return_index=True)
-    spare = np.array([*dict.fromkeys(members[order][::-1].tolist())])
-    sizes = np.bincount(members)[spare := spare[~np.isin(spare, members[order[firsts]])]]
-    return np.isin(members, spare[np.cumsum(sizes) - sizes < count])
+    from_the_end = np.array([*dict.fromkeys(members[order][::-1].tolist())])
+    is_spare = ~np.isin(from_the_end, members[order[firsts]])
+    sizes = np.bincount(members)[from_the_end] * is_spare
+    is_reached = np.cumsum(sizes) - sizes < count
+    held = np.isin(members, from_the_end[is_reached & is_spare])
+    passed_over = np.isin(members, from_the_end[is_reached & ~is_spare])
+    return held, passed_over & ~np.isin(labels, labels[held])
 
 
 def folds(labels: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:

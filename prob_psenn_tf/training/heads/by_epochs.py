@@ -4,10 +4,9 @@ import dataclasses
 from collections.abc import Callable
 
 import keras
-import tensorflow as tf
 
-from prob_psenn_tf import machine, notices
-from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf import machine, notices, placement
+from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.images.overlays import pasted
 from prob_psenn_tf.inputs.checking import checked
 from prob_psenn_tf.models.classifier import Classifier
@@ -16,6 +15,7 @@ from prob_psenn_tf.training import batches, optimizers, stepping
 from prob_psenn_tf.training.backbone import behind, embedded
 from prob_psenn_tf.training.callbacks import KeepBest
 from prob_psenn_tf.training.heads.job import Job, compile_anew
+from prob_psenn_tf.training.holding_out import HeldOut, hold_out
 from prob_psenn_tf.training.schedule import Schedule
 
 
@@ -31,7 +31,7 @@ class ByEpochs:
     held_out: int = 0
 
     def fit(self, job: Job) -> Classifier:
-        data, held_out = batches.without_held_out(job.data, self.held_out)
+        data, held_out = hold_out(job.data, self.held_out)
         shown = pasted(data.train.images, data.train.labels, data.overlays)
         inputs = dataclasses.replace(data, train=dataclasses.replace(data.train, images=shown))
         if job.embed:
@@ -83,12 +83,12 @@ class ByEpochs:
         """The model after whatever follows its last epoch."""
         return model
 
-    def finish(self, model: Classifier, data: Dataset, held_out: Split) -> None:
+    def finish(self, model: Classifier, data: Dataset, held_out: HeldOut) -> None:
         """Fits what the model needs to assess and to explain."""
         if isinstance(model, HasReference):
             model.fit_reference(data.train.images, data.train.labels)
 
 
 def _warn_if_emulated() -> None:
-    if not (machine.has_bfloat16() or tf.config.get_visible_devices("GPU")):
+    if not (machine.has_bfloat16() or placement.is_on_gpu()):
         notices.warn("No bfloat16 was found on this processor. float32 may be much faster.")

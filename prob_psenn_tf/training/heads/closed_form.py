@@ -7,13 +7,15 @@ from typing import Any
 import keras
 import numpy as np
 
-from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.dataset import Uncorrected
+from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.batching import NOT_FINITE
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.networks.autoencoders import variance
 from prob_psenn_tf.training.backbone import behind
+from prob_psenn_tf.training.folds import Folds
 from prob_psenn_tf.training.heads import cross_validated, posterior
 from prob_psenn_tf.training.heads.job import Job, KeptExamples, compile_anew
 
@@ -25,17 +27,23 @@ class ClosedForm:
     inference_samples: int
     seed: int
     examples: KeptExamples
+    class_shares: str | None = None
+    point_prototypes: bool = False
+    folds: int | None = None
 
     held_out = 0
 
     def fit(self, job: Job) -> ProbPSENN:
-        data = job.data
-        split, vectors = cross_validated.examples_of(data, job.embed)
+        data, examples = job.data, cross_validated.examples_of(job.data)
+        folds = Folds.of(examples, self.folds) if self.folds else posterior.folds_for(examples)
+        shares = ClassShares.of(self.class_shares, data.class_names, folds.labels[folds.is_kept])
+        vectors, trained = cross_validated.features_of(examples, data, job.embed)
         if not np.isfinite([vectors.min(), vectors.max()]).all():
             raise InputError(NOT_FINITE)
-        fit = posterior.fit(vectors, split.labels, split.groups, self.inference_samples, self.seed)
+        sampling = self.inference_samples, self.seed, self.point_prototypes
+        fit = posterior.fit(trained, folds, shares, *sampling, answered=vectors)
         model = self.model_of(
-            fit, split, vectors, data.class_names, job.embed, reading=data.reading
+            fit, examples, vectors, data.class_names, job.embed, reading=data.reading
         )
         compile_anew(model)
         return model
@@ -43,15 +51,14 @@ class ClosedForm:
     def model_of(
         self,
         fit: posterior.Fit,
-        split: Split,
+        examples: Uncorrected,
         vectors: np.ndarray,
         class_names: Sequence[str],
         embed: Embedder | None = None,
         **arguments: Any,
     ) -> ProbPSENN:
         """A posterior as a Prob-PSENN, ready to assess and explain. `arguments` are the model's."""
-        if not len(fit.distances):
-            raise InputError("Each class has one example or group. Add a second, and fit again.")
+        entries = cross_validated.reference(examples, vectors, fit.tried())
         model = ProbPSENN(
             *_linear_autoencoder(fit.posterior),
             len(class_names),
@@ -67,11 +74,11 @@ class ClosedForm:
             model.prototypes, fit.posterior.means, fit.posterior.deviations
         )
         model.inference_noise.assign(fit.noise)
+        model.set_scaling(fit.scaling)
         model = behind(embed, model) if embed else model
-        model.reference.add(*cross_validated.reference(split, vectors, fit.folds, fit.distances))
-        model.keep_examples(
-            split, self.examples.exemplars, self.examples.thumbnails, inputs=vectors
-        )
+        model.reference.add(*entries)
+        kept = vectors if examples.corrections.min() >= 0 else vectors[examples.corrections >= 0]
+        self.examples.keep(model, examples.corrected(), kept)
         return model
 
 

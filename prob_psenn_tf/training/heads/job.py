@@ -6,10 +6,11 @@ from typing import Any, Protocol
 
 import keras
 
-from prob_psenn_tf.data import Dataset
+from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.classifier import Classifier
+from prob_psenn_tf.models.prototype_classifier import PrototypeClassifier
 from prob_psenn_tf.training.callbacks import KeepBest
 
 
@@ -46,6 +47,10 @@ class KeptExamples:
 
     exemplars: int = 2000
     thumbnails: bool = True
+
+    def keep(self, model: PrototypeClassifier, split: Split, inputs: Any = None) -> None:
+        if self.exemplars or not model.kind.is_drawn:
+            model.keep_examples(split, self.exemplars, self.thumbnails, inputs=inputs)
 
 
 def check_classes(data: Dataset) -> None:

@@ -10,8 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from prob_psenn_tf import linear_algebra
+from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.decisions import temperature
-from prob_psenn_tf.training import folds
+from prob_psenn_tf.decisions.scaling import Scaling
+from prob_psenn_tf.decisions.shares import ClassShares
+from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.training.folds import ONE_GROUP_EACH, Folds, sets_kept
+from prob_psenn_tf.training.heads.out_of_fold import OutOfFold
 
 SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
 """How far the covariance may be moved towards the identity."""
@@ -35,9 +40,9 @@ class Posterior:
     deviations: np.ndarray
 
     def encode(self, x: np.ndarray) -> np.ndarray:
-        parts = range(0, max(len(x), 1), _AT_A_TIME)
+        starts = range(0, max(len(x), 1), _AT_A_TIME)
         return np.concatenate(
-            [(x[at : at + _AT_A_TIME] - self.centre) @ self.kernel for at in parts]
+            [(x[at : at + _AT_A_TIME] - self.centre) @ self.kernel for at in starts]
         )
 
     def distances(self, x: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -52,46 +57,77 @@ class Posterior:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Fit:
-    """A posterior, its [N, c, l] noise, each example's fold, and their out-of-fold distances."""
+    """A posterior, its [N, c, l] noise, and how it did out of fold."""
 
     posterior: Posterior
     noise: np.ndarray
-    folds: np.ndarray
-    distances: np.ndarray
+    scaling: Scaling
+    out_of_fold: OutOfFold | None
+
+    def tried(self) -> OutOfFold:
+        if not self.out_of_fold:
+            raise InputError(ONE_GROUP_EACH)
+        return self.out_of_fold
 
 
-def fit(x: np.ndarray, labels: np.ndarray, groups: np.ndarray, sets: int, seed: int) -> Fit:
-    """Chooses the shrinkage and the temperature by the likelihood of out-of-fold answers."""
-    count = _MANY_FOLDS if np.median(sizes(labels, groups)) < _MANY_FOLDS else folds.FOLDS
-    classes, dealt = labels.max() + 1, folds.deal(labels, groups, count)
+def folds_for(examples: Uncorrected) -> Folds:
+    folds = Folds.of(examples)
+    is_small = np.median(folds.sizes(folds.is_kept)) < _MANY_FOLDS
+    return Folds.of(examples, _MANY_FOLDS) if is_small else folds
+
+
+def fit(
+    x: np.ndarray,
+    folds: Folds,
+    shares: ClassShares,
+    sets: int,
+    seed: int,
+    points: bool = False,
+    *,
+    answered: np.ndarray | None = None,
+) -> Fit:
+    """Chooses the shrinkage and the temperature by the likelihood of out-of-fold answers.
+
+    With `points`, each class has one prototype, at its posterior's mean. `answered` are the vectors
+    to answer out of fold, if they are not those that train.
+    """
+    real = x if answered is None else answered
+    labels, classes = folds.labels, len(shares.counted)
     noise = paired_noise((sets, classes, min(classes - 1 + _DESCRIPTIVE, x.shape[1]) + 1), seed)
-    finals = list(candidates(x, labels, np.ones(len(x), bool)))
-    if dealt.max() < 0:  # Each class is one group, so nothing can be tried.
-        final = _with_doubt(finals[-1], 1, sizes(labels, groups))
-        return Fit(final, noise, dealt, np.empty((0, sets, classes)))
 
-    heads = [(marks, list(candidates(x, labels, ~marks))) for marks in folds.held(dealt)]
-    few, tried = noise[: folds.sets_kept(len(x), classes)], labels[dealt >= 0]
-    least, best = np.inf, None
-    order = np.argsort(np.concatenate([np.flatnonzero(marks) for marks, _ in heads]))
-    for choice, final in enumerate(finals):
-        own = [(marks, options[choice]) for marks, options in heads]
-        residuals = np.concatenate([h.encode(x[m]) - h.means[labels[m]] for m, h in own])
+    def counts(among: np.ndarray) -> np.ndarray:
+        return np.full(classes, np.inf) if points else folds.sizes(among)
+
+    finals = list(candidates(x, labels, folds.is_kept))
+    if not folds.is_tried.any():  # Each class is one group.
+        return Fit(
+            _with_doubt(finals[-1], 1, counts(folds.is_kept)), noise, Scaling.of(shares), None
+        )
+    rounds = [
+        (is_held, counts(trains), list(candidates(x, labels, trains)))
+        for trains, is_held in folds.pairs()
+    ]
+    few, truths = noise[: sets_kept(len(x), classes)], folds.original[folds.is_tried]
+
+    def tried(choice: int) -> tuple[float, Posterior, np.ndarray]:
+        """The loss at a shrinkage, and its final head and out-of-fold distances."""
+        heads = [(is_held, sizes, options[choice]) for is_held, sizes, options in rounds]
+        residuals = np.concatenate(
+            [head.encode(real[held]) - head.means[folds.original[held]] for held, _, head in heads]
+        )
         spread = float(np.sqrt(np.square(residuals[:, : classes - 1]).mean()) + 1e-6)
-        d = np.concatenate(
-            [
-                np.float32(
-                    _with_doubt(h, spread, sizes(labels[~m], groups[~m])).distances(x[m], few)
-                )
-                for m, h in own
-            ]
-        )[order]
-        heat, loss = temperature.of_distances(d, tried)
-        final = _with_doubt(final, spread, sizes(labels, groups)).scaled(heat**-0.5)
-        if best is None or loss < least:
-            least, best = loss, Fit(final, noise, dealt, d / heat)
-    assert best
-    return best
+        by_fold = [
+            _with_doubt(head, spread, sizes).distances(real[held], few).astype(np.float32)
+            for held, sizes, head in heads
+        ]
+        d = folds.in_order(by_fold)
+        heat, loss = temperature.of_distances(d, truths, shares)
+        final = _with_doubt(finals[choice], spread, counts(folds.is_kept))
+        return loss, final.scaled(heat**-0.5), d / heat
+
+    _, final, d = min(map(tried, range(len(finals))), key=lambda result: result[0])
+    out_of_fold = OutOfFold.of(folds, d, final.distances(real, few).astype(np.float32), shares)
+    return Fit(final, noise, out_of_fold.scaling, out_of_fold)
 
 
 def candidates(x: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Iterator[Posterior]:
@@ -139,11 +175,6 @@ def _units(within: np.ndarray, means: np.ndarray) -> np.ndarray:
     variance = within + means.var(axis=0)
     is_constant = variance <= np.square(1e-7 * means.mean(axis=0))
     return np.where(is_constant, 0, 1 / np.sqrt(variance + is_constant))
-
-
-def sizes(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """How many independent examples each class has."""
-    return np.array([len(np.unique(groups[labels == i])) for i in range(labels.max() + 1)])
 
 
 def handicaps(variances: np.ndarray) -> np.ndarray:

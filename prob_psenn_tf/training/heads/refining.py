@@ -9,9 +9,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import notices
+from prob_psenn_tf import notices, placement
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.decisions import temperature
+from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.extensions.mixture import MixturePrototypes
 from prob_psenn_tf.inputs.batching import in_batches
 from prob_psenn_tf.method import head
@@ -57,8 +58,11 @@ def with_mixtures(model: ProbPSENN, train: Split, components: int, seed: int) ->
     return result
 
 
-def calibrate(model: ProbPSENN, validation: Split) -> None:
-    """Stretches the latent space by the factor that gives the least NLL: a temperature."""
+def calibrate(model: ProbPSENN, validation: Split, shares: ClassShares | None = None) -> None:
+    """Stretches the latent space by the factor that gives the least NLL: a temperature.
+
+    Given the classes' `shares`, it also fits how many of each class's answers are misleading.
+    """
     gaussians = getattr(model.prototypes, "gaussians", model.prototypes)
     inward = code_layer(model.encoder)
     outward = model.decoder.layers[0] if isinstance(model.decoder, keras.Sequential) else None
@@ -77,9 +81,15 @@ def calibrate(model: ProbPSENN, validation: Split) -> None:
 
     def probabilities_at(factor: float) -> np.ndarray:
         d = model.phi(np.float32(factor) * codes, np.float32(factor) * sets)
-        return head.prediction(d).numpy()
+        return head.prediction(model.scaling.shifted(d)).numpy()
 
-    factor = temperature.search(probabilities_at, some.labels, STRETCH, 0.01).value
+    if shares:
+        weights = shares.weights[some.labels]
+        search = STRETCH, 0.01, weights, temperature.MISLEADING
+        factor = temperature.search(probabilities_at, some.labels, *search).value
+        model.set_scaling(model.scaling.fitted_to(probabilities_at(factor), some.labels, weights))
+    else:
+        factor = temperature.search(probabilities_at, some.labels, STRETCH, 0.01).value
     if isinstance(inward, GaussianCodes):
         inward.stretch(factor)
     else:
@@ -116,5 +126,6 @@ def redraw(model: ProbPSENN, train: Split, steps: int, seed: int) -> None:
         lambda z, at: (z, model.to_network(tf.gather(images, at)))
     )
     trainer = keras.Sequential([model.decoder])  # So that the decoder keeps no optimizer.
-    trainer.compile(optimizers.FusedAdam(optimizers.Triangle(_LEARNING_RATE, steps)), "mae")
+    optimizer = optimizers.FusedAdam(optimizers.Triangle(_LEARNING_RATE, steps))
+    trainer.compile(optimizer, "mae", jit_compile=placement.jit_compile())
     trainer.fit(pairs, shuffle=False, verbose=0)

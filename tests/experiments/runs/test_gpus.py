@@ -2,14 +2,18 @@
 
 import os
 import subprocess
+import types
 from unittest import mock
 
 import pytest
 import tensorflow as tf
 
+import prob_psenn_tf as pp
 from baselines.configs import BlackBoxConfig
 from experiments.runs import cluster, devices, store, sweeping, worker
 from tests.helpers import ROOT, call, write_program
+
+CUDNN = types.SimpleNamespace(name="nvidia-cudnn-cu12")
 
 
 @pytest.fixture
@@ -39,10 +43,14 @@ def test_an_unusable_card_is_named_with_the_cause(card, monkeypatch):
     with pytest.warns(UserWarning, match="libraries for the NVIDIA A100 are not installed"):
         assert devices.select("auto", tf32=False) == "the CPU"
     assert not devices.usable("cpu")
+    monkeypatch.setattr(devices.metadata, "distributions", lambda: [CUDNN])
     card("Tesla V100, 7.0, 580.65")
     monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["listed, but it fails"])
-    monkeypatch.setattr(devices, "_computes", lambda name: False)
-    with pytest.raises(ValueError, match=r"capability 7\.0.*Turing"):
+    monkeypatch.setattr(devices, "_computes", lambda name, waits: False)
+    with pytest.raises(ValueError, match=r"capability 7\.0.*nvidia-cudnn-cu12==9.10.2.21"):
+        devices.usable("gpu")
+    card("RTX 5090, 12.0, 580.65")
+    with pytest.raises(ValueError, match="no kernels for the RTX 5090"):
         devices.usable("gpu")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with pytest.raises(ValueError, match="CUDA_VISIBLE_DEVICES hides"):
@@ -53,7 +61,7 @@ def test_an_unusable_card_is_named_with_the_cause(card, monkeypatch):
 def test_a_gpu_that_computes_is_used_whatever_nvidia_smi_says(card, answer, monkeypatch):
     card(answer)
     monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["first", "second"])
-    monkeypatch.setattr(devices, "_computes", lambda name: name == "1")
+    monkeypatch.setattr(devices, "_computes", lambda name, waits: name == "1")
     assert devices.usable("auto") == {"1": "second"}
 
 
@@ -80,7 +88,7 @@ def test_a_job_that_asked_for_a_gpu_and_has_none_fails(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("card")
 def test_the_parent_hides_the_gpus_from_itself_before_it_loads_data(tmp_path, monkeypatch):
     monkeypatch.setattr(devices, "_tensorflows_gpus", lambda: ["a card"])
-    monkeypatch.setattr(devices, "_computes", lambda name: True)
+    monkeypatch.setattr(devices, "_computes", lambda name, waits: True)
     monkeypatch.setattr(tf.config, "set_visible_devices", hide := mock.Mock())
     with pytest.raises(FileNotFoundError):
         sweeping.sweep([BlackBoxConfig("absent")], sweeping.Options(tmp_path))
@@ -101,3 +109,18 @@ def test_native_windows_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(sweeping, "sys", mock.Mock(platform="win32"))
     with pytest.raises(ValueError, match="WSL2"):
         sweeping.sweep([BlackBoxConfig()], sweeping.Options(tmp_path))
+
+
+def test_a_probe_that_compiles_says_so_and_is_not_waited_for(monkeypatch, capsys):
+    monkeypatch.setattr(devices, "_PROBE", "import time; time.sleep(1)")
+    monkeypatch.setattr(devices, "_QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(devices, "_PATIENT_SECONDS", 0.01)
+    assert not devices._computes("0", waits=False)
+    assert "--device=gpu" in capsys.readouterr().err
+    assert devices._computes("0", waits=True)
+
+
+def test_the_cpu_trains_without_xla_though_keras_sees_a_card(digits):
+    card = tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")
+    with mock.patch("tensorflow.config.list_physical_devices", return_value=[card]):
+        assert not pp.fit(digits, model="black_box", epochs=1, verbose=0).jit_compile

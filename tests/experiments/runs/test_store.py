@@ -28,7 +28,7 @@ def test_damage_is_reported_by_name(tmp_path, name, spoil):
 
 
 def test_a_later_format_is_not_mistaken_for_damage(tmp_path):
-    (tmp_path / store.RECORD).write_text('{"format_version": 3}')
+    (tmp_path / store.RECORD).write_text('{"format_version": 4}')
     with pytest.raises(ValueError, match="Upgrade"):
         store.read_record(tmp_path)
 

@@ -194,7 +194,7 @@ def test_a_missing_dataset_stops_the_sweep_before_it_trains(tmp_path, pretend):
 def test_workers_are_spread_over_the_visible_gpus(monkeypatch):
     monkeypatch.setattr("tensorflow.config.list_physical_devices", lambda kind: ["a", "b"])
     monkeypatch.setattr("prob_psenn_tf.machine.cores", lambda: 16)
-    monkeypatch.setattr(devices, "_computes", lambda name: True)
+    monkeypatch.setattr(devices, "_computes", lambda name, waits: True)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     slots = processes.slots(None, list(devices.usable("gpu")))
     assert [slot["CUDA_VISIBLE_DEVICES"] for slot in slots] == ["3", "5"] * 4

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import prob_psenn_tf as pp
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits import by_groups
-from prob_psenn_tf.training import batches
+from prob_psenn_tf.training.holding_out import hold_out
 from tests.helpers import write_folder
 
 QUICK = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -31,7 +31,7 @@ def test_a_group_is_whole_in_every_split_fold_and_held_out_set(seed):
     groups = rng.integers(60, size=300)
     labels = np.where(rng.random(300) < 0.1, rng.integers(4, size=300), groups % 4)
     homes = by_groups.of_training(labels, groups, ("test", "validation"))
-    held, folds = by_groups.held_out(labels, groups, 3000), by_groups.folds(labels, groups, 5)
+    (held, _), folds = by_groups.held_out(labels, groups, 3000), by_groups.folds(labels, groups, 5)
     for parts, count in ((homes, 3), (held, 2), (folds, 5)):
         assert len(set(zip(groups, parts, strict=True))) == len(set(groups))
         assert len(set(parts)) == count
@@ -52,6 +52,7 @@ def test_a_new_file_and_new_names_leave_a_folders_splits_where_they_were(tmp_pat
 def test_groups_of_ones_own_are_kept_by_assemble_and_when_holding_out():
     rows = Split(np.arange(200.0)[:, None], np.arange(200) // 100, groups=np.arange(200) // 4)
     data = pp.data.assemble("ab", rows)
-    parts = *batches.hold_out(data.train, 3000), data.validation, data.test
+    kept, held_out = hold_out(data, 3000)
+    parts = kept.train, held_out.examples.split, data.validation, data.test
     assert sum(len(set(part.groups)) for part in parts) == 50
     assert all(map(len, parts))

@@ -27,7 +27,7 @@ def answers(count, seed, shares=(1, 1, 1)):
 
 
 def policy(p, labels, novelty, groups=None, **promise):
-    calibration = CalibrationSet.of(Split(p, labels, groups=groups), p, novelty, False)
+    calibration = CalibrationSet.of(Split(p, labels, groups=groups), p, novelty)
     return Policy.of(Promise(**promise), calibration, NAMES)
 
 
@@ -45,17 +45,38 @@ def test_the_true_error_rate_exceeds_the_promise_in_under_a_tenth_of_the_trainin
 
 
 def test_the_bound_is_clopper_and_pearsons_and_a_group_counts_once():
-    needed = bounds.needed_for_error_rate(0.02)
-    assert stats.binom.pmf(0, needed, 0.02) <= 0.1 / 3 < stats.binom.pmf(0, needed - 1, 0.02)
-    p, labels = np.tile(np.float32([0.9, 0.1, 0]), (600, 1)), np.zeros(600, int)
+    fewest = bounds.fewest_for_error_rate(0.02)
+    assert stats.binom.pmf(0, fewest, 0.02) <= 0.1 / 3 < stats.binom.pmf(0, fewest - 1, 0.02)
+    alike = bounds.Outcomes(np.full(600, 0.9), np.arange(600), np.ones(600))
     for wrong in range(12):
-        calibration = CalibrationSet.of(
-            Split(p, np.int32(np.arange(600) < wrong)), p, np.zeros(600), False
-        )
         is_shown = stats.binom.cdf(wrong, 600, 0.02) <= 0.1 / 3
-        assert np.isfinite(bounds.for_error_rate(calibration, 0.02)) == is_shown
-    with pytest.raises(InputError, match=f"at least {needed} .* tried on 100.*`error_rate=0.035`"):
+        assert np.isfinite(bounds.for_error_rate(alike, np.arange(600) < wrong, 0.02)) == is_shown
+    p, labels = np.tile(np.float32([0.9, 0.1, 0]), (600, 1)), np.zeros(600, int)
+    with pytest.raises(InputError, match=f"at least {fewest} .* tried on 100.*`error_rate=0.035`"):
         policy(p, labels, np.zeros(600), np.arange(600) // 6, error_rate=0.02)
+
+
+def test_a_few_large_groups_outweigh_many_small_ones():
+    sizes = np.array([200] * 5 + [1] * 295)
+    groups = np.repeat(np.arange(300), sizes)
+    p = np.tile(np.float32([0.9, 0.1, 0]), (len(groups), 1))
+    kish = round(sizes.sum() ** 2 / np.sum(sizes**2))
+    with pytest.raises(InputError, match=f"300, which count as {kish} "):
+        policy(p, 0 * groups, np.zeros(len(p)), groups, error_rate=0.05)
+
+
+def test_the_effective_count_of_each_beginning_is_kishs():
+    rng = np.random.default_rng(0)
+    outcomes = bounds.Outcomes(rng.random(60), rng.integers(0, 9, 60), rng.random(60))
+    expected = [outcomes.take(slice(end)).effective_count for end in range(1, 61)]
+    np.testing.assert_allclose(bounds._effective_counts_so_far(outcomes), expected)
+
+
+@pytest.mark.parametrize("count", [10, 21, 22, 40, 500])
+def test_a_sensitivitys_threshold_is_the_binomial_order_statistic(count):
+    members = bounds.Outcomes(np.arange(count), np.arange(count), np.ones(count))
+    allowed = [missed for missed in range(count) if stats.binom.cdf(missed, count, 0.1) <= 0.1]
+    assert bounds.for_sensitivity(members, 0.9, 0.1) == max(allowed, default=None)
 
 
 def test_a_novel_input_is_set_aside_however_confident():
@@ -86,8 +107,11 @@ def test_per_class_holds_for_a_rare_class_and_names_one_that_is_too_small():
     decision = decided(policy(*known, error_rate=0.1, per_class=True), p, novelty).decision
     for i in range(3):
         assert np.mean(labels[~decision.abstain & (p.argmax(axis=1) == i)] != i) < 0.11
-    with pytest.warns(UserWarning, match="share one: c"):
-        policy(*answers(300, 0, (4, 4, 0.3)), coverage=0.95, per_class=True)
+    few = policy(*answers(300, 0, (4, 4, 0.3)), coverage=0.95, per_class=True)
+    for _ in range(2):
+        assessment = decided(few, p[:5], novelty[:5])
+        assert "always listed: c" in assessment.warning
+        assert assessment.shortlist[:, 2].all()
 
 
 def test_only_a_batch_that_is_clearly_unlike_the_training_data_is_reported():
@@ -96,7 +120,16 @@ def test_only_a_batch_that_is_clearly_unlike_the_training_data_is_reported():
     assert "no longer hold" in shift.warning(rng.normal(2, size=30), own.familiar)
 
 
-@pytest.mark.parametrize("promise", [{"error_rate": 2}, {"coverage": 0}, {"per_class": True}])
+@pytest.mark.parametrize(
+    "promise",
+    [
+        {"error_rate": 2},
+        {"coverage": 0},
+        {"per_class": True},
+        {"sensitivity": "ill"},
+        {"sensitivity": {"ill": 90}},
+    ],
+)
 def test_a_promise_that_means_nothing_is_refused(promise):
     with pytest.raises(InputError, match=next(iter(promise))):
         Promise(**promise)

@@ -59,8 +59,12 @@ def test_collapsed_and_distant_prototypes_give_numbers():
 def test_memory_does_not_grow_with_the_batch(monkeypatch):
     model, sizes = pp.ProbPSENN(*autoencoder(), 100), []
     model.fit_reference(*batch(100, 100))
-    monkeypatch.setattr(
-        model, "run", lambda _, images, at_most: sizes.append(at_most) or {"probabilities": images}
-    )
+    run = model.run
+
+    def first_two(function, images, at_most):
+        sizes.append(at_most)
+        return run(function, images[:2])
+
+    monkeypatch.setattr(model, "run", first_two)
     model.assess(np.zeros((1000, 8, 8, 1)))
     assert sizes[0] * 30 * 100 <= 2**17

@@ -49,9 +49,7 @@ def found():
         assessment.probabilities.max(axis=1).argsort().argsort() < 100
     )  # So that rates differ.
     tried = pp.data.Split(images, (assessment.labels + doubtful) % 10)
-    model.reference.add(
-        CalibrationSet.of(tried, assessment.probabilities, assessment.novelty, False)
-    )
+    model.reference.add(CalibrationSet.of(tried, assessment.probabilities, assessment.novelty))
     test = pp.data.Split(images, np.where(np.arange(400) % 7 == 3, labels // 2, labels))
     model.class_names, test = tuple(NAMES), test.take([*range(len(test)), 0])
     names = [f"{NAMES[label]}/{index}.png" for index, label in enumerate(test.labels)]

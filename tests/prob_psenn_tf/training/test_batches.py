@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.training import batches
 from prob_psenn_tf.training.config import Config
+from prob_psenn_tf.training.holding_out import hold_out
 
 
 @pytest.mark.parametrize(
@@ -11,7 +13,10 @@ from prob_psenn_tf.training.config import Config
 )
 def test_held_out_images_leave_training_but_no_class_does(size, held):
     labels = np.minimum(np.arange(size), size // 2)  # Half the classes have one image.
-    train, held_out = batches.hold_out(Split(np.arange(size), labels), 3000)
+    split = Split(np.arange(size), labels)
+    data, (examples, seen) = hold_out(Dataset(split, split, split, ()), 3000)
+    train, held_out = data.train, examples.split.take(~seen)
+    assert set(examples.split.labels[seen]).isdisjoint(held_out.labels)
     assert len(held_out) == held
     assert sorted([*train.images, *held_out.images]) == list(range(size))
     assert set(train.labels) == set(labels)

@@ -43,9 +43,8 @@ def test_it_predicts_from_the_distances_of_a_whole_photos_features(model, folder
     z = model.encoder(model.backbone(np.float32([square])))
     d = cdist(z, model.explainer().sets.reshape(-1, 4), "sqeuclidean").reshape(30, 3)
     assessment = model.assess(path, abstain_rate=0.1)
-    np.testing.assert_allclose(
-        assessment.probabilities[0], softmax(-d, axis=1).mean(axis=0), atol=1e-4
-    )
+    p = softmax(-d - model.scaling.class_terms, axis=1).mean(axis=0)
+    np.testing.assert_allclose(assessment.probabilities[0], p, atol=1e-4)
     assert list(assessment.labels) == [1]
     assert len(assessment.scores) == 6
     assert model.decide(Image.new("RGB", (50, 20), "red"), 0.1).abstain[0]

@@ -32,7 +32,7 @@ def test_the_ablation_puts_back_the_papers_value_of_every_change_to_the_method()
         field: value for variant in VARIANTS.values() for field, value in variant.settings.items()
     }
     assert undone == {field: getattr(ProbPSENNConfig(), field) for field in undone}
-    others = {"epochs", "min_steps", "distortion", "class_weight", "held_out"}
+    others = {"epochs", "min_steps", "distortion", "class_weight", "class_shares", "held_out"}
     others |= {"int_floor", "reported_epoch"}
     assert set(presets.PRESETS["recommended"]) == set(undone) | others
 
