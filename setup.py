@@ -4,7 +4,6 @@ from setuptools import find_packages, setup
 
 setup(
     name="prob-psenn-tf",
-    version="0.1.0",
     description="Prob-PSENN: uncertainty-aware explanations from sampled prototypes, in TensorFlow",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -9,6 +9,8 @@ import lazy_loader
 
 from prob_psenn_tf import saving
 
+__version__ = "0.3.0"
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 saving.announce(

@@ -15,3 +15,5 @@ from .training.config import register_autoencoder as register_autoencoder
 from .training.config import register_model as register_model
 from .training.features import embed as embed
 from .training.fitting import fit as fit
+
+__version__: str

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -168,3 +169,8 @@ def test_a_bug_is_not_passed_off_as_the_users_error(monkeypatch):
     monkeypatch.setattr(store, "check_apart", lambda *_: np.zeros(2).reshape(3))
     with pytest.raises(ValueError, match="cannot reshape"):
         call("train")
+
+
+def test_the_version_is_the_changelogs_latest():
+    latest = re.search("## (.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"))[1]
+    assert run("--version")[0] == f"prob-psenn {latest}\n"
