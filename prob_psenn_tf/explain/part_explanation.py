@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -10,10 +9,6 @@ from PIL import Image
 from prob_psenn_tf.explain.answer import Answer
 from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.text import percent
-
-if TYPE_CHECKING:
-    pass
-
 
 Box = tuple[int, ...]
 """(left, top, right, bottom), in the pixels of the upright file."""
