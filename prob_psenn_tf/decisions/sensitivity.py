@@ -38,10 +38,10 @@ class Sensitivity:
     def __str__(self) -> str:
         cost = "Its false alarms were not measured"
         if self.false_alarms is not None:
-            cost = f"So were {self.false_alarms:.1%} of the other classes' held-out examples"
-            cost += ", which are false alarms"
+            cost = f"That raises a false alarm for {self.false_alarms:.1%} of the other classes' "
+            cost += "held-out examples"
         return (
-            f'To find {100 * self.share:g}% of "{self.class_name}", an input is called that from a '
+            f'To find {100 * self.share:g}% of "{self.class_name}", that is the answer from a '
             f"probability of {self.threshold:.3g}. {cost}."
         )
 

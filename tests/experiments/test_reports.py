@@ -19,7 +19,9 @@ CENTRES = {"benign": 0, "malignant": 1.2, "cyst": -9}
 def write(path, seed, **counts):
     labels = np.repeat(list(counts), list(counts.values()))
     rows = np.random.default_rng(seed).normal(size=(len(labels), 4))
-    np.savez(path, x=rows + np.array([CENTRES[name] for name in labels])[:, None], y=labels)
+    np.savez(
+        path, x_train=rows + np.array([CENTRES[name] for name in labels])[:, None], y_train=labels
+    )
     return f"--dataset={path}"
 
 
@@ -56,7 +58,7 @@ def test_evaluate_counts_an_unknown_class_by_how_much_of_it_is_set_aside(trained
     out, _ = call("evaluate", *flags)
     assert "Images: 100" in out
     assert re.search(r"does not have.*cyst\.\n.*set aside .*: 100.00% .* 20 examples", out)
-    assert "false alarms" in out
+    assert "false alarm" in out
 
 
 def test_calibrate_writes_a_new_run_and_refuses_what_the_model_has_seen(trained, tmp_path):

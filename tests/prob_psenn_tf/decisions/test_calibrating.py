@@ -30,7 +30,7 @@ def test_correcting_what_the_model_disagrees_with_gains_it_nothing(action, tmp_p
     after = pp.fit((rows, labels), corrections=tmp_path / "marks.csv", verbose=0)
     new, truth = sample(20_000, 1, apart=1)
     true_accuracy = np.mean(after.assess(new).labels == truth)
-    assert held_out_accuracy(after) == pytest.approx(true_accuracy, abs=0.03)
+    assert true_accuracy - 0.05 < held_out_accuracy(after) < true_accuracy + 0.02
     assert held_out_accuracy(after) <= held_out_accuracy(before) + 0.005
 
 

@@ -34,7 +34,7 @@ def test_an_explanation_is_of_the_answer_that_is_given_and_shows_the_classes_sha
     assert '"healthy" is 9.0 times as common as "ill"' in str(model.explain(row))
     explanation = model.explain(row, sensitivity={"ill": 0.9})
     assert explanation.class_name == "ill"
-    assert {prototype.class_name for prototype in explanation.evidence} == {"ill"}
+    assert {prototype.label for prototype in explanation.evidence} == {1}
     assert explanation.class_term == pytest.approx(-np.log(9), abs=0.01)
     assert '"healthy" is likelier' in str(explanation)
 
@@ -43,7 +43,8 @@ def test_an_explanation_is_of_the_answer_that_is_given_and_shows_the_classes_sha
 def test_an_export_gives_the_same_answers(model, tmp_path):
     rows, _ = scans(100, 100, 2)
     model.export(tmp_path / "served", sensitivity="ill:0.9")
-    served = tf.saved_model.load(str(tmp_path / "served")).assess(rows)
+    export = tf.saved_model.load(str(tmp_path / "served"))
+    served = export.assess(rows)
     assessment = model.assess(rows, sensitivity="ill:0.9")
     np.testing.assert_array_equal(served["class_index"], assessment.labels)
     np.testing.assert_allclose(served["probability"], assessment.confidence, atol=1e-4)
