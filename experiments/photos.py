@@ -31,12 +31,14 @@ def define_flags() -> None:
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
     flags.DEFINE_integer("painted", 30, "Photos to paint boxes in, each time.", lower_bound=1)
     flags.DEFINE_integer("epochs", None, "Default: the preset's.", lower_bound=1)
+    shared_flags.define_fields(["class_shares"])
     shared_flags.define_device()
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
 
 
 def main(_: list[str]) -> None:
     settings = {"backbone": FLAGS.backbone} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
+    settings |= shared_flags.values_of(["class_shares"])
     sources = {store.label(name): name for name in shared_flags.datasets()}
     options = ("on_validation", "in_folds", "body_parts", "masks", "tagged", "groups")
     by_flag = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
