@@ -7,6 +7,7 @@ from scipy import ndimage
 from sklearn.datasets import load_sample_images
 
 import prob_psenn_tf as pp
+from prob_psenn_tf.data.splits import copies
 
 
 def test_copies_saved_again_or_resized_are_found_and_shifted_views_are_not(tmp_path):
