@@ -18,20 +18,25 @@ setup(
         "filelock>=4.7",
         "huggingface_hub>=0.26",
         "imagecodecs>=2026.3.6",  # The first to decode fax scans, with tifffile 2026.3.3.
+        "importlib-resources>=6",  # tensorflow-datasets needs it, and does not say so.
         "jinja2>=3.1",
         "joblib>=1.4",
         "keras>=3.15,<3.17",  # Earlier ones cannot open the models that we have released.
         "lazy-loader>=0.4",
         "matplotlib>=3.10",
         "numpy>=2.2",
+        "openpyxl>=3.1.5",
+        "pandas>=2.2.3",
         "pillow>=11.3",
         "pillow-heif>=1",
+        "pyarrow>=17",
         "safetensors>=0.4",
         "scikit-learn>=1.6",
         "scipy>=1.15",
         "setuptools>=68",  # TFP imports distutils, which Python 3.12 dropped.
         "tabulate>=0.9",
         "tensorflow>=2.22",
+        "tensorflow-datasets>=4.9.10",
         "tensorflow-probability[tf]>=0.25",
         "tifffile>=2026.3.3",
         "tqdm>=4.66",
@@ -50,7 +55,6 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
-            "pandas",
             "playwright",
             "psutil",
             "pytest",

@@ -1,8 +1,9 @@
-"""The sizes of a dataset's splits, by class."""
+"""What became of a dataset's files, and the sizes of its splits, by class."""
 
 import numpy as np
 
 from prob_psenn_tf.data import Dataset, Split
+from prob_psenn_tf.text import printable
 
 
 def describe(data: Dataset, held_out: Split) -> str:
@@ -24,4 +25,6 @@ def describe(data: Dataset, held_out: Split) -> str:
         rows.append(("in groups", *groups))
     table = tabulate(rows, ["Class", *named], disable_numparse=[0])
     kind = "Embeddings" if data.holds_vectors else "Images"
-    return f"{kind} of {'x'.join(map(str, data.image_shape))}\n{table}"
+    lines = [f"  {printable(entry)}" for entry in data.account]
+    shape = "x".join(map(str, data.image_shape))
+    return "\n".join([*(["Found:", *lines] if lines else []), f"{kind} of {shape}", table])

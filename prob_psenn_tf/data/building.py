@@ -51,6 +51,7 @@ def build(listed: Listed, request: Request) -> Dataset:
         reading=read.reading,
         side=read.side,
         column_names=listed.column_names,
+        account=listed.account,
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from prob_psenn_tf.data.account import Account
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.overlays import Overlay
 from prob_psenn_tf.data.images.scale import Reading
@@ -68,6 +69,7 @@ class Dataset:
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
     `corrections` are those that have been applied, and `overlays` what they say to ignore.
     `side` is the longer side that its images usually have, unless they were asked for small.
+    `account` says what became of each of its source's files.
     """
 
     train: Split
@@ -81,6 +83,7 @@ class Dataset:
     side: int | None = None
     overlays: tuple[Overlay, ...] = ()
     column_names: tuple[str, ...] = ()
+    account: Account = ()
 
     @property
     def splits(self) -> dict[str, Split]:

@@ -10,12 +10,21 @@ from typing import Any
 import numpy as np
 
 from prob_psenn_tf import checks, notices
-from prob_psenn_tf.data import building, resizing
+from prob_psenn_tf.data import account, building, resizing
 from prob_psenn_tf.data.dataset import Dataset
 from prob_psenn_tf.data.images import decode
 from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.data.request import UNSPLIT, Columns, Request
-from prob_psenn_tf.data.sources import arrays, folders, layout, sheets, tables
+from prob_psenn_tf.data.sources import (
+    arrays,
+    benchmarks,
+    folders,
+    in_memory,
+    layout,
+    sheets,
+    tables,
+    tfds,
+)
 from prob_psenn_tf.data.sources.benchmarks import BENCHMARKS, load_benchmark, load_digits
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
@@ -26,13 +35,16 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 
 _LOOKED_AT = 21
 
-REGISTERED: dict[str, Callable[[], Dataset]] = {}
+REGISTERED: dict[str, Callable[[], Any]] = {}
 
 Place = str | os.PathLike[str]
 
 
-def register_dataset(function: Callable[[], Dataset]) -> Callable[[], Dataset]:
-    """A decorator that makes the dataset which `function` returns loadable by its name."""
+def register_dataset(function: Callable[[], Any]) -> Callable[[], Any]:
+    """A decorator that makes the dataset which `function` returns loadable by its name.
+
+    That is a `Dataset`, or any data in Python that `fit` takes, such as what `tfds.load` returns.
+    """
     checks.not_taken(function.__name__, NAMES)
     REGISTERED[function.__name__] = function
     return function
@@ -59,10 +71,11 @@ def load_dataset(
     stratified, keep each group whole, and do not depend on the files' names or order.
 
     Args:
-        source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits", or the path of a folder, of
-            a table of files and labels or of an .npz file (docs/guide/inputs.md).
-        data_dir: A folder of `NAME/` folders of IDX files; by default `$PROB_PSENN_DATA_DIR`. A
-            benchmark that is not there is downloaded.
+        source: "mnist", "fashion_mnist", "kmnist", "emnist", "digits"; "tfds:NAME" for a dataset
+            of TensorFlow Datasets; or the path of a folder, of a table or of an .npz file
+            (docs/guide/inputs.md).
+        data_dir: A folder of `NAME/` folders of IDX files, or TensorFlow Datasets' folder; by
+            default `$PROB_PSENN_DATA_DIR`. A named dataset that is not there is downloaded.
         image_size: A side or (height, width) to stretch the images to. By default their commonest
             size, shrunk to at most 64 a side.
         channels: 1 or 3. By default 3 if any image has colour.
@@ -83,26 +96,37 @@ def load_dataset(
 
 def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
     checks.one_of((None, 1, 3), channels=request.channels)
-    if (path := path_of(name := name_of(source))) is None:
+    found = _found(name := name_of(source), data_dir, request)
+    if isinstance(found, Dataset):
         if request.columns != Columns():
             raise InputError(f"{name} has no columns and no file names. Leave those settings out.")
-        data = resizing.as_requested(_named(name, data_dir), request)
-    else:
-        found = listed(path, name, request)
-        try:
-            data = building.build(found, request)
-        except InputError as error:  # A file's own error has its name.
-            if "Cannot use" in str(error):
-                raise
-            raise InputError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
-    return dataclasses.replace(data, name=name)
+        return dataclasses.replace(resizing.as_requested(found, request), name=name)
+    account.warn(found.account)
+    try:
+        return dataclasses.replace(building.build(found, request), name=name)
+    except InputError as error:  # A file's own error has its name.
+        if "Cannot use" in str(error):
+            raise
+        raise InputError(f"Cannot use {name}: {str(error).rstrip('.')}.") from None
+
+
+def _found(name: str, data_dir: Place | None, request: Request) -> Dataset | Listed:
+    """A dataset that comes split and decoded, or else the examples to read."""
+    if name in (*NAMES, *REGISTERED):
+        return _named(name, data_dir, request)
+    if (path := path_of(name)) and not tfds.is_meant(name):
+        return listed(path, name, request)
+    builder = _builder(name, data_dir, request.columns)
+    if benchmark := benchmarks.name_in(builder):
+        return benchmarks.of_tfds(benchmark, builder)
+    return tfds.listed(builder, request.columns)
 
 
 def listed(path: Path, name: str, request: Request) -> Listed:
     if not name or not path.exists():
         raise FileNotFoundError(
             f"There is no dataset {name!r}. Give the path of a folder, a CSV or an .npz file, "
-            f"or one of {', '.join([*NAMES, *REGISTERED])}."
+            f"{tfds.PREFIX}NAME, or one of {', '.join([*NAMES, *REGISTERED])}."
         )
     suffix, columns = path.suffix.lower(), request.columns
     if path.is_dir():
@@ -122,11 +146,15 @@ def listed(path: Path, name: str, request: Request) -> Listed:
     return arrays.of_npz(path, request.conventions.natural_order)
 
 
-def fits(name: str, columns: Columns) -> bool:
+def fits(name: str, columns: Columns, data_dir: Place | None = None) -> bool:
     """Whether a dataset has the columns, or the file names, that another was read by."""
-    if (path := path_of(name)) is None or columns == Columns():
+    if columns == Columns() or name in NAMES:
         return False
     with notices.muted(), contextlib.suppress(InputError, OSError):
+        if name in REGISTERED:
+            return not isinstance(REGISTERED[name](), Dataset)
+        if (path := path_of(name)) is None or tfds.is_meant(name):
+            return bool(tfds.keys_of(_builder(name, data_dir, columns), columns))
         found = listed(path, name, Request(splits=UNSPLIT, columns=columns))
         return (
             building.named_groups(found, columns.group_pattern) is not None
@@ -135,8 +163,10 @@ def fits(name: str, columns: Columns) -> bool:
     return False
 
 
-def example_shape(name: str, columns: Columns) -> tuple[int, ...]:
+def example_shape(name: str, columns: Columns, data_dir: Place | None = None) -> tuple[int, ...]:
     """(height, width) or (features,), from the headers of a few examples. Empty if none tells."""
+    if name not in REGISTERED and tfds.is_meant(name):
+        return tfds.usual_size(_builder(name, data_dir, columns), columns)
     if (path := path_of(name)) is None or not path.exists():
         return ()
     if path.is_file() and path.suffix.lower() not in (*sheets.SUFFIXES, ".txt"):
@@ -159,22 +189,36 @@ def usual_size(items: Sequence[Any]) -> tuple[int, ...]:
 def name_of(source: Place) -> str:
     """A `Path` is a path even if it reads like a dataset's name."""
     name = os.fspath(source)
-    return f"./{name}" if name in (*NAMES, *REGISTERED) and not isinstance(source, str) else name
+    return f"./{name}" if path_of(name) is None and not isinstance(source, str) else name
 
 
 def path_of(name: str) -> Path | None:
     """Where a dataset of one's own lies."""
-    return None if name in (*NAMES, *REGISTERED) else Path(name).expanduser()
+    is_named = name in (*NAMES, *REGISTERED) or name.startswith(tfds.PREFIX)
+    return None if is_named else Path(name).expanduser()
 
 
-def _named(name: str, data_dir: Place | None) -> Dataset:
+def data_folder(data_dir: Place | None) -> Path | None:
+    place = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
+    return Path(place).expanduser() if place else None
+
+
+def _builder(name: str, data_dir: Place | None, columns: Columns) -> tfds.Builder:
+    if columns != Columns(columns.file_column, columns.label_column):
+        raise InputError(
+            f"{name} is read by its features, so only `file_column` and `label_column` apply. "
+            "Leave the others out."
+        )
+    return tfds.builder_of(name, data_folder(data_dir))
+
+
+def _named(name: str, data_dir: Place | None, request: Request) -> Dataset | Listed:
     if Path(name).is_dir() and sum(path.is_dir() for path in Path(name).glob("[!.]*")) > 1:
         raise InputError(
             f"{name!r} is a dataset's name, and also a folder here. For the folder, write "
             f"./{name}. For the other, rename the folder or work from elsewhere."
         )
     if name in REGISTERED:
-        return REGISTERED[name]()
-    data_dir = data_dir or os.environ.get("PROB_PSENN_DATA_DIR")
-    folder = Path(data_dir).expanduser() if data_dir else None
-    return load_digits() if name == "digits" else load_benchmark(name, folder)
+        data = REGISTERED[name]()
+        return data if isinstance(data, Dataset) else in_memory.listed(data, None, request.columns)
+    return load_digits() if name == "digits" else load_benchmark(name, data_folder(data_dir))

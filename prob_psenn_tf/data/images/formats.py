@@ -1,11 +1,13 @@
 """Opens image files of any format and depth, and says in a line what is wrong with a bad one."""
 
 import contextlib
+import dataclasses
 import functools
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
@@ -25,7 +27,19 @@ _TOO_LARGE = (
     f"{MAX_FILE_SIDE:,}. Scale it down"
 )
 
-Source = str | os.PathLike[str] | Image.Image
+
+@dataclasses.dataclass(frozen=True)
+class Stored:
+    """An image that has no file of its own. `load` returns a file's content, or pixels."""
+
+    name: str
+    load: Callable[[], bytes | np.ndarray]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = str | os.PathLike[str] | Image.Image | Stored
 
 _TURNS = dict(zip(range(2, 9), map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), strict=True))
 """What makes an image of each EXIF orientation upright."""
@@ -68,18 +82,20 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
 
     An error in the block is reported with the file's name.
     """
-    if isinstance(source, Image.Image | np.ndarray):
-        yield Picture(source) if isinstance(source, np.ndarray) else _of(_loaded(source))
+    content = source.load() if isinstance(source, Stored) else source
+    if isinstance(content, Image.Image | np.ndarray):
+        yield Picture(content) if isinstance(content, np.ndarray) else _of(_loaded(content))
         return
     _register_heif()
-    with open(source, "rb") as file:
+    with io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb") as file:
         try:
             if file.read(4) in tiff.MARKS:
-                yield Picture(*tiff.read(source, _check_size))
+                file.seek(0)
+                yield Picture(*tiff.read(file, _check_size))
                 return
             with Image.open(file, formats=FORMATS) as image:
                 _check_size(*image.size)
-                yield _deep_png(image, source) or _of(image)
+                yield _deep_png(image, file) or _of(image)
         except Image.DecompressionBombError:
             raise InputError(f"Cannot use {source}: {_TOO_LARGE}.") from None
         except MemoryError:
@@ -118,13 +134,14 @@ def _of(image: Image.Image) -> Picture:
     return Picture(pixels, orientation, image.info.get("icc_profile"))
 
 
-def _deep_png(image: ImageFile.ImageFile, path: str | os.PathLike[str]) -> Picture | None:
+def _deep_png(image: ImageFile.ImageFile, file: BinaryIO) -> Picture | None:
     """Pillow reads 16-bit colour as 8 bits, which will do only for a picture with transparency."""
     if image.format != "PNG" or not str(image.tile[0].args).endswith(("RGB;16B", "A;16B")):
         return None
     import imagecodecs
 
-    pixels = imagecodecs.png_decode(Path(path).read_bytes())
+    file.seek(0)
+    pixels = imagecodecs.png_decode(file.read())
     if image.mode == "RGBA" and pixels[..., -1].min() < 65535:
         return None
     return _of(image)._replace(image=pixels if pixels.shape[-1] == 3 else pixels[..., :-1])

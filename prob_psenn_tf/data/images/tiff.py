@@ -1,8 +1,8 @@
 """Reads every TIFF through tifffile: Pillow drops bits, and takes a thumbnail for the image."""
 
-import os
 import struct
 from collections.abc import Callable
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -17,7 +17,7 @@ _JPEG, _PROFILE = (6, 7), 34675
 
 
 def read(
-    path: str | os.PathLike[str], check_size: Callable[[int, int], None]
+    stream: BinaryIO, check_size: Callable[[int, int], None]
 ) -> tuple[Image.Image | np.ndarray, int, bytes | None]:
     """The largest image in the file, its orientation and its colour profile.
 
@@ -26,7 +26,7 @@ def read(
     import tifffile
 
     try:
-        with tifffile.TiffFile(path) as file:
+        with tifffile.TiffFile(stream) as file:
             series = max(
                 file.series, key=lambda one: one.keyframe.imagewidth * one.keyframe.imagelength
             )

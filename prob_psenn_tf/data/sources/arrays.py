@@ -15,6 +15,7 @@ from PIL import Image
 from prob_psenn_tf import notices
 from prob_psenn_tf.data import columns
 from prob_psenn_tf.data.images import decode
+from prob_psenn_tf.data.images.formats import Source, Stored
 from prob_psenn_tf.data.sources.listed import Listed, classes_of
 from prob_psenn_tf.errors import InputError
 
@@ -32,6 +33,8 @@ _BESIDE = {
 }
 _WANTED = {"class_names", *(key for pairs in _KEYS.values() for pair in pairs for key in pair)}
 _WANTED |= {key for splits in _BESIDE.values() for keys in splits.values() for key in keys}
+
+_SOURCES = (str, os.PathLike, Image.Image, Stored)
 
 MISSING = ("", "nan", "None", "<NA>", "NaT")
 """What an empty cell turns into as text."""
@@ -91,16 +94,18 @@ def example_shape(path: Path) -> tuple[int, ...]:
         return ()  # Loading it says what is wrong.
 
 
+def of_bytes(value: bytes, name: str) -> Source:
+    """A file's content, or its path, which can hold no zero byte."""
+    return Stored(name, value.__bytes__) if b"\0" in value else os.fsdecode(value)
+
+
 def _items(x: Any) -> Any:
     """An array of numbers, or else a list of paths, PIL images and arrays of unlike sizes."""
     if not isinstance(x, list | tuple):
         return np.asarray(x)
-    if (
-        any(isinstance(one, str | os.PathLike | Image.Image) for one in x)
-        or len(set(map(np.shape, x))) > 1
-    ):
+    if any(isinstance(one, _SOURCES) for one in x) or len(set(map(np.shape, x))) > 1:
         for one in x:
-            if not isinstance(one, str | os.PathLike | Image.Image) and np.ndim(one) not in (2, 3):
+            if not isinstance(one, _SOURCES) and np.ndim(one) not in (2, 3):
                 raise InputError(f"{one!r:.40} is neither a path nor an image. Remove it")
         return [Path(one).expanduser() if isinstance(one, str | os.PathLike) else one for one in x]
     return np.asarray(x)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from prob_psenn_tf.data.dataset import Dataset, Split
-from prob_psenn_tf.data.sources import download, idx
+from prob_psenn_tf.data.sources import download, idx, tfds
 from prob_psenn_tf.data.splits.dividing import assemble
 from prob_psenn_tf.errors import InputError
 
@@ -25,6 +25,7 @@ class Benchmark:
     checksums: dict[str, str]
     prefixes: tuple[str, str] = ("train", "t10k")
     transposed: bool = False
+    tfds_config: str = ""
 
 
 def _names(prefixes: tuple[str, str]) -> list[str]:
@@ -78,6 +79,7 @@ BENCHMARKS = {
         {"gzip.zip": "fb9bb67e33772a9cc0b895e4ecf36d2cf35be8b709693c3564cea2a019fcda8e"},
         prefixes=("emnist-balanced-train", "emnist-balanced-test"),
         transposed=True,
+        tfds_config="balanced",
     ),
 }
 
@@ -92,9 +94,31 @@ def load_benchmark(name: str, data_dir: Path | None) -> Dataset:
     folder: Traversable
     if data_dir is not None and (data_dir / name).is_dir():
         folder = data_dir / name
+        in_tfds = folder / benchmark.tfds_config
+        if not any(folder.glob("*-ubyte*")) and tfds.prepared_in(in_tfds):
+            return of_tfds(name, tfds.builder_of(str(in_tfds), None))
     else:
         folder = _downloaded(name, data_dir or Path("DIR"))
     splits = [idx.read_split(folder, prefix) for prefix in benchmark.prefixes]
+    return _assembled(name, splits, folder)
+
+
+def name_in(builder: tfds.Builder) -> str | None:
+    """Which of the paper's datasets a dataset of TensorFlow Datasets is, if any."""
+    benchmark = BENCHMARKS.get(builder.name)
+    is_ours = benchmark and benchmark.tfds_config == (builder.info.config_name or "")
+    return str(builder.name) if is_ours else None
+
+
+def of_tfds(name: str, builder: tfds.Builder) -> Dataset:
+    """With the class names, the splits and so the fingerprint that its own files give."""
+    tfds.prepare(builder)
+    splits = [tfds.grey_split(builder, split) for split in ("train", "test")]
+    return _assembled(name, splits, builder.data_dir)
+
+
+def _assembled(name: str, splits: list[Split], folder: object) -> Dataset:
+    benchmark = BENCHMARKS[name]
     if max(split.labels.max() for split in splits) >= len(benchmark.class_names):
         raise InputError(f"The labels in {folder} are not {name}'s. Replace the files.")
     train, test = map(upright, splits) if benchmark.transposed else splits

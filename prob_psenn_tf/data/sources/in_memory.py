@@ -1,4 +1,4 @@
-"""Lists what is given in Python: lists, arrays, pandas columns and frames, and batched datasets."""
+"""Lists what is given in Python: lists, arrays, pandas columns and frames, and `tf.data`."""
 
 import dataclasses
 import os
@@ -11,7 +11,7 @@ import numpy as np
 
 from prob_psenn_tf.data.columns import VectorColumns, names_of
 from prob_psenn_tf.data.request import Columns
-from prob_psenn_tf.data.sources import arrays, sheets, tables
+from prob_psenn_tf.data.sources import arrays, sheets, tables, tf_data
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
 
@@ -26,8 +26,8 @@ def listed(data: Any, groups: Any, columns: Columns) -> Listed:
             cells | ({} if groups is None else {"group": group_names(groups, len(data)).tolist()}),
             Path.cwd(),
         )
-    if is_batched(data):
-        named = _of_batches(data)
+    if tf_data.is_meant(data):
+        named = tf_data.named_arrays(data, columns)
     elif isinstance(data, Mapping):
         named = dict(data)
     elif isinstance(data, tuple | list) and len(data) in (2, 3) and all(map(_is_column, data)):
@@ -35,7 +35,7 @@ def listed(data: Any, groups: Any, columns: Columns) -> Listed:
     else:
         raise InputError(
             f"Cannot train on a {type(data).__name__}. Give a dataset's name or path, a `Dataset`, "
-            "a DataFrame of files and labels, a batched `tf.data.Dataset`, a dict with an .npz "
+            "a DataFrame of files and labels, a `tf.data.Dataset`, a dict with an .npz "
             f"file's keys, or (inputs, labels), where the inputs are {INPUTS}."
         )
     first = next((x for key, x in named.items() if arrays.is_input(key) and _is_frame(x)), None)
@@ -64,10 +64,6 @@ def examples(x: Any, columns: Columns = Columns()) -> Any:
     return x
 
 
-def is_batched(x: Any) -> bool:
-    return "tensorflow" in sys.modules and isinstance(x, sys.modules["tensorflow"].data.Dataset)
-
-
 def _is_frame(x: Any) -> bool:
     return "pandas" in sys.modules and isinstance(x, sys.modules["pandas"].DataFrame)
 
@@ -91,16 +87,3 @@ def group_names(groups: Any, count: int) -> np.ndarray:
     if np.isin(words, arrays.MISSING).any():
         raise InputError("Some `groups` are missing. Give each example one.")
     return words
-
-
-def _of_batches(dataset: Any) -> dict[str, Any]:
-    spec = dataset.element_spec
-    if not isinstance(spec, tuple) or len(spec) != 2 or getattr(spec[1], "shape", ()) == ():
-        raise InputError(
-            "Expected a `tf.data.Dataset` of (inputs, labels), in batches. Call `batch`."
-        )
-    if dataset.cardinality() == -1:
-        raise InputError("This `tf.data.Dataset` never ends. Leave out `repeat`.")
-    x, y = map(np.concatenate, zip(*dataset.as_numpy_iterator(), strict=True))
-    names = getattr(dataset, "class_names", None)
-    return {"x_train": x, "y_train": y if names is None else np.take(names, arrays.flatten(y))}

@@ -7,16 +7,14 @@ from pathlib import Path
 
 from prob_psenn_tf import notices
 from prob_psenn_tf.data.images import formats
+from prob_psenn_tf.data.sources.split_names import PLAIN as _SPLITS
+from prob_psenn_tf.data.sources.split_names import split_in
 from prob_psenn_tf.errors import InputError
-
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(("val", "valid", "validation"), "validation")
-_OTHER_WORDS = _SPLITS | {"dev": "validation", "eval": "test", "evaluation": "test"}
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin"}
 _CLUTTER |= {"system volume information", "@eadir"}
 
-_NO_CLASSES = {*_OTHER_WORDS, "images", "masks"}
+_NO_CLASSES = {*_SPLITS, "images", "masks"}
 
 _MASK = re.compile(r"(.+?)[ _.-](mask|seg|segmentation|gt)([ _-]?\d+)?", re.IGNORECASE)
 
@@ -53,13 +51,6 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield path
         elif not _loops(path, above):
             yield from walk(path, above)
-
-
-def split_in(name: str) -> str | None:
-    """The one split that a word of `name` stands for, as in seg_test or TrainingSet."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    meant = {_OTHER_WORDS.get(re.sub(r"(set|data)$", "", word.lower())) for word in words} - {None}
-    return meant.pop() if len(meant) == 1 else None
 
 
 def masks_among(paths: list[Path]) -> list[Path]:

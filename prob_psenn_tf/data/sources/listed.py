@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from prob_psenn_tf.data.account import Account
 from prob_psenn_tf.errors import InputError
 
 
@@ -22,6 +23,7 @@ class Listed:
         groups: As the source has them, if it does.
         root: The folder that the ids are paths in, if they are.
         column_names: Of vectors that came with them.
+        account: What became of each of the source's files.
     """
 
     items: Any
@@ -32,6 +34,7 @@ class Listed:
     groups: np.ndarray | None = None
     root: Path | None = None
     column_names: tuple[str, ...] = ()
+    account: Account = ()
 
     @property
     def holds_vectors(self) -> bool:

@@ -56,7 +56,7 @@ def test_images_may_differ_in_size_and_groups_stay_whole(frame):
     [
         (3, "Cannot train on a int.*DataFrame"),
         (["a.png", "b.png"], "Cannot train on a list"),
-        (tf.data.Dataset.from_tensor_slices(([[1.0]], [0])), "batch"),
+        (tf.data.Dataset.from_tensor_slices([[1.0]]), "pairs, or of dicts"),
         ((["a.png", "b.png"], ["cat", None]), "labels are missing"),
     ],
 )
