@@ -10,7 +10,7 @@ from pathlib import Path
 
 from absl import flags
 
-from experiments.runs import devices, runtime, store
+from experiments.runs import devices, preparing, runtime, store
 from experiments.shell import cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements
@@ -40,6 +40,8 @@ def main(_: list[str]) -> None:
     sources = {store.label(name): name for name in shared_flags.datasets()}
     options = ("on_validation", "in_folds", "body_parts", "masks", "tagged", "groups")
     given = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
+    for source in sources.values():
+        preparing.prepare({"dataset": source}, None)
     datasets = {
         name: presets.resolve(
             {"dataset": source, "group_column": given["groups"].get(name), **settings}

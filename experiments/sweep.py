@@ -10,6 +10,7 @@ from typing import Any
 
 from absl import flags
 
+from experiments.runs import preparing
 from experiments.shell import cli, tabulating
 from experiments.shell import flags as shared_flags
 from experiments.studies import grids
@@ -26,7 +27,9 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    grid = grids.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds)
+    grid = grids.Grid(shared_flags.settings(), _parse(FLAGS.vary), FLAGS.seeds, FLAGS.data_dir)
+    for point in grid.points():  # The usual preset may depend on the images.
+        preparing.prepare({**grid.settings, **point}, FLAGS.data_dir)
     tabulating.sweep_into_table(
         grid.configs(),
         shared_flags.sweep_options(),

@@ -15,13 +15,14 @@ from typing import Any
 import filelock
 from absl import flags
 
-from experiments.runs import devices, environment, heartbeat, resuming, runtime, store
+from experiments.runs import devices, environment, heartbeat, preparing, resuming, runtime, store
 from experiments.shell import advice, cli, splits
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.loading import REGISTERED, path_of
 from prob_psenn_tf.data.request import Conventions
+from prob_psenn_tf.data.sources import tfds
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted import fidelity
 from prob_psenn_tf.text import printable
@@ -76,10 +77,16 @@ def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store
         if not FLAGS.overwrite and (older := resuming.of_an_earlier_release(folder, given, setup)):
             return older
         begun = resuming.own_recipe(folder, given, FLAGS.overwrite)
-    preset, why = (given.get("preset"), "") if begun or FLAGS.preset else presets.usual(given)
+    if folder and begun:
+        FLAGS.data_dir = shared_flags.data_dir(store.held_in(folder), begun[0].dataset)
+    preparing.prepare(begun[0].as_dict() if begun else given, FLAGS.data_dir)
+    preset, why = given.get("preset"), ""
+    if not (begun or FLAGS.preset):
+        preset, why = presets.usual(given, data_dir=FLAGS.data_dir)
     config, conventions = begun or (presets.resolve({**given, "preset": preset}), Conventions())
     store.check_apart(folder or Path("workdir"), config)
-    if why and (path := path_of(config.dataset)) and path.exists():
+    path = path_of(config.dataset)
+    if why and (path.exists() if path else config.dataset.startswith(tfds.PREFIX)):
         print(f"Preset: {preset}, as {why}. --preset chooses another.", file=sys.stderr)
     advice.check_memory(config)
     # Otherwise TensorFlow can wait until the data prove sound.

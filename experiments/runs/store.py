@@ -20,6 +20,7 @@ from experiments.runs import locks
 from prob_psenn_tf import files
 from prob_psenn_tf.data import loading
 from prob_psenn_tf.data.request import Conventions
+from prob_psenn_tf.data.sources import tfds
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.migrations import runs as migrations
 from prob_psenn_tf.saving import EXAMPLES, MODEL, RECORD
@@ -63,6 +64,8 @@ class Run:
     def recipe(self) -> dict[str, Any]:
         """All that says which run this is. Its checkpoint and its record both hold it."""
         path = loading.path_of(self.config.dataset)
+        folder = loading.data_folder(self.setup.data_dir)
+        is_tfds = self.config.dataset.startswith(tfds.PREFIX)
         return {
             "format_version": FORMAT_VERSION,
             "identity": self.identity,
@@ -70,6 +73,7 @@ class Run:
             "fingerprint": self.fingerprint,
             "conventions": dataclasses.asdict(self.conventions),
             **({"dataset_path": os.path.abspath(path)} if path else {}),
+            **({"data_dir": os.path.abspath(folder)} if folder and is_tfds else {}),
         }
 
     def owns(self, stored: Mapping[str, Any]) -> bool:
@@ -150,7 +154,14 @@ def check_apart(workdir: Path, config: Config) -> None:
 
 def label(dataset: str) -> str:
     """A dataset's name or path, as part of a file name."""
-    return re.sub(r"\W+", "_", Path(os.path.abspath(dataset)).stem)[:40]
+    path = Path(os.path.abspath(dataset))
+    if dataset.startswith(tfds.PREFIX):
+        name = dataset
+    elif re.fullmatch(r"\d+\.\d+\.\d+", path.name) and tfds.is_meant(dataset):
+        name = f"{path.parent.name}_{path.name}"  # A prepared folder is named by its version.
+    else:
+        name = path.stem
+    return re.sub(r"\W+", "_", name)[:40]
 
 
 def write_record(

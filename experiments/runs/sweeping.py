@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from experiments.runs import cluster, devices, environment, processes, store
+from experiments.runs import cluster, devices, environment, preparing, processes, store
 from experiments.runs.progress import Progress
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import memory
@@ -110,6 +110,7 @@ def plan(configs: Iterable[Config], options: Options) -> list[store.Run]:
         source = tuple(getattr(config, name) for name in DATA_FIELDS), config.request()
         if source not in fingerprints:
             store.check_apart(options.workdir, config)
+            preparing.prepare(config.as_dict(), options.setup.data_dir)
             data = config.load(options.setup.data_dir)
             fingerprints[source], shapes[source] = data.fingerprint(), data.image_shape
         if not options.resources:  # A cluster's nodes may be larger than this machine.

@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,9 @@ def fields() -> dict[str, "dataclasses.Field[Any]"]:
 
 def define_data_dir() -> None:
     flags.DEFINE_string(
-        "data_dir", None, "A folder of NAME/ folders of IDX files. Default: $PROB_PSENN_DATA_DIR."
+        "data_dir",
+        None,
+        "A folder of NAME/ folders of IDX files, or TFDS's. Default: $PROB_PSENN_DATA_DIR.",
     )
 
 
@@ -76,7 +78,13 @@ def columns(record: store.Record | None, name: str) -> Columns:
     if any(given := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
         return Columns(*given)
     own = record.config.request().columns
-    return own if fits(name, own) else Columns()
+    return own if fits(name, own, data_dir(record.content, name)) else Columns()
+
+
+def data_dir(stored: Mapping[str, Any] | None, name: str) -> str | None:
+    """As the flag gives it, or else where the run found this dataset of TensorFlow Datasets."""
+    own = stored.get("data_dir") if stored and stored["config"]["dataset"] == name else None
+    return FLAGS.data_dir or (own if own and Path(own).is_dir() else None)
 
 
 def check_outside_datasets(output: Path) -> None:

@@ -16,7 +16,7 @@ from prob_psenn_tf.data import Dataset, Split, corrections
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import UNSPLIT, Conventions
-from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.data.sources import layout, tfds
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
 
@@ -69,14 +69,16 @@ def is_own(record: store.Record | None, name: str) -> bool:
 def unsplit_dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With every image in the test split."""
     columns = shared_flags.columns(record, name)
-    return loading.load_dataset_for(model, name, FLAGS.data_dir, columns, UNSPLIT)
+    data_dir = shared_flags.data_dir(record.content if record else None, name)
+    return loading.load_dataset_for(model, name, data_dir, columns, UNSPLIT)
 
 
 def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
     conventions = record.conventions if record else Conventions()
     columns = shared_flags.columns(record, name)
-    data = loading.load_dataset_for(model, name, FLAGS.data_dir, columns, conventions=conventions)
+    data_dir = shared_flags.data_dir(record.content if record else None, name)
+    data = loading.load_dataset_for(model, name, data_dir, columns, conventions=conventions)
     if not record:
         return data
     own = data
@@ -164,7 +166,7 @@ def write_page(
 
 def short(name: str) -> str:
     """A dataset's name without the folders above it, which a mailed page need not show."""
-    return _resolved(name).name
+    return name if name.startswith(tfds.PREFIX) else _resolved(name).name
 
 
 def _without_folders(path: str) -> str:

@@ -28,13 +28,14 @@ class Grid:
     settings: Mapping[str, Any]
     vary: Mapping[str, Sequence[Any]]
     seeds: int = 1
+    data_dir: str | None = None
 
     def points(self) -> list[dict[str, Any]]:
         combinations = itertools.product(*self.vary.values())
         return [dict(zip(self.vary, values, strict=True)) for values in combinations]
 
     def config(self, point: Mapping[str, Any], repeat: int) -> Config:
-        config = presets.resolve({**self.settings, **point})
+        config = presets.resolve({**self.settings, **point}, self.data_dir)
         return dataclasses.replace(config, seed=config.seed + repeat)
 
     def configs(self) -> list[Config]:

@@ -59,7 +59,7 @@ def add(workdir: Path, results: Path) -> int:
             outputs = {name: v.astype(_KEPT_OUTPUTS[name]) for name, v in kept.items()}
             content = record.content | run.recipe()
             content["environment"]["command"] = environment.command(record.config)
-            for key in ("dataset_path", "recipe"):
+            for key in ("dataset_path", "data_dir", "recipe"):
                 content.pop(key, None)
             store.write_record(run.folder, content, outputs)
             (run.folder / files.LEDGER).unlink()  # Nothing replaces a published record.

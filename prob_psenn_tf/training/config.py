@@ -59,7 +59,8 @@ class Config:
     revision: ClassVar[int] = 1
 
     dataset: str = setting(
-        "digits", "mnist, fashion_mnist, kmnist, emnist, digits, a folder, a CSV or an .npz."
+        "digits",
+        "mnist, fashion_mnist, kmnist, emnist, digits, tfds:NAME, a folder, a table or an .npz.",
     )
     file_column: str | None = setting(None, "A table's column of files, if its name is unusual.")
     label_column: str | None = setting(None, "The same for its labels.")

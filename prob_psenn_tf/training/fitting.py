@@ -65,8 +65,8 @@ def fit(
     Args:
         data: A `Dataset`, or a name or a path for `load_dataset`; (inputs, labels) or (inputs,
             labels, ids), as lists, arrays or pandas columns of paths, PIL images, RGB pixels or
-            vectors; a DataFrame of files and labels; a batched `tf.data.Dataset`; or a dict with
-            the keys of an .npz file.
+            vectors; a DataFrame of files and labels; a `tf.data.Dataset`, or whatever `tfds.load`
+            returns; or a dict with the keys of an .npz file.
         preset: By default "paper" for a built-in dataset, "photos" for images of 128 pixels or
             more, "recommended" for smaller ones, and "embeddings" for vectors.
         groups: For data given in Python, one for each example. A group stays in one split.
@@ -234,7 +234,9 @@ def _resolve(
 ) -> tuple[Config, Dataset]:
     def recipe(name: str, shape: Sequence[int] | None = None) -> Config:
         chosen, why = (
-            (preset, "") if preset else presets.usual({**settings, "dataset": name}, shape)
+            (preset, "")
+            if preset
+            else presets.usual({**settings, "dataset": name}, shape, data_dir)
         )
         if why and verbose:
             print(f"Preset: {chosen}, as {why}.", file=sys.stderr)

@@ -72,10 +72,10 @@ _MIN_STEPS_OF_A_TRIAL = 50
 """For fewer epochs than a preset's: what batch normalisation needs to settle."""
 
 
-def resolve(settings: Mapping[str, Any]) -> Config:
+def resolve(settings: Mapping[str, Any], data_dir: loading.Place | None = None) -> Config:
     """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
     given = dict(settings)
-    name = given.pop("preset", None) or usual(given)[0]
+    name = given.pop("preset", None) or usual(given, data_dir=data_dir)[0]
     if name not in PRESETS:
         raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
     plain = from_dict(given)
@@ -128,7 +128,11 @@ def _presets_of(model: str) -> list[str]:
     return list(PRESETS) if issubclass(MODELS.get(model, Config), EncoderConfig) else ["paper"]
 
 
-def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> tuple[str, str]:
+def usual(
+    settings: Mapping[str, Any],
+    shape: Sequence[int] | None = None,
+    data_dir: loading.Place | None = None,
+) -> tuple[str, str]:
     """The preset for settings that name none, and why.
 
     `shape` is an example's (height, width) or (features,). By default the dataset's files say.
@@ -141,7 +145,8 @@ def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> tu
     if config.dataset in NAMES:
         return "paper", "this is a built-in dataset"
     request = config.request()
-    shape = loading.example_shape(config.dataset, request.columns) if shape is None else shape
+    if shape is None:
+        shape = loading.example_shape(config.dataset, request.columns, data_dir)
     if len(shape) == 1:
         return "embeddings", "the examples are vectors"
     if max(shape, default=0) < photos.LARGE:
