@@ -26,5 +26,7 @@ def describe(data: Dataset, held_out: Split) -> str:
     table = tabulate(rows, ["Class", *named], disable_numparse=[0])
     kind = "Embeddings" if data.holds_vectors else "Images"
     lines = [f"  {printable(entry)}" for entry in data.account]
+    if dropped := sum(mark.label is None and not mark.box for mark in data.corrections):
+        lines.append(f"  {dropped:,} example(s) that the corrections drop")
     shape = "x".join(map(str, data.image_shape))
     return "\n".join([*(["Found:", *lines] if lines else []), f"{kind} of {shape}", table])

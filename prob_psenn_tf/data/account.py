@@ -31,14 +31,14 @@ class Entry(NamedTuple):
 Account = tuple[Entry, ...]
 
 
-def used(fate: str, names: Sequence[object]) -> Account:
+def used(fate: str, names: Sequence[object], deserves_warning: bool = False) -> Account:
     """One entry, or none if there are no `names`."""
-    return (Entry(fate, len(names), tuple(map(str, names[:_NAMED]))),) if len(names) else ()
+    entry = Entry(fate, len(names), tuple(map(str, names[:_NAMED])), deserves_warning)
+    return (entry,) if len(names) else ()
 
 
 def left_out(what: str, names: Sequence[object], deserves_warning: bool = True) -> Account:
-    entries = used(f"{what}, left out", names)
-    return tuple(entry._replace(deserves_warning=deserves_warning) for entry in entries)
+    return used(f"{what}, left out", names, deserves_warning)
 
 
 def warn(account: Iterable[Entry]) -> None:

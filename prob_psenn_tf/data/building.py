@@ -52,6 +52,7 @@ def build(listed: Listed, request: Request) -> Dataset:
         side=read.side,
         column_names=listed.column_names,
         account=listed.account,
+        masks=listed.masks,
     )
 
 

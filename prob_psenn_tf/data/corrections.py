@@ -14,7 +14,8 @@ from prob_psenn_tf.data.dataset import Dataset, Mark, Split
 from prob_psenn_tf.data.images import decode
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.overlays import Overlay
-from prob_psenn_tf.data.sources import sheets
+from prob_psenn_tf.data.sources import sheets, titles
+from prob_psenn_tf.data.sources.labels import meaning
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
 
@@ -102,12 +103,18 @@ def _places(data: Dataset) -> dict[str, list[tuple[str, str]]]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    if not (found := sheets.read(path, lambda header: {"file", "action"} <= set(header))):
-        raise InputError(
-            f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page."
-        )
-    for line, cells in found[1]:
-        yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(found[0], cells, strict=True))
+    def is_header(cells: Sequence[str]) -> bool:
+        return {"file", "action"} <= set(map(titles.plain, cells))
+
+    for sheet in sheets.read(path, str(path)):
+        own = sheet.under(sheet.first_row(is_header)) if sheet.lacks_header else sheet
+        if is_header(own.titles):
+            found = {name: titles.named(own.titles, name) for name in _COLUMNS}
+            cells = {name: own.words(title) for name, title in found.items() if title}
+            for place, line in enumerate(own.frame.index):
+                yield line, {name: cells[name][place] if name in cells else "" for name in _COLUMNS}
+            return
+    raise InputError(f"{path} has no header {','.join(_COLUMNS)}. Download it from a review page.")
 
 
 def _match(
@@ -147,5 +154,5 @@ def _spelled(text: str) -> str:
 
 def _plain(label: str) -> str:
     """Also without what a spreadsheet may change in a class's name: case and leading zeros."""
-    text = _spelled(label)
+    text = meaning(_spelled(label))
     return text.lstrip("0") if text.isdigit() and text.strip("0") else text.casefold()

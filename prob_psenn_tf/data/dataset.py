@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,7 +69,8 @@ class Dataset:
     `name` is what `load_dataset` was given, and `root` the folder that the ids are paths in.
     `corrections` are those that have been applied, and `overlays` what they say to ignore.
     `side` is the longer side that its images usually have, unless they were asked for small.
-    `account` says what became of each of its source's files.
+    `account` says what became of each of its source's files. `masks` has, for the id of each
+    image that has any, its masks as paths from `root`.
     """
 
     train: Split
@@ -84,6 +85,7 @@ class Dataset:
     overlays: tuple[Overlay, ...] = ()
     column_names: tuple[str, ...] = ()
     account: Account = ()
+    masks: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
 
     @property
     def splits(self) -> dict[str, Split]:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,11 @@ from prob_psenn_tf.data.request import UNSPLIT, Columns, Request
 from prob_psenn_tf.data.sources import (
     arrays,
     benchmarks,
-    folders,
     in_memory,
-    layout,
+    inventory,
+    labels,
+    on_disk,
     sheets,
-    tables,
     tfds,
 )
 from prob_psenn_tf.data.sources.benchmarks import BENCHMARKS, load_benchmark, load_digits
@@ -30,8 +31,6 @@ from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
 
 NAMES = (*BENCHMARKS, "digits")
-
-_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 
 _LOOKED_AT = 21
 
@@ -64,6 +63,10 @@ def load_dataset(
     group_column: str | None = None,
     split_column: str | None = None,
     group_pattern: str | None = None,
+    label_table: str | None = None,
+    class_level: int | None = None,
+    mask_pattern: str | None = None,
+    missing_label: str | None = None,
 ) -> Dataset:
     """Returns `.train`, `.validation` and `.test`: each has images, labels, ids and groups.
 
@@ -84,30 +87,47 @@ def load_dataset(
         crop: As the photos preset needs: read each image only when it is indexed, at `image_size`,
             which is then 224 by default.
         file_column: A table's column of files. By default it is found, as are the next three.
-        label_column: Its column of labels.
+            For any of the four, "none" says that there is no such column.
+        label_column: Its column of labels, or its one-hot columns with commas between them.
         group_column: Its column of groups, each of which stays in one split.
         split_column: Its column of splits.
         group_pattern: A regular expression for the piece of a file's name that is its group.
+        label_table: The tables to read, as paths from the dataset's folder with commas between
+            them, or "none". By default, all that name its images.
+        class_level: Which level of folders names the classes, from 1 for the outermost.
+        mask_pattern: A regular expression for the paths of masks, or "none". By default they are
+            found.
+        missing_label: The labels that mean that there is none, with commas between them, or "none".
     """
-    columns = Columns(file_column, label_column, group_column, split_column, group_pattern)
+    columns = Columns(
+        file_column,
+        label_column,
+        group_column,
+        split_column,
+        group_pattern,
+        label_table,
+        class_level,
+        mask_pattern,
+        missing_label,
+    )
     request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop, columns=columns)
     return load(source, data_dir, request)
 
 
 def load(source: Place, data_dir: Place | None, request: Request) -> Dataset:
     checks.one_of((None, 1, 3), channels=request.channels)
+    checks.one_of((None, *range(1, 10)), class_level=request.columns.class_level)
     found = _found(name := name_of(source), data_dir, request)
     if isinstance(found, Dataset):
         if request.columns != Columns():
             raise InputError(f"{name} has no columns and no file names. Leave those settings out.")
         return dataclasses.replace(resizing.as_requested(found, request), name=name)
-    account.warn(found.account)
     try:
         return dataclasses.replace(building.build(found, request), name=name)
     except InputError as error:  # A file's own error has its name.
         if "Cannot use" in str(error):
             raise
-        raise InputError(f"Cannot use {name}: {str(error).rstrip('.')}.") from None
+        raise _unusable(path_of(name) or name, error) from None
 
 
 def _found(name: str, data_dir: Place | None, request: Request) -> Dataset | Listed:
@@ -115,7 +135,9 @@ def _found(name: str, data_dir: Place | None, request: Request) -> Dataset | Lis
     if name in (*NAMES, *REGISTERED):
         return _named(name, data_dir, request)
     if (path := path_of(name)) and not tfds.is_meant(name):
-        return listed(path, name, request)
+        found = listed(path, name, request)
+        account.warn(found.account)
+        return found
     builder = _builder(name, data_dir, request.columns)
     if benchmark := benchmarks.name_in(builder):
         return benchmarks.of_tfds(benchmark, builder)
@@ -125,24 +147,41 @@ def _found(name: str, data_dir: Place | None, request: Request) -> Dataset | Lis
 def listed(path: Path, name: str, request: Request) -> Listed:
     if not name or not path.exists():
         raise FileNotFoundError(
-            f"There is no dataset {name!r}. Give the path of a folder, a CSV or an .npz file, "
+            f"There is no dataset {name!r}. Give the path of a folder, a table or an .npz file, "
             f"{tfds.PREFIX}NAME, or one of {', '.join([*NAMES, *REGISTERED])}."
         )
-    suffix, columns = path.suffix.lower(), request.columns
+    missing_label = request.columns.missing_label
+    try:
+        found = labels.without_missing(_of_path(path, request), missing_label)
+        is_known = set(found.class_names) <= set(request.known_classes)
+        if request.conventions.natural_order and not is_known:
+            labels.check_meant(found.class_names, missing_label)
+        return found
+    except InputError as error:
+        raise _unusable(path, error) from None
+
+
+def _unusable(source: object, error: InputError) -> InputError:
+    """Joins the source's name and a sentence, or the lines of a list, into one message."""
+    cause = re.sub(r"^[A-Z](?=[a-z]* )", lambda first: first[0].lower(), str(error))
+    is_ended = cause.endswith((".", "?")) or "\n" in cause
+    return InputError(f"Cannot use {source}: {cause}{'' if is_ended else '.'}")
+
+
+def _of_path(path: Path, request: Request) -> Listed:
     if path.is_dir():
-        found = tables.within(path, columns) if request.conventions.finds_tables else []
-    else:
-        found = [path] if suffix in (*sheets.SUFFIXES, ".txt") else []
-    if found:
-        return tables.listed(found, columns)
-    if dataclasses.replace(columns, group_pattern=None) != Columns():
-        raise InputError(f"{path} has no table with those columns. Name the CSV as the `dataset`.")
-    if path.is_dir():
-        return folders.listed(path, request.splits != UNSPLIT)
-    if suffix in _ARCHIVES:
-        raise InputError(f"{path} is an archive. Unpack it, and give the path of the folder.")
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise InputError(f'{path} is a workbook. Save it as "CSV UTF-8".')
+        return on_disk.of_folder(path, request)
+    if path.suffix.lower() in sheets.SUFFIXES:
+        return on_disk.of_table(path, request)
+    kind = inventory.kind_of(path)
+    if kind == inventory.ARCHIVE:
+        raise InputError("It is an archive. Unpack it, and give the path of the folder.")
+    if kind == inventory.WORKBOOK:
+        raise InputError('It is a workbook. Save it as .xlsx, or as "CSV UTF-8".')
+    if kind == inventory.DICOM:
+        raise InputError("It is DICOM. Convert such files to PNG, and give their folder.")
+    if dataclasses.replace(request.columns, group_pattern=None, missing_label=None) != Columns():
+        raise InputError("It has neither tables nor folders. Leave those settings out.")
     return arrays.of_npz(path, request.conventions.natural_order)
 
 
@@ -156,10 +195,8 @@ def fits(name: str, columns: Columns, data_dir: Place | None = None) -> bool:
         if (path := path_of(name)) is None or tfds.is_meant(name):
             return bool(tfds.keys_of(_builder(name, data_dir, columns), columns))
         found = listed(path, name, Request(splits=UNSPLIT, columns=columns))
-        return (
-            building.named_groups(found, columns.group_pattern) is not None
-            or found.root is not None
-        )
+        building.named_groups(found, columns.group_pattern)
+        return True
     return False
 
 
@@ -169,11 +206,13 @@ def example_shape(name: str, columns: Columns, data_dir: Place | None = None) ->
         return tfds.usual_size(_builder(name, data_dir, columns), columns)
     if (path := path_of(name)) is None or not path.exists():
         return ()
-    if path.is_file() and path.suffix.lower() not in (*sheets.SUFFIXES, ".txt"):
+    if path.is_file() and path.suffix.lower() not in sheets.SUFFIXES:
         return arrays.example_shape(path)[:2]
     with notices.muted(), contextlib.suppress(InputError, OSError):
-        files = list(layout.image_files(path)) if path.is_dir() else []
-        return usual_size(files or listed(path, name, Request(columns=columns)).items)
+        if path.is_dir() and (images := inventory.of(path).images):
+            return usual_size([path / image for image in images])
+        found = listed(path, name, Request(columns=columns))
+        return found.items.shape[1:] if found.holds_vectors else usual_size(found.items)
     return ()  # Loading it says what is wrong.
 
 

@@ -12,6 +12,9 @@ from prob_psenn_tf.data.images.scale import Decoding, Reading
 
 NO_TEST, UNSPLIT = ("train", "validation"), ("test",)
 
+NONE = "none"
+"""The value of a setting that turns its guess off."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Conventions:
@@ -38,13 +41,17 @@ class Conventions:
 
 @dataclasses.dataclass(frozen=True)
 class Columns:
-    """A table's columns, and the part of a file's name that is its group."""
+    """What the user says of a dataset's tables, folders and names. See `load_dataset`."""
 
     file_column: str | None = None
     label_column: str | None = None
     group_column: str | None = None
     split_column: str | None = None
     group_pattern: str | None = None
+    label_table: str | None = None
+    class_level: int | None = None
+    mask_pattern: str | None = None
+    missing_label: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,6 +67,10 @@ class Request:
     """Those to make, where the source lacks them. With `UNSPLIT`, every image is a test image."""
     columns: Columns = Columns()
     conventions: Conventions = Conventions()
+    known_classes: tuple[str, ...] = ()
+    """A trained model's. They settle how to read a dataset that can be read in several ways."""
+    vector_columns: tuple[str, ...] = ()
+    """The columns of a table that a trained model takes, in its order."""
 
     @property
     def fixes_pixels(self) -> bool:

@@ -76,6 +76,14 @@ def is_image(path: Path) -> bool:
         return False
 
 
+def is_dicom(path: Path) -> bool:
+    """By its content, as scanners often give their files no suffix."""
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+
+
 @contextlib.contextmanager
 def opened(source: Source | np.ndarray) -> Iterator[Picture]:
     """Yields a picture, whose pixels are decoded only if they must be to tell their kind.
@@ -101,6 +109,8 @@ def opened(source: Source | np.ndarray) -> Iterator[Picture]:
         except MemoryError:
             raise InputError(f"Cannot use {source}: it fills the memory. Scale it down.") from None
         except Image.UnidentifiedImageError:
+            if isinstance(content, str | os.PathLike) and is_dicom(Path(content)):
+                raise InputError(f"Cannot use {source}: it is DICOM. Convert it to PNG.") from None
             raise InputError(
                 f"Cannot use {source}: it is damaged, or not one of {', '.join(FORMATS)}. "
                 "Convert or remove it."

@@ -1,5 +1,6 @@
 """Lists an .npz file laid out as by Keras (x_train, ...) or MedMNIST (train_images, ...)."""
 
+import itertools
 import os
 import re
 import unicodedata
@@ -16,7 +17,8 @@ from prob_psenn_tf import notices
 from prob_psenn_tf.data import columns
 from prob_psenn_tf.data.images import decode
 from prob_psenn_tf.data.images.formats import Source, Stored
-from prob_psenn_tf.data.sources.listed import Listed, classes_of
+from prob_psenn_tf.data.sources.labels import SEVERAL, classes_of, word
+from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.errors import InputError
 
 _WORDS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
@@ -36,15 +38,16 @@ _WANTED |= {key for splits in _BESIDE.values() for keys in splits.values() for k
 
 _SOURCES = (str, os.PathLike, Image.Image, Stored)
 
-MISSING = ("", "nan", "None", "<NA>", "NaT")
-"""What an empty cell turns into as text."""
-
 
 def of_npz(path: Path, natural_order: bool) -> Listed:
-    try:
-        return listed(_read(path), str(path), natural_order)
-    except InputError as error:
-        raise InputError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
+    return listed(_read(path), str(path), natural_order)
+
+
+def keys_by_split(named: Mapping[str, Any]) -> list[list[str]]:
+    """The keys whose arrays have a row for each example of the same split."""
+    beside = {split: [key for kind in _BESIDE.values() for key in kind[split]] for split in _KEYS}
+    own = [{*itertools.chain(*_KEYS[split]), *beside[split]} for split in _KEYS]
+    return [[key for key in named if key.lower() in keys] for keys in own]
 
 
 def is_input(key: str) -> bool:
@@ -55,9 +58,7 @@ def listed(
     named: Mapping[str, Any], origin: str = "the arrays", natural_order: bool = True
 ) -> Listed:
     """From arrays with an .npz file's keys. [n, F] numbers are vectors, and stay as they are."""
-    arrays = {
-        key.lower(): _items(x) if is_input(key) else np.asarray(x) for key, x in named.items()
-    }
+    arrays = {key.lower(): _items(x) if is_input(key) else _array(x) for key, x in named.items()}
     pairs = _pairs(arrays)
     if unknown := sorted(arrays.keys() - _WANTED):
         _refuse_or_skip(unknown, origin, has_all=len(pairs) == len(_WORDS))
@@ -99,6 +100,15 @@ def of_bytes(value: bytes, name: str) -> Source:
     return Stored(name, value.__bytes__) if b"\0" in value else os.fsdecode(value)
 
 
+def _array(x: Any) -> np.ndarray:
+    """NumPy would turn a NaN in a list of words into "nan", and refuse lists of unlike sizes."""
+    is_list = isinstance(x, list | tuple)
+    lengths = {len(one) if isinstance(one, list | tuple) else 0 for one in x} if is_list else set()
+    if len(lengths) > 1 or (is_list and any(isinstance(one, str) for one in x)):
+        return np.fromiter(x, object, len(x))
+    return np.asarray(x)
+
+
 def _items(x: Any) -> Any:
     """An array of numbers, or else a list of paths, PIL images and arrays of unlike sizes."""
     if not isinstance(x, list | tuple):
@@ -120,7 +130,11 @@ def _vectors(inputs: list[np.ndarray]) -> np.ndarray:
         raise InputError("the splits' embeddings differ in length. Make them all alike")
     vectors = np.concatenate(inputs) if inputs[1:] else inputs[0]
     if not np.abs([float(vectors.min()), float(vectors.max())]).max() <= np.finfo(np.float32).max:
-        raise InputError("some embeddings are NaN or infinite. Remove them")
+        row, column = np.argwhere(~(np.abs(vectors) <= np.finfo(np.float32).max))[0]
+        raise InputError(
+            f"some embeddings are NaN or infinite, first in row {row}, column {column}, counting "
+            "from 0. Remove them"
+        )
     return columns.compact(vectors)
 
 
@@ -191,6 +205,11 @@ def _check_inputs(key: str, x: np.ndarray) -> None:
             f"{key} has shape {x.shape}. Save it as numbers, (images, height, width) or (images, "
             "height, width, channels) with 1, 3 or 4 channels; vectors as (examples, features)"
         )
+    if x.shape[1:].count(1) == x.ndim - 2 > 0 and (x.ndim == 3 or x.shape[1] > 1):
+        raise InputError(
+            f"{key} has shape {x.shape}, which looks like vectors with a spare axis. Drop it with "
+            "`numpy.squeeze`. If they are images one pixel thin, make it (images, 1, width, 1)"
+        )
     if x.shape[3:] == (4,) and np.isin(x[..., 3], (0, x[..., 3].max())).mean() < 0.5:
         raise InputError(
             f"the fourth channel of {key} does not look like transparency, and a model takes at "
@@ -208,7 +227,7 @@ def _classes(
     for place in np.flatnonzero(~np.isin(labels, values)):
         raise InputError(f"class {labels[place]} has {splits[place]} images but no training images")
     words, indices = tuple(values.astype(str).tolist()), np.searchsorted(values, labels)
-    if natural_order and (values.dtype.kind == "U" or values[0] == -1):
+    if natural_order and values.dtype.kind == "U":
         words, indices = classes_of(labels)
     names = words if class_names is None else tuple(class_names.ravel().astype(str).tolist())
     if values.dtype.kind == "U" and {unicodedata.normalize("NFC", name) for name in names} == set(
@@ -225,13 +244,25 @@ def _classes(
 def flatten(y: np.ndarray) -> np.ndarray:
     """Labels as [n] whole numbers or words."""
     if y.dtype.kind in "OT":
-        if np.isin(y.astype(object).astype(str), MISSING).any():
-            raise InputError("some labels are missing. Leave those examples out")
+        cells = y.ravel().tolist()
+        _check_none_is_missing(np.array([not word(cell) for cell in cells]).reshape(y.shape))
+        if len({len(c) if isinstance(c, list | tuple | np.ndarray) else 0 for c in cells}) > 1:
+            raise InputError(f"{SEVERAL}, and some of these are lists. Give each image one")
         y = np.array(y.tolist())
+    elif y.dtype.kind in "fU":
+        _check_none_is_missing(np.isnan(y) if y.dtype.kind == "f" else y == "")
     if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         return y.argmax(axis=1)
     if y.size != len(y):
-        raise InputError(f"labels of shape {y.shape} are not one-hot. Give each image one class")
+        raise InputError(f"labels of shape {y.shape} are not one-hot. {SEVERAL}: give each one")
     if y.dtype.kind == "f" and not (np.isfinite(y) & (y == np.round(y))).all():
         raise InputError("some labels are not whole numbers. Give each image one class")
     return y.ravel().astype(str if y.dtype.kind in "SU" else int)
+
+
+def _check_none_is_missing(is_missing: np.ndarray) -> None:
+    if is_missing.any():
+        first = np.argwhere(is_missing)[0][0]
+        raise InputError(
+            f"some labels are missing, first at position {first}. Leave those examples out"
+        )

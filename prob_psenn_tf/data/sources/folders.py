@@ -1,64 +1,79 @@
-"""Lists a folder of class folders, with or without train, val and test folders."""
+"""Labels images by the folders that they lie in."""
 
-from pathlib import Path
+import collections
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from prob_psenn_tf import notices
 from prob_psenn_tf.data.sources import layout
-from prob_psenn_tf.data.sources.listed import Listed, natural_order
+from prob_psenn_tf.data.sources.labelling import Labelling
+from prob_psenn_tf.data.sources.layout import Layout, Place
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.text import some_of
 
 
-def listed(root: Path, for_training: bool) -> Listed:
-    listing = layout.listing(root)
-    if for_training:
-        _check(root, listing)
-    names = sorted({name for split in listing.values() for name in split}, key=natural_order)
-    rows = {
-        path: (label, split)
-        for split, classes in listing.items()
-        for label, name in enumerate(names)
-        for path in classes.get(name, [])
-    }
-    if not rows:
-        raise InputError(f"{root} has no class folder with images. Give it one for each class.")
-    if skipped := [path for path in layout.walk(root) if path not in rows]:
-        notices.warn(
-            f"Skipped {len(skipped)} file(s) that are not images in a class folder, such as "
-            f"{skipped[0]}."
+def labellings(found: Layout, class_level: int | None) -> list[Labelling]:
+    """One for each level of folders that may be the classes, or for the level that is asked for."""
+    levels = [class_level] if class_level else layout.class_levels(found.places.values())
+    is_nested = len(levels) > 1 or class_level
+    return [
+        Labelling(
+            labels := _labels(found.places, level),
+            f"the folders of level {level}" if is_nested else "the folders",
+            {"class_level": level},
+            {name: place.split for name, place in found.places.items()},
+            refusal=_copy_among(found.places, labels) if not class_level and level == 1 else None,
+            is_by_folders=True,
         )
-    if masks := layout.masks_among(list(rows)):
-        notices.warn(f"Skipped {len(masks)} mask(s) of other images: {some_of(masks, most=3)}.")
-        for path in masks:
-            del rows[path]
-    labels, splits = map(np.array, zip(*rows.values(), strict=True))
-    ids = np.array([path.relative_to(root).as_posix() for path in rows])
-    root = root.absolute()
-    return Listed([root / name for name in ids], labels, tuple(names), ids, splits, root=root)
+        for level in levels
+    ]
 
 
-def _check(root: Path, listing: layout.Listing) -> None:
-    train = listing["train"]
-    if len(train) < 2:
-        found = f"only one class folder, {next(iter(train))!r}" if train else "no class folders"
+def training_classes(labelling: Labelling) -> set[str]:
+    return {label for name, label in labelling.labels.items() if labelling.splits[name] == "train"}
+
+
+def check(labelling: Labelling, empty: Sequence[str]) -> None:
+    """Refuses folders that cannot be trained on. `empty` are the classes without an image."""
+    classes: dict[str, set[str]] = {split: set() for split in ("train", *labelling.splits.values())}
+    for name, label in labelling.labels.items():
+        classes[labelling.splits[name]].add(label)
+    train = classes["train"]
+    if len(train) + len(empty) < 2:
+        found = f"only one class folder, {min(train)!r}" if train else "no class folders"
         raise InputError(
-            f"{root} has {found}. Give it one folder of images for each class, or a CSV with the "
-            "columns file and label. For other columns, pass `file_column` and `label_column`."
+            f"It has {found}. Give it one folder of images for each class, or a table of its files "
+            "and their labels."
         )
-    for name, paths in train.items():
-        if not paths:
-            raise InputError(f"Class {name!r} in {root} has no images. Add some, or remove it.")
-    for split, classes in listing.items():
-        if not classes.keys() & train.keys() or not any(classes.values()):
+    for name in empty:
+        raise InputError(f"Class {name!r} has no images that we read. Add some, or remove it.")
+    for split, own in classes.items():
+        if not own & train:
             raise InputError(
-                f"The {split} folder of {root} has no folder of any class. If its labels are in a "
-                "list, sort its images into class folders, or give a CSV of every file with its "
-                "label and split. If it has no labels, move it away."
+                f"Its {split} folder has no folder of any class. If its labels are in a list, give "
+                "that the classes' names. If it has no labels, move it away."
             )
-        for name in classes.keys() - train.keys():
+        for name in own - train:
             raise InputError(
-                f"Class {name!r} is in the {split} folder of {root} but not in the train folder. "
-                "Rename or remove it."
+                f"Class {name!r} is in the {split} folder but not in the train folder. Rename or "
+                "remove it."
             )
+
+
+def _labels(places: Mapping[str, Place], level: int) -> dict[str, str]:
+    """A test folder may hold its classes at another depth than the training folder does."""
+    labels = {name: p.levels[level - 1] for name, p in places.items() if len(p.levels) >= level}
+    if level > 1:
+        classes = {label for name, label in labels.items() if places[name].split == "train"}
+        for name, (split, levels) in places.items():
+            if split != "train" and labels.get(name) not in classes:
+                labels.update((name, folder) for folder in levels if folder in classes)
+    return labels
+
+
+def _copy_among(places: Mapping[str, Place], labels: Mapping[str, str]) -> str | None:
+    """The refusal of a class folder that holds the other classes again."""
+    classes, inner = set(labels.values()), collections.defaultdict(set)
+    for outer, *others in filter(None, {place.levels for place in places.values()}):
+        inner[outer].update(set(others[:1]) & classes - {outer})
+    for outer, names in inner.items():
+        if len(names) > 1:
+            return f"{outer!r} holds the other classes again. Move it away if it is a copy."
+    return None

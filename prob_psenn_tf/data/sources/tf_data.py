@@ -103,14 +103,22 @@ def _keys(spec: Any, columns: Columns) -> tuple[Key, Key]:
     if not isinstance(spec, Mapping):
         raise InputError("Expected a `tf.data.Dataset` of (input, label) pairs, or of dicts.")
     tensors = {key: one for key, one in spec.items() if hasattr(one, "dtype")}
-    images = [key for key, one in tensors.items() if one.shape.rank in (3, 4)]
+    images = [key for key, one in tensors.items() if _rank(one) in (3, 4)]
     undecoded = [key for key in tensors if key == (columns.file_column or "image")]
     image = _one_of(images or undecoded, "image", columns.file_column, spec)
-    batch_axes = int(tensors[image].shape.rank in (1, 4))
-    scalars = [key for key, one in tensors.items() if one.shape.rank == batch_axes and key != image]
+    batch_axes = int(_rank(tensors[image]) in (1, 4))
+    scalars = [key for key, one in tensors.items() if _rank(one) == batch_axes and key != image]
     words_too = (columns.label_column, "label")
-    labels = [key for key in scalars if tensors[key].dtype.is_integer or key in words_too]
+    labels = [key for key in scalars if _holds_integers(tensors[key]) or key in words_too]
     return image, _one_of(labels, "label", columns.label_column, spec)
+
+
+def _rank(spec: Any) -> int | None:
+    return len(spec.shape) if isinstance(spec.shape, tuple) else spec.shape.rank
+
+
+def _holds_integers(spec: Any) -> bool:
+    return "int" in spec.dtype.name
 
 
 def _one_of(fitting: Sequence[str], role: str, chosen: str | None, spec: Mapping[str, Any]) -> str:

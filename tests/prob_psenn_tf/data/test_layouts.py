@@ -41,7 +41,7 @@ def test_splits_inside_the_classes_are_the_splits(tmp_path):
 @pytest.mark.parametrize(
     ("folders", "cause"),
     [
-        (["fold_0", "fold_1"], "look like folds"),
+        (["fold_0", "fold_1"], "class_level=2` for the folders of level 2: cat, dog"),
         ([".", "copy"], "holds the other classes again"),
         (["train", "val/images"], None),
     ],

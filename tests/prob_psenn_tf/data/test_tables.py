@@ -86,7 +86,7 @@ def test_a_table_for_each_split_and_rows_without_a_label(load, tmp_path):
     header, *rows = CLEAN.splitlines()
     (tmp_path / "test.csv").write_text("\n".join([header, *rows[:3], *rows[-3:]]), encoding="utf-8")
     (tmp_path / "sample_submission.csv").write_text("file,label\nimg/cat0.png,0")
-    with pytest.warns(UserWarning, match="1 image.* without a label, such as img/cat3.png"):
+    with pytest.warns(UserWarning, match=r"1 image.* without a label, left out \(img/cat3.png"):
         data = load("\n".join([header, "img/cat3.png,,x", *rows[4:-3]]), "train.csv", ".")
     assert len(data.test) == 6
     assert len(data.train) + len(data.validation) == 41
@@ -95,10 +95,15 @@ def test_a_table_for_each_split_and_rows_without_a_label(load, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.replace("group", "class"), "label and class may each.*`label_column`"),
-        (CLEAN.replace("label", "kind"), "no column is 'label'.*kind.*`label_column`"),
-        (CLEAN + "a.png,cat,x\nb.png,cat,x", "2 file.*'a.png', 'b.png'"),
-        (CLEAN + "img/cat0.png,ü,x", "cat0.png has two rows"),
+        (CLEAN.replace("group", "class"), '(?s)label_column="label".*label_column="class"'),
+        (CLEAN.replace("label,group", "kind,tile"), '(?s)label_column="kind".*="tile"'),
+        (CLEAN.replace("img/cat3", '"img/cat3'), "stray quote .* line 5"),
+        (CLEAN.replace(",cat 1", ',"cat 1', 2), "stray quote .* line 5"),
+        (CLEAN.replace(",cat,", ",cat|ü,", 1), "several labels for one image"),
+        (CLEAN.replace(",cat,", ",NA,", 3), 'missing_label="NA"'),
+        (CLEAN.replace("img/", "x"), "none of the files(?!.*remove)"),
+        (CLEAN + "a.png,cat,x\nb.png,cat,x", "2 of the 50 files.*'a.png', 'b.png'"),
+        (CLEAN + "img/cat0.png,ü,x", "several labels.*cat0.png has two rows"),
         (CLEAN.replace(",cat,", ",Cat,", 1), "more than one case"),
         (CLEAN.replace("cat 0", ""), "has no group"),
         (CLEAN.replace("group", "split"), "is not train, val or test"),
