@@ -128,7 +128,7 @@ test-network: $(INSTALLED)
 test-oldest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
 	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct --editable .
-	$(BIN)/uv pip install --quiet --python $(VENV)/oldest hypothesis pandas psutil pytest-timeout \
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest hypothesis psutil pytest-timeout \
 	  pytest-xdist
 	$(VENV)/oldest/$(subst $(BIN),bin,$(PYTEST)) $(OLDEST) $(FLAGS)
 

@@ -78,7 +78,7 @@ def _plan(given: dict[str, Any], start: Callable[[Config], None]) -> tuple[store
             return older
         begun = resuming.own_recipe(folder, given, FLAGS.overwrite)
     if folder and begun:
-        FLAGS.data_dir = shared_flags.data_dir(store.held_in(folder), begun[0].dataset)
+        FLAGS["data_dir"].value = shared_flags.data_dir(store.held_in(folder), begun[0].dataset)
     preparing.prepare(begun[0].as_dict() if begun else given, FLAGS.data_dir)
     preset, why = given.get("preset"), ""
     if not (begun or FLAGS.preset):

@@ -31,7 +31,11 @@ def load_dataset_for(
 ) -> Dataset:
     """A dataset, read as a trained model takes it."""
     request = dataclasses.replace(
-        model.kind.request(), splits=splits, columns=columns, conventions=conventions
+        model.kind.request(),
+        splits=splits,
+        columns=columns,
+        conventions=conventions,
+        known_classes=tuple(model.class_names),
     )
     return loading.load(name, data_dir, request)
 

@@ -75,8 +75,9 @@ def define_dataset(about: str) -> None:
 
 def columns(record: store.Record | None, name: str) -> Columns:
     """As the flags give them, or else as the run had them if `name` is of the same sort."""
-    if any(given := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
-        return Columns(*given)
+    chosen = {flag: parse(flag, text) for flag in config.COLUMNS if (text := FLAGS[flag].value)}
+    if chosen or not record:
+        return Columns(**chosen)
     own = record.config.request().columns
     return own if fits(name, own, data_dir(record.content, name)) else Columns()
 
@@ -216,6 +217,8 @@ def parse(name: str, text: str) -> Any:
     """The value that `text` spells for a config field."""
     annotation: Any = fields()[name].type
     kind, *optional = typing.get_args(annotation) or [annotation]
+    if name in config.COLUMNS and name not in ("group_pattern", "class_level"):
+        return text  # Here "none" turns a guess off.
     if optional and text.lower() == "none":
         return None
     try:

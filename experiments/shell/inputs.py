@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.shell.cli import with_flags, worded
 from prob_psenn_tf.data.images import formats
-from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.data.sources import walking
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.machine import cores
 
@@ -52,7 +52,7 @@ class Inputs:
     def _images_in(self, path: Path) -> list[Path]:
         if not path.is_dir():
             return [path]
-        is_image = {file: formats.is_image(file) for file in layout.walk(path)}
+        is_image = {file: formats.is_image(file) for file in walking.walk(path)}
         for file in (file for file in is_image if not is_image[file]):
             print(f"Skipped {file}: it is not an image.", file=sys.stderr)
         if not any(is_image.values()):

@@ -1,6 +1,5 @@
 """What `review` and `evaluate` share: the images of a run's dataset, and the page on them."""
 
-import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -16,7 +15,7 @@ from prob_psenn_tf.data import Dataset, Split, corrections
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import UNSPLIT, Conventions
-from prob_psenn_tf.data.sources import layout, tfds
+from prob_psenn_tf.data.sources import on_disk, tfds
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.promises import Promise
 
@@ -180,10 +179,5 @@ def _resolved(name: str) -> Path:
 
 def _own_splits(data: Dataset, names: list[str]) -> np.ndarray:
     """For data that were loaded unsplit: the split folder that each file is in, or else "all"."""
-    listing = {}
-    with contextlib.suppress(InputError):  # A table's files may lie in any folders.
-        listing = layout.listing(data.root) if data.root else {}
-    homes = {p: split for split, own in listing.items() for paths in own.values() for p in paths}
-    if data.root is None or len(listing) < 2:
-        return np.full(len(names), "all")
-    return np.array([homes.get(data.root / name, "all") for name in names])
+    homes = on_disk.own_splits(data.root) if data.root else {}
+    return np.array([homes.get(name, "all") for name in names])

@@ -11,7 +11,7 @@ from PIL import Image
 
 from prob_psenn_tf import notices
 from prob_psenn_tf.data.images.decode import peek
-from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.formats import Source, Stored
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.data.request import Request
@@ -19,7 +19,7 @@ from prob_psenn_tf.data.sources import in_memory
 from prob_psenn_tf.errors import InputError
 
 _LOOKED_AT = 256
-_FILES = str | os.PathLike | Image.Image
+_FILES = str | os.PathLike | Image.Image | Stored
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

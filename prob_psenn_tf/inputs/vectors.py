@@ -9,6 +9,7 @@ import tensorflow as tf
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.images.formats import Source
 from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.sources import vector_tables
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.kind import Kind, with_shape
 
@@ -29,7 +30,7 @@ class Vectors(Kind):
         return "float64" if self.columns.origin else "float32"
 
     def request(self) -> Request:
-        return Request()
+        return Request(vector_columns=self.columns.names)
 
     def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
         raise InputError(f"This model takes inputs of shape {self.shape}, not images.")
@@ -39,7 +40,9 @@ class Vectors(Kind):
 
     def one(self, image: Any) -> np.ndarray:
         row = self.columns.in_order(image)
-        return super().one(row.to_numpy(float) if hasattr(row, "iloc") else row)
+        if hasattr(row, "iloc"):
+            row = vector_tables.numbers(row if row.ndim == 2 else row.to_frame().T.infer_objects())
+        return super().one(row)
 
     def batch(self, images: Any) -> Any:
         images = self.listed(images)

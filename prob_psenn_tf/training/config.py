@@ -62,11 +62,15 @@ class Config:
         "digits",
         "mnist, fashion_mnist, kmnist, emnist, digits, tfds:NAME, a folder, a table or an .npz.",
     )
-    file_column: str | None = setting(None, "A table's column of files, if its name is unusual.")
+    file_column: str | None = setting(None, "A table's column of files, or none. Default: found.")
     label_column: str | None = setting(None, "The same for its labels.")
     split_column: str | None = setting(None, "The same for its splits: train, val and test.")
     group_column: str | None = setting(None, "The same for its groups, which stay in one split.")
     group_pattern: str | None = setting(None, "A regular expression: the group in a file's name.")
+    label_table: str | None = setting(None, "The tables to read in the dataset's folder, or none.")
+    class_level: int | None = setting(None, "The level of folders that are the classes.", minimum=1)
+    mask_pattern: str | None = setting(None, "A regular expression: the paths of masks. Or none.")
+    missing_label: str | None = setting(None, "The labels that mean no label, such as NA. Or none.")
     image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
     channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
     pixel_range: str | None = setting(None, "LOW,HIGH: the stored values of black and white.")
