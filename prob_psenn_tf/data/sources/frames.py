@@ -32,6 +32,8 @@ _GROUPS = "`groups`"
 
 
 def listed(frame: "pd.DataFrame", groups: np.ndarray | None, columns: Columns) -> Listed:
+    if frame.empty:
+        raise InputError("The DataFrame is empty. Give it a row for each example.")
     if any(name is not None for name in frame.index.names):  # It may hold the files or the ids.
         frame = frame.reset_index(allow_duplicates=True).set_axis(frame.index.to_flat_index())
     if groups is not None:
