@@ -14,7 +14,7 @@ from typing import Any
 
 from absl import flags
 
-from experiments.runs import devices, runtime, store, sweeping
+from experiments.runs import devices, preparing, runtime, store, sweeping
 from experiments.shell import choosing, cli
 from experiments.shell import flags as shared_flags
 from experiments.studies import measurements, rows
@@ -53,6 +53,7 @@ def main(_: list[str]) -> None:
     frozen, small = [], []
     for name in shared_flags.datasets():
         settings = {"dataset": name, "preset": FLAGS.preset, **own}
+        preparing.prepare(settings, FLAGS.data_dir)
         preset = "paper" if FLAGS.models else choosing.preset(settings, FLAGS.data_dir, {})
         if preset in presets.ON_FROZEN_FEATURES:
             frozen.append(settings | {"preset": preset})

@@ -10,6 +10,7 @@ from typing import Any
 
 from absl import flags
 
+from experiments.runs import preparing
 from experiments.shell import choosing, cli, tabulating
 from experiments.shell import flags as shared_flags
 from experiments.studies import grids
@@ -27,9 +28,11 @@ def define_flags() -> None:
 
 def main(_: list[str]) -> None:
     settings, vary = shared_flags.settings(), _parse(FLAGS.vary)
+    for point in grids.Grid(settings, vary).points():  # The usual preset may depend on the images.
+        preparing.prepare(settings | point, FLAGS.data_dir)
     if vary.keys() <= {"seed", "epochs"}:  # Otherwise each point has the usual preset for itself.
         settings["preset"] = choosing.preset(settings, FLAGS.data_dir, {})
-    grid = grids.Grid(settings, vary, FLAGS.seeds)
+    grid = grids.Grid(settings, vary, FLAGS.seeds, FLAGS.data_dir)
     tabulating.sweep_into_table(
         grid.configs(),
         shared_flags.sweep_options(),

@@ -15,7 +15,7 @@ from typing import Any
 import filelock
 from absl import flags
 
-from experiments.runs import devices, environment, heartbeat, resuming, runtime, store
+from experiments.runs import devices, environment, heartbeat, preparing, resuming, runtime, store
 from experiments.shell import advice, choosing, cli, splits
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
@@ -78,6 +78,9 @@ def _plan(settings: dict[str, Any], start: Callable[[Config], None]) -> tuple[st
         ):
             return older
         begun = resuming.own_recipe(folder, settings, FLAGS.overwrite)
+    if folder and begun:
+        FLAGS["data_dir"].value = shared_flags.data_dir(store.held_in(folder), begun[0].dataset)
+    preparing.prepare(begun[0].as_dict() if begun else settings, FLAGS.data_dir)
     if not begun:
         held = store.held_in(folder) if folder and not FLAGS.overwrite else {}
         preset = choosing.preset(

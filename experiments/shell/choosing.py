@@ -15,7 +15,7 @@ def preset(settings: Mapping[str, Any], data_dir: str | None, begun: Mapping[str
     """Says why, for a dataset of one's own. `begun` is any run that the folder holds already."""
     if settings.get("preset"):
         return str(settings["preset"])
-    choice = presets.usual(settings)
+    choice = presets.usual(settings, data_dir=data_dir)
     if choice.is_open and "config" in begun:  # A trial may end otherwise when one is offline.
         name = "photos" if begun["config"].get("backbone") else "recommended"
         choice = Choice(name, "the run in this folder began with it")
@@ -23,7 +23,7 @@ def preset(settings: Mapping[str, Any], data_dir: str | None, begun: Mapping[str
         from prob_psenn_tf.training import preset_trial
 
         with notices.muted():  # The data are loaded again, and then they warn.
-            data = presets.resolve(settings).load(data_dir)
+            data = presets.resolve(settings, data_dir).load(data_dir)
         choice = preset_trial.chosen(data, before_tensorflow=runtime.start)
     if settings.get("dataset", "digits") not in NAMES:
         print(

@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,9 @@ def fields() -> dict[str, "dataclasses.Field[Any]"]:
 
 def define_data_dir() -> None:
     flags.DEFINE_string(
-        "data_dir", None, "A folder of NAME/ folders of IDX files. Default: $PROB_PSENN_DATA_DIR."
+        "data_dir",
+        None,
+        "A folder of NAME/ folders of IDX files, or TFDS's. Default: $PROB_PSENN_DATA_DIR.",
     )
 
 
@@ -73,10 +75,17 @@ def define_dataset(about: str) -> None:
 
 def columns(record: store.Record | None, name: str) -> Columns:
     """As the flags give them, or else as the run had them if `name` is of the same sort."""
-    if any(values := [FLAGS[flag].value for flag in config.COLUMNS]) or not record:
-        return Columns(*values)
+    chosen = {flag: parse(flag, text) for flag in config.COLUMNS if (text := FLAGS[flag].value)}
+    if chosen or not record:
+        return Columns(**chosen)
     own = record.config.request().columns
-    return own if fits(name, own) else Columns()
+    return own if fits(name, own, data_dir(record.content, name)) else Columns()
+
+
+def data_dir(stored: Mapping[str, Any] | None, name: str) -> str | None:
+    """As the flag gives it, or else where the run found this dataset of TensorFlow Datasets."""
+    own = stored.get("data_dir") if stored and stored["config"]["dataset"] == name else None
+    return FLAGS.data_dir or (own if own and Path(own).is_dir() else None)
 
 
 def check_outside_datasets(output: Path, flag: str = "output") -> None:
@@ -224,6 +233,8 @@ def parse(name: str, text: str) -> Any:
     """The value that `text` spells for a config field."""
     annotation: Any = fields()[name].type
     kind, *optional = typing.get_args(annotation) or [annotation]
+    if name in config.COLUMNS and name not in ("group_pattern", "class_level"):
+        return text  # Here "none" turns a guess off.
     if optional and text.lower() == "none":
         return None
     try:

@@ -1,6 +1,5 @@
 """What `review` and `evaluate` share: the images of a run's dataset, and the page on them."""
 
-import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -16,7 +15,7 @@ from prob_psenn_tf.data import Dataset, Split, corrections
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
 from prob_psenn_tf.data.request import UNSPLIT, Conventions
-from prob_psenn_tf.data.sources import layout
+from prob_psenn_tf.data.sources import on_disk, tfds
 from prob_psenn_tf.decisions.calibration_set import UNKNOWN
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
@@ -71,14 +70,16 @@ def is_own(record: store.Record | None, name: str) -> bool:
 def unsplit_dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With every image in the test split."""
     columns = shared_flags.columns(record, name)
-    return loading.load_dataset_for(model, name, FLAGS.data_dir, columns, UNSPLIT)
+    data_dir = shared_flags.data_dir(record.content if record else None, name)
+    return loading.load_dataset_for(model, name, data_dir, columns, UNSPLIT)
 
 
 def split_as_in_training(model: "Classifier", record: store.Record | None, name: str) -> Dataset:
     """With the run's own splits and corrections, if `name` is its dataset or a copy of that."""
     conventions = record.conventions if record else Conventions()
     columns = shared_flags.columns(record, name)
-    data = loading.load_dataset_for(model, name, FLAGS.data_dir, columns, conventions=conventions)
+    data_dir = shared_flags.data_dir(record.content if record else None, name)
+    data = loading.load_dataset_for(model, name, data_dir, columns, conventions=conventions)
     if not record:
         return data
     own = data
@@ -171,7 +172,7 @@ def write_page(
 
 def short(name: str) -> str:
     """A dataset's name without the folders above it, which a mailed page need not show."""
-    return _resolved(name).name
+    return name if name.startswith(tfds.PREFIX) else _resolved(name).name
 
 
 def _without_folders(path: str) -> str:
@@ -185,10 +186,5 @@ def _resolved(name: str) -> Path:
 
 def _own_splits(data: Dataset, names: list[str]) -> np.ndarray:
     """For data that were loaded unsplit: the split folder that each file is in, or else "all"."""
-    listing = {}
-    with contextlib.suppress(InputError):  # A table's files may lie in any folders.
-        listing = layout.listing(data.root) if data.root else {}
-    homes = {p: split for split, own in listing.items() for paths in own.values() for p in paths}
-    if data.root is None or len(listing) < 2:
-        return np.full(len(names), "all")
-    return np.array([homes.get(data.root / name, "all") for name in names])
+    homes = on_disk.own_splits(data.root) if data.root else {}
+    return np.array([homes.get(name, "all") for name in names])

@@ -52,6 +52,8 @@ def build(listed: Listed, request: Request) -> Dataset:
         reading=read.reading,
         side=read.side,
         column_names=listed.column_names,
+        account=listed.account,
+        masks=listed.masks,
     )
 
 

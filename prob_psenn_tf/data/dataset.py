@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from prob_psenn_tf.data.account import Account
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.overlays import Overlay
 from prob_psenn_tf.data.images.scale import Reading
@@ -85,6 +86,8 @@ class Dataset:
     `corrections` are those that have been applied, and `overlays` what they say to ignore.
     `originals` has, for each split, the examples that they relabelled or dropped, as they were.
     `side` is the longer side that its images usually have, unless they were asked for small.
+    `account` says what became of each of its source's files. `masks` has, for the id of each
+    image that has any, its masks as paths from `root`.
     """
 
     train: Split
@@ -99,6 +102,8 @@ class Dataset:
     overlays: tuple[Overlay, ...] = ()
     column_names: tuple[str, ...] = ()
     originals: Mapping[str, Split] = dataclasses.field(default_factory=dict)
+    account: Account = ()
+    masks: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
 
     @property
     def splits(self) -> dict[str, Split]:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from prob_psenn_tf import notices
 from prob_psenn_tf.data.images.decode import peek
-from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.images.formats import Source, Stored
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.scale import Reading
 from prob_psenn_tf.data.request import Request
@@ -23,7 +23,7 @@ Inputs: TypeAlias = ArrayLike | Source | Sequence[Source] | LazyImages | tf.data
 """Examples as a user gives them: an array or a pandas object, paths, PIL images or batches."""
 
 _LOOKED_AT = 256
-_FILES = str | os.PathLike | Image.Image
+_FILES = str | os.PathLike | Image.Image | Stored
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -49,8 +49,8 @@ def fit(
     Args:
         data: A `Dataset`, or a name or a path for `load_dataset`; (inputs, labels) or (inputs,
             labels, ids), as lists, arrays or pandas columns of paths, PIL images, RGB pixels or
-            vectors; a DataFrame of files and labels; a batched `tf.data.Dataset`; or a dict with
-            the keys of an .npz file.
+            vectors; a DataFrame of files and labels; a `tf.data.Dataset`, or whatever `tfds.load`
+            returns; or a dict with the keys of an .npz file.
         preset: By default "paper" for a built-in dataset, "embeddings" for vectors, and
             "photos" for images of 128 pixels or more. Smaller ones get "recommended", unless a
             quick trial on them shows that "photos" is clearly better.
@@ -149,7 +149,7 @@ def _resolve(
         config = presets.resolve({**settings, "preset": preset})
         return config, _dataset(data, config, data_dir)
 
-    choice = Choice(preset, "") if preset else presets.usual(settings, shape)
+    choice = Choice(preset, "") if preset else presets.usual(settings, shape, data_dir)
     config, dataset = loaded(choice.preset)
     if choice.is_open:
         choice = preset_trial.chosen(dataset)

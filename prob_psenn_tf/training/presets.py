@@ -86,10 +86,10 @@ _MIN_STEPS_OF_A_TRIAL = 50
 """For fewer epochs than a preset's: what batch normalisation needs to settle."""
 
 
-def resolve(settings: Mapping[str, Any]) -> Config:
+def resolve(settings: Mapping[str, Any], data_dir: loading.Place | None = None) -> Config:
     """As `from_dict`, on top of `settings["preset"]` or else the usual preset for the dataset."""
     settings = dict(settings)
-    name = settings.pop("preset", None) or usual(settings).preset
+    name = settings.pop("preset", None) or usual(settings, data_dir=data_dir).preset
     if name not in PRESETS:
         raise InputError(f"`preset` must be one of {', '.join(PRESETS)}, not {name!r}.")
     plain = from_dict(settings := translated(settings, name))
@@ -146,7 +146,11 @@ class Choice(NamedTuple):
     is_open: bool = False
 
 
-def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> Choice:
+def usual(
+    settings: Mapping[str, Any],
+    shape: Sequence[int] | None = None,
+    data_dir: loading.Place | None = None,
+) -> Choice:
     """The preset for settings that name none.
 
     `shape` is an example's (height, width) or (features,). By default the dataset's files say.
@@ -160,7 +164,8 @@ def usual(settings: Mapping[str, Any], shape: Sequence[int] | None = None) -> Ch
     if not (isinstance(config, EncoderConfig) or config.on_frozen_features):
         return Choice("paper", "it is this model's only one")
     request = config.request()
-    shape = loading.example_shape(config.dataset, request.columns) if shape is None else shape
+    if shape is None:
+        shape = loading.example_shape(config.dataset, request.columns, data_dir)
     if len(shape) == 1:
         return Choice("embeddings", "the examples are vectors")
     if not isinstance(config, EncoderConfig):
