@@ -161,7 +161,7 @@ def _write_page(
     with notices.muted():
         found = examine(model, images, inputs, model.assess(inputs, **shared_flags.promise()))
     about = f"{reviewing.short(name)} ({FLAGS.split} images)"
-    reviewing.write_page(found, about, record, data.corrections)
+    reviewing.write_page(found, about, record, data)
 
 
 def _percent(marks: np.ndarray) -> str:

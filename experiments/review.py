@@ -20,7 +20,6 @@ from experiments.studies.formats import count, csv_text
 from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset, Split
 from prob_psenn_tf.data.corrections import SEEN
-from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.errors import InputError
@@ -45,7 +44,7 @@ def main(arguments: list[str]) -> int:
     from prob_psenn_tf.review.findings import examine
 
     record = loading.record_of(FLAGS.checkpoint)
-    marks: tuple[Mark, ...] = ()
+    data = None
     with heartbeat.beating():
         heartbeat.doing("reading the images")
         if arguments:
@@ -54,13 +53,13 @@ def main(arguments: list[str]) -> int:
             name = reviewing.dataset_name(record)
             data = _dataset(model, record, name)
             images = reviewing.collection(model, data, _splits(model, data))
-            about, marks = reviewing.short(name), data.corrections
+            about = reviewing.short(name)
         heartbeat.doing("assessing")
         prepared = model.kind.prepared(images.images)
         found = examine(model, images, prepared, model.assess(prepared, **shared_flags.promise()))
         _write_table(found, table)
         print(_summary(found), flush=True)
-        reviewing.write_page(found, about, record, marks)
+        reviewing.write_page(found, about, record, data)
     print(f"Review in {page} and {table}")
     return inputs.status
 

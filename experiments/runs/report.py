@@ -2,12 +2,13 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet, less_likely
-from prob_psenn_tf.text import some_of
+from prob_psenn_tf.text import printable, some_of
 
 FEWEST = 10
 """With fewer groups than this, a class's interval is over 25 points wide even without a mistake."""
@@ -60,8 +61,7 @@ def of_held_out(calibration: CalibrationSet | None, names: Sequence[str]) -> lis
     """The figures that rest on the most examples, which is why a report leads with them."""
     if not (calibration and calibration.count):
         return []
-    title = "Cross-validated" if calibration.out_of_fold else "Held-out"
-    result = lines(f"{title} accuracy", Outcomes.held_out(calibration, len(names)), names)
+    result = lines(_title(calibration), Outcomes.held_out(calibration, len(names)), names)
     if count := int(calibration.seen.sum()):
         result += [
             f"  {count:,} example(s) count as errors, being their class's only one or group."
@@ -69,10 +69,26 @@ def of_held_out(calibration: CalibrationSet | None, names: Sequence[str]) -> lis
     return [*result, ""]
 
 
+def for_a_page(calibration: CalibrationSet | None, names: Sequence[str]) -> dict[str, Any] | None:
+    if not (calibration and calibration.count):
+        return None
+    outcomes = Outcomes.held_out(calibration, len(names))
+    rows = by_class(outcomes, list(map(printable, names)))
+    summary = f"{_title(calibration)}: {figure(outcomes.right, outcomes.groups)}"
+    return {"summary": summary, "header": list(rows[0]), "rows": [[*x.values()] for x in rows]}
+
+
+def _title(calibration: CalibrationSet) -> str:
+    return "Cross-validated accuracy" if calibration.out_of_fold else "Held-out accuracy"
+
+
 def lines(title: str, outcomes: Outcomes, names: Sequence[str]) -> list[str]:
+    from tabulate import tabulate
+
     if not len(outcomes.labels):
         return [f"{title}: none, as the model has seen every one of these examples."]
-    result = [f"{title}: {figure(outcomes.right, outcomes.groups)}", by_class(outcomes, names)]
+    table = tabulate(by_class(outcomes, names), "keys", disable_numparse=True)
+    result = [f"{title}: {figure(outcomes.right, outcomes.groups)}", table]
     sizes = (len(np.unique(outcomes.groups[outcomes.labels == i])) for i in range(len(names)))
     if small := [name for name, size in zip(names, sizes, strict=True) if size < FEWEST]:
         result += [
@@ -81,10 +97,8 @@ def lines(title: str, outcomes: Outcomes, names: Sequence[str]) -> list[str]:
     return result
 
 
-def by_class(outcomes: Outcomes, names: Sequence[str]) -> str:
-    """A table in percent, with 95% intervals in brackets."""
-    from tabulate import tabulate
-
+def by_class(outcomes: Outcomes, names: Sequence[str]) -> list[dict[str, str]]:
+    """A table's rows, in percent, with 95% intervals in brackets."""
     from prob_psenn_tf import metrics  # Slow to import.
 
     def share(is_hit: np.ndarray, among: np.ndarray) -> str:
@@ -113,7 +127,7 @@ def by_class(outcomes: Outcomes, names: Sequence[str]) -> str:
             "Calibration error (%)": miscalibration,
         }
         rows.append(row)
-    return tabulate(rows, "keys", disable_numparse=True)
+    return rows
 
 
 def figure(correct: np.ndarray, groups: np.ndarray) -> str:

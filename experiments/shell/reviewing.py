@@ -2,14 +2,16 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from absl import flags
 
-from experiments.runs import environment, heartbeat, loading, store
+from experiments.runs import environment, heartbeat, loading, report, store
 from experiments.shell import flags as shared_flags
 from prob_psenn_tf import files
 from prob_psenn_tf.data import Dataset, Split, corrections
@@ -23,6 +25,8 @@ from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
 
 if TYPE_CHECKING:
+    from prob_psenn_tf.review.rounds import NextRound
+
     from prob_psenn_tf.models.classifier import Classifier
     from prob_psenn_tf.review.findings import Collection, Findings
 
@@ -142,31 +146,40 @@ def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> 
 
 
 def write_page(
-    found: "Findings", about: str, record: store.Record | None, marks: tuple[Mark, ...] = ()
+    found: "Findings", about: str, record: store.Record | None, data: Dataset | None
 ) -> None:
-    from prob_psenn_tf.review import page
+    from prob_psenn_tf.review import page, rounds
 
     heartbeat.doing("writing the page")
-    name = type(found.model).__name__.replace("PartPSENN", "ProbPSENN with parts")
-    title = f"{name} on {about}"
-    command = environment.command(record.config, _without_folders) if record else None
-    retrain = None
-    if record:
-        again = dataclasses.replace(record.config, corrections="corrections.csv")
-        retrain = f"{environment.command(again, _without_folders)} --workdir=corrected_run"
-    history = record.content["history"] if record else {}
-    maps = FLAGS.heat_maps
-    if maps is None:
-        maps = _HEAT_MAPS if found.model.kind.is_drawn else _HEAT_MAPS_OF_PHOTOS
-    files.write_text(
-        Path(FLAGS.output).expanduser(),
-        page.render(
-            found,
-            page.About(title, command, retrain, history, marks),
-            maps,
-            Promise(**shared_flags.promise()),
-        ),
+    model, maps = found.model, FLAGS.heat_maps
+    name = type(model).__name__.replace("PartPSENN", "ProbPSENN with parts")
+    subject = page.About(
+        title=f"{name} on {about}",
+        command=environment.command(record.config, _without_folders) if record else None,
+        next_round=_next_round(record) if record else rounds.NextRound(),
+        history=record.content["history"] if record else {},
+        corrections=list(rounds.earlier_marks(data)) if data else [],
+        report=report.for_a_page(model.reference.fitted.calibration, model.class_names),
     )
+    if maps is None:
+        maps = _HEAT_MAPS if model.kind.is_drawn else _HEAT_MAPS_OF_PHOTOS
+    text = page.render(found, subject, maps, Promise(**shared_flags.promise()))
+    files.write_text(Path(FLAGS.output).expanduser(), text)
+
+
+def _next_round(record: store.Record) -> "NextRound":
+    """Its names are numbered past this run's own, and past any that are taken."""
+    from prob_psenn_tf.review.rounds import NextRound
+
+    own = re.fullmatch(r"corrected_run_(\d+)", record.folder.resolve().name)
+    numbers = itertools.count(int(own[1]) + 1 if own else 1)
+    number = next(n for n in numbers if not Path(f"corrected_run_{n}").exists())
+    file, folder = f"corrections_{number}.csv", f"corrected_run_{number}"
+    again = environment.command(
+        dataclasses.replace(record.config, corrections=file), _without_folders
+    )
+    review = f"prob-psenn review --checkpoint={folder} --output=review_{number}.html"
+    return NextRound(file, f"{again} --workdir={folder}", review)
 
 
 def short(name: str) -> str:

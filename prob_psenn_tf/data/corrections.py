@@ -136,8 +136,10 @@ def _match(
         if len(box) != 4 or not (0 <= box[0] < box[2] and 0 <= box[1] < box[3]):
             raise LookupError(f"the box must be left, top, right and bottom, not {row['box']!r}")
         return Mark(*found[0], None, box)
-    if action != "relabel":
-        raise LookupError(f"the action must be relabel, drop or ignore, not {row['action']!r}")
+    if action not in ("relabel", "keep"):
+        raise LookupError(
+            f"the action must be relabel, keep, drop or ignore, not {row['action']!r}"
+        )
     labels = [name for name in names if name == row["label"]]
     labels = labels or [name for name in names if _plain(name) == _plain(row["label"])]
     if len(labels) != 1:

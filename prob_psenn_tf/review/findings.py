@@ -65,6 +65,13 @@ class Findings:
         labels = self.collection.labels
         return self.assessment.labels != (self.assessment.labels if labels is None else labels)
 
+    def classes_to_show(self, index: int) -> list[int]:
+        """Besides its likeliest: an image's label, and the class that it is suspected to be."""
+        if self.collection.labels is None:
+            return []
+        suggested = [int(self.suggested[index])] if self.suspicion[index] > 0.5 else []
+        return [int(self.collection.labels[index]), *suggested]
+
     def informative_first(self) -> np.ndarray:
         """Takes in turn from confident mistakes, suspects, duplicates, each score and a sample."""
         count, confidence = len(self.groups), self.assessment.probabilities.max(axis=1)

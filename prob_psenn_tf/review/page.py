@@ -12,15 +12,15 @@ import jinja2
 import numpy as np
 
 from prob_psenn_tf import metrics
-from prob_psenn_tf.data.dataset import Mark
 from prob_psenn_tf.decisions.promise import Promise
-from prob_psenn_tf.review import error_rates, reasons, scripts
+from prob_psenn_tf.review import error_rates, reasons, scripts, sensitivities
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.reasons import Json
+from prob_psenn_tf.review.rounds import EarlierMark, NextRound
 from prob_psenn_tf.review.thumbnails import Thumbnails
 from prob_psenn_tf.text import printable, without_common_folder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MAX_IMAGES, MAX_BYTES = 10_000, 28_000_000
 
@@ -30,13 +30,17 @@ _COVERAGES = np.arange(1, 51) / 50
 
 @dataclasses.dataclass(frozen=True)
 class About:
-    """What the page says of its subject, besides the findings."""
+    """What the page says of its subject, besides the findings.
+
+    `report` is on the held-out answers: a `summary`, and a `header` and `rows` by class.
+    """
 
     title: str
     command: str | None = None
-    retrain: str | None = None
+    next_round: NextRound = dataclasses.field(default_factory=NextRound)
     history: Mapping[str, Sequence[float]] = dataclasses.field(default_factory=dict)
-    corrections: Sequence[Mark] = ()
+    corrections: Sequence[EarlierMark] = ()
+    report: Json | None = None
 
 
 def render(
@@ -46,26 +50,33 @@ def render(
     thumbnails, model, own = Thumbnails(), found.model, found.collection
     informative = found.informative_first()
     kept = np.sort(informative[:at_most])
-    rates, answered_from = error_rates.steps(found, promise)
+    rates, answered_from, novel, refusal = error_rates.steps(found, promise)
     shared, explanations = reasons.explained(found, kept, thumbnails)
     heat = reasons.heat_maps(found, informative[: min(heat_maps, at_most)], thumbnails)
-    names = _shown([*own.names, *(mark.file for mark in about.corrections)])
+    marks = [earlier.mark for earlier in about.corrections]
+    names = _shown([*own.names, *(mark.file for mark in marks)])
     has_copies, scores = found.has_copies, found.assessment.scores
     items = [
         _item(found, index, scores, thumbnails)
         | {"name": names[index], "answeredFrom": int(answered_from[index]), **explanation}
         | ({"group": int(found.groups[index])} if has_copies[index] else {})
+        | ({"novel": str(novel[index])} if novel[index] else {})
         | ({"heat": heat[index]} if index in heat else {})
         for index, explanation in zip(kept.tolist(), explanations, strict=True)
     ]
     asked = promise.error_rate or _USUAL_RATE
-    subject = json.dumps([own.names, model.class_names, about.corrections])
+    subject = json.dumps([own.names, model.class_names, marks])
     content = {
         "formatVersion": FORMAT_VERSION,
         "id": hashlib.sha256(subject.encode()).hexdigest()[:16],
-        **dataclasses.asdict(about),
+        "title": about.title,
+        "command": about.command,
+        "nextRound": dataclasses.asdict(about.next_round),
+        "history": about.history,
+        "report": about.report,
+        "sensitivities": sensitivities.of(model),
         "corrections": [
-            _mark(name, mark)
+            _mark(name, mark, thumbnails)
             for name, mark in zip(names[len(own.names) :], about.corrections, strict=True)
         ],
         "classes": list(map(printable, model.class_names)),
@@ -80,6 +91,7 @@ def render(
         "scores": list(scores),
         "rates": rates,
         "rate": min(rates, key=lambda rate: abs(rate - asked), default=None),
+        "refusal": refusal,
         "splits": _splits(found, answered_from),
         "items": items,
         "pictureNames": _shown(thumbnails.names),
@@ -127,16 +139,26 @@ def _item(
     return item
 
 
-def _mark(name: str, mark: Mark) -> Json:
-    action = "ignore" if mark.box else "drop" if mark.label is None else "relabel"
-    label, box = printable(mark.label or ""), " ".join(map(str, mark.box or ()))
-    return {"file": name, "split": mark.split, "action": action, "label": label, "box": box}
+def _mark(name: str, earlier: EarlierMark, thumbnails: Thumbnails) -> Json:
+    mark = earlier.mark
+    return {
+        "file": name,
+        "split": mark.split,
+        "action": earlier.action,
+        "label": printable(mark.label or ""),
+        "box": " ".join(map(str, mark.box or ())),
+        "was": printable(earlier.was),
+        "picture": thumbnails.add(
+            ("mark", mark.split, mark.file), lambda: earlier.example.images[0]
+        ),
+    }
 
 
 def _splits(found: Findings, answered_from: np.ndarray) -> dict[str, Json]:
     """Figures on all the images, whether or not the page keeps them."""
     own, assessment, right = found.collection, found.assessment, ~found.wrong
     labels = assessment.labels if own.labels is None else own.labels
+    groups = found.groups if own.groups is None else own.groups
     table, result = np.column_stack([labels, assessment.labels, answered_from]), {}
     for name in dict.fromkeys(own.splits.tolist()):
         chosen = own.splits == name
@@ -146,6 +168,7 @@ def _splits(found: Findings, answered_from: np.ndarray) -> dict[str, Json]:
         )
         result[name] = {
             "tally": np.column_stack(np.unique(table[chosen], axis=0, return_counts=True)).tolist(),
+            "interval": metrics.interval(right[chosen], groups[chosen]),
             "calibration": metrics.calibration_error(p, labels[chosen]),
             "curve": metrics.accuracy_by_coverage(-p.max(1), right[chosen])[places]
             .round(4)

@@ -20,11 +20,7 @@ def explained(
     model: PartPSENN, found: Findings, kept: np.ndarray, thumbnails: Thumbnails
 ) -> tuple[Json, Iterator[Json]]:
     fitted, phi, shape = model.reference.fitted, model.distance, model.kind.shape
-    part_statistics, every_match, labels = (
-        fitted.part_statistics,
-        found.assessment.answers.matches,
-        found.collection.labels,
-    )
+    part_statistics, every_match = fitted.part_statistics, found.assessment.answers.matches
     assert part_statistics
     assert every_match
     # Twice the way from a part's usual gap to its limit is how much nearer it is in its own class.
@@ -47,14 +43,14 @@ def explained(
             )
             for index, one in matches.items()
         ]
-        box = " ".join(map(str, next(iter(matches.values())).box)) if matches else ""
-        return {"weight": round(float(weights[label, k]), 1), "crops": crops, "box": box}
+        in_files = [" ".join(map(str, one.box)) for one in matches.values()]
+        return {"weight": round(float(weights[label, k]), 1), "crops": crops, "boxes": in_files}
 
     def one(index: int) -> Json:
         terms, places, gaps, strengths = (values[index] for values in every_match)
         answer, rival = found.assessment.classes_in_order(index)[:2].tolist()
-        shown, there = [answer, rival], part_matches.found_parts(fitted, gaps)
-        shown += [] if labels is None or labels[index] in shown else [int(labels[index])]
+        shown = dict.fromkeys([answer, rival, *found.classes_to_show(index)])
+        there = part_matches.found_parts(fitted, gaps)
 
         def located(label: int, k: int) -> Json:
             other, typicality = (

@@ -86,8 +86,9 @@ def _by_sampled_prototypes(
             d, found.assessment.probabilities[index], stand_ins, int(found.assessment.labels[index])
         )
         places = kinds["evidence"] + kinds["counter_arguments"]
-        if (own := _label(found, index)) and own[0] not in (label for _, label in places):
-            places += [(int(n), own[0]) for n in d[:, own[0]].argsort()[:RIVALS]]
+        for other in (own := found.classes_to_show(index)):
+            if other not in (label for _, label in places):
+                places += [(int(n), other) for n in d[:, other].argsort()[:RIVALS]]
         classes: list[Json] = [
             {
                 "label": label,
@@ -126,7 +127,7 @@ def _by_point_prototypes(
         )
         tiles = {
             int(label): [[pictures[j], _short(d[j])] for j in order[labels[order] == label]]
-            for label in [*list(nearest)[: 1 + RIVALS], *_label(found, index)]
+            for label in [*list(nearest)[: 1 + RIVALS], *found.classes_to_show(index)]
         }
         return {"classes": [{"label": label, "prototypes": own} for label, own in tiles.items()]}
 
@@ -149,11 +150,6 @@ def _by_concepts(
     return {"concepts": concepts}, (
         {"contributions": list(map(_short, row))} for row in theta * model.encode(x)
     )
-
-
-def _label(found: Findings, index: int) -> list[int]:
-    """An image's label, if it has one. Its explanation always shows that class."""
-    return [] if found.collection.labels is None else [int(found.collection.labels[index])]
 
 
 def _add_all(thumbnails: Thumbnails, kind: str, images: np.ndarray) -> list[int]:

@@ -3,7 +3,15 @@
 import { addressWith } from "./address.js";
 import { classNames, items } from "./content.js";
 import { html } from "./elements.js";
-import { answerOf, isSetAside, isSuspect, isWrong, labelNameOf, secondOpinionOf } from "./items.js";
+import {
+  answerOf,
+  isSetAside,
+  isSuspect,
+  isWrong,
+  labelNameOf,
+  reasonOf,
+  secondOpinionOf,
+} from "./items.js";
 import { describeMark, markOf } from "./marks.js";
 import { pagedList } from "./paging.js";
 import { fileCaption, picture } from "./pictures.js";
@@ -49,7 +57,7 @@ export function answerCaption(item, remark = null) {
 export function card(index, caption) {
   const item = items[index];
   const mark = markOf(item);
-  const markText = mark && describeMark(item, mark);
+  const markText = mark && describeMark(mark);
   const isRelabelled = mark?.action === "relabel";
   return html(
     "a",
@@ -57,7 +65,7 @@ export function card(index, caption) {
     picture(item.picture, ""),
     isRelabelled ? html("strong", {}, markText) : caption(item),
     fileCaption(item.name),
-    isSetAside(item) && html("span", { class: "badge" }, "Set aside"),
+    isSetAside(item) && html("span", { class: "badge" }, `Set aside: ${reasonOf(item)}`),
     mark && html("span", { class: "badge marked" }, isRelabelled ? "relabelled" : markText),
   );
 }

@@ -1,7 +1,7 @@
 // The menus, the search box and the slider above a view. Each changes a setting.
 
 import { changeSettings, setting } from "./address.js";
-import { chosenRate, chosenRateIndex, chosenSplit } from "./choices.js";
+import { chosenRateIndex, chosenSplit } from "./choices.js";
 import { content, splitNames } from "./content.js";
 import { html } from "./elements.js";
 import { percent } from "./text.js";
@@ -69,22 +69,27 @@ export function matchesSearch(name) {
   return searchable(name).includes(searchable(setting("q")).trim());
 }
 
+/**
+ * @param {string} id @param {string} title @param {string[]} texts one for each position
+ * @param {number} value the position at first @param {(position: number) => void} onmove
+ */
+export function slider(id, title, texts, value, onmove) {
+  const output = html("output", {}, texts[value]);
+  const range = { type: "range", id, min: 0, max: texts.length - 1, value };
+  const input = html("input", { ...range, "aria-valuetext": texts[value] });
+  input.addEventListener("input", (event) => {
+    const position = Number(enteredValue(event));
+    onmove(position);
+    output.textContent = texts[position];
+    input.setAttribute("aria-valuetext", texts[position]);
+  });
+  return html("label", { class: "wide", for: id }, html("span", {}, title, output), input);
+}
+
 export function rateSlider() {
-  const output = html("output", {}, percent(chosenRate()));
-  const slider = html("input", {
-    type: "range",
-    id: "rate",
-    min: 0,
-    max: content.rates.length - 1,
-    value: chosenRateIndex(),
-    "aria-valuetext": percent(chosenRate()),
-  });
-  slider.addEventListener("input", (event) => {
-    const rate = content.rates[Number(enteredValue(event))];
-    changeSettings({ rate }, { writeLater: true });
-    output.textContent = percent(rate);
-    slider.setAttribute("aria-valuetext", percent(rate));
-  });
-  const title = html("span", {}, "Most errors allowed among the answers: ", output);
-  return html("label", { class: "wide", for: "rate" }, title, slider);
+  const texts = content.rates.map((rate) => percent(rate));
+  const title = "Most errors allowed among the answers: ";
+  return slider("rate", title, texts, chosenRateIndex(), (position) =>
+    changeSettings({ rate: content.rates[position] }, { writeLater: true }),
+  );
 }

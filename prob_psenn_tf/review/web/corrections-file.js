@@ -2,7 +2,7 @@
 
 import { content } from "./content.js";
 import { html } from "./elements.js";
-import { loadMarks, markId, newCorrections } from "./marks.js";
+import { allMarks, loadMarks } from "./marks.js";
 
 const COLUMNS = /** @type {const} */ (["file", "split", "action", "label", "box"]);
 
@@ -21,17 +21,10 @@ function csvCell(text) {
   return needsQuotes ? `"${guarded.replaceAll('"', '""')}"` : guarded;
 }
 
-/** Those that the model trained with and the new ones, which win where both mark the same thing. */
-function allCorrections() {
-  const marks = [...content.corrections, ...newCorrections()];
-  const latestById = new Map(marks.map((mark) => [markId(mark), mark]));
-  return [...latestById.values()];
-}
-
 export function downloadCorrections() {
   loadMarks();
-  const rows = allCorrections().map((mark) => COLUMNS.map((column) => csvCell(mark[column])));
+  const rows = allMarks().map((mark) => COLUMNS.map((column) => csvCell(mark[column])));
   const lines = [COLUMNS, ...rows].map((cells) => `${cells.join(",")}\r\n`);
   const file = new Blob([BYTE_ORDER_MARK, ...lines], { type: "text/csv" });
-  html("a", { href: URL.createObjectURL(file), download: "corrections.csv" }).click();
+  html("a", { href: URL.createObjectURL(file), download: content.nextRound.file }).click();
 }

@@ -1,43 +1,67 @@
-// What has been marked, and how to train with it.
+// What has been marked, in this round and the earlier ones, and how to train with it.
 
-import { cardGrid } from "./cards.js";
-import { content } from "./content.js";
+import { content, items } from "./content.js";
 import { downloadCorrections } from "./corrections-file.js";
-import { button, html, lead, note } from "./elements.js";
-import { indicesWhere } from "./items.js";
-import { canStoreMarks, isCorrection, markOf, newCorrections } from "./marks.js";
+import { button, commandLine, html, lead, markButton, note } from "./elements.js";
+import { itemLink } from "./links.js";
+import {
+  allMarks,
+  canStoreMarks,
+  describeMark,
+  isEarlier,
+  markId,
+  newCorrections,
+  withdraw,
+} from "./marks.js";
+import { pagedList } from "./paging.js";
+import { fileCaption, picture } from "./pictures.js";
 import { quantity } from "./text.js";
 
-/** @import { View } from "./page.d.ts" */
+/** @import { Mark, View } from "./page.d.ts" */
 
-const GENERAL_COMMAND = "prob-psenn train --dataset=... --corrections=corrections.csv";
+const itemIndexById = new Map(
+  items.map(({ name, split }, index) => [markId({ file: name, split, box: "" }), index]),
+);
 
-function correctedItems() {
-  return indicesWhere((item) => isCorrection(markOf(item)));
+function markedItems() {
+  return allMarks().flatMap((mark) => itemIndexById.get(markId(mark)) ?? []);
+}
+
+/** @param {Mark} mark */
+function markCard(mark) {
+  const index = itemIndexById.get(markId(mark));
+  const item = index === undefined ? undefined : items[index];
+  const pictureIndex = mark.picture ?? item?.picture;
+  const image = pictureIndex !== undefined && picture(pictureIndex, mark.file);
+  const card = html(
+    "div",
+    { class: "card" },
+    index === undefined ? image : itemLink(index, image),
+    html("strong", {}, describeMark(mark)),
+    fileCaption(mark.file),
+    isEarlier(mark) && html("span", { class: "badge marked" }, "from an earlier round"),
+  );
+  const takeBack = markButton(`withdraw ${markId(mark)}`, "Take back", () => withdraw(mark, item));
+  return html("div", { class: "suspect" }, card, html("div", { class: "buttons" }, takeBack));
 }
 
 function body() {
-  const corrected = correctedItems();
-  const ignoredParts = newCorrections().filter((mark) => mark.box).length;
-  const earlierCorrections = content.corrections.length;
+  const marks = allMarks();
+  const { file, train, review } = content.nextRound;
   return [
-    lead(
-      `${quantity(corrected.length, "image")} marked`,
-      ignoredParts > 0 && `, and ${quantity(ignoredParts, "part")} to ignore`,
-      ". Open any image to relabel or drop it.",
-    ),
+    lead(`The download holds ${quantity(marks.length, "mark")}. Open any image to add one.`),
     note(
       "Your files stay as they are. ",
-      earlierCorrections > 0 &&
-        `The download includes the ${quantity(earlierCorrections, "correction")} that this model trained with. `,
       canStoreMarks()
         ? "The marks are kept in this browser, and do not travel with the page."
         : "This browser does not keep the marks, so download them before you leave.",
     ),
-    button("download", "Download corrections.csv", downloadCorrections, { class: "primary" }),
-    note("Then run this, in the folder that holds that file and your dataset:"),
-    html("pre", {}, content.retrain ?? GENERAL_COMMAND),
-    cardGrid(corrected),
+    button("download", `Download ${file}`, downloadCorrections, { class: "primary" }),
+    note("Then train with them, in the folder that holds that file and your dataset:"),
+    commandLine(train),
+    note("And write the new model's page:"),
+    commandLine(review),
+    pagedList(marks, markCard, "suspects"),
   ];
 }
 
@@ -46,6 +70,6 @@ export const correctionsView = {
   title: "Corrections",
   available: content.labelled,
   countInTitle: () => newCorrections().length,
-  listedItems: correctedItems,
+  listedItems: markedItems,
   body,
 };

@@ -21,17 +21,21 @@ export function isDialogOpen() {
   return dialog.open;
 }
 
-/** Opens the view's next image, or its previous one. @param {number} step 1 or -1 */
+/**
+ * Opens the view's next image, or its previous one. Returns whether there is one.
+ * @param {number} step 1 or -1
+ */
 export function stepDialog(step) {
   const listed = currentView().listedItems?.() ?? [];
   const position = listed.indexOf(Number(setting("image")));
-  const next = listed[position + step];
+  const next = position < 0 ? undefined : listed[position + step];
   if (next !== undefined) changeSettings({ image: next });
+  return next !== undefined;
 }
 
-/** Goes back where opening it was a step, so that Back has no step that does nothing. */
+/** Goes back over the steps that were taken in it, so that Back does not open it again. */
 function closeDialog() {
-  if (history.state?.backClosesDialog) history.back();
+  if (history.state?.stepsInDialog) history.go(-history.state.stepsInDialog);
   else changeSettings({ image: null });
 }
 
@@ -72,22 +76,10 @@ export function drawDialog() {
 }
 
 /** @param {MouseEvent} event */
-function closeOnBackdropClick({ target, clientX: x, clientY: y }) {
+function closeOnBackdropClick({ target, detail: clicks, clientX: x, clientY: y }) {
   const { left, right, top, bottom } = dialog.getBoundingClientRect();
   const isOutside = x < left || x > right || y < top || y > bottom;
-  if (target === dialog && isOutside) closeDialog();
-}
-
-/**
- * Adds no step to the history, so that one Back always leaves the dialog.
- * @param {MouseEvent} event
- */
-function openLinkedImage(event) {
-  const link = event.target instanceof Element && event.target.closest("a");
-  const image = link && new URLSearchParams(link.hash.slice(1)).get("image");
-  if (!image) return;
-  event.preventDefault();
-  changeSettings({ image });
+  if (target === dialog && isOutside && clicks < 2) closeDialog();
 }
 
 /** @param {KeyboardEvent} event */
@@ -108,6 +100,5 @@ export function addDialogListeners() {
     if (wasClosedByBrowser) changeSettings({ image: null });
   });
   dialog.addEventListener("click", closeOnBackdropClick);
-  dialog.addEventListener("click", openLinkedImage);
   dialog.addEventListener("keydown", stepOnArrowKey);
 }

@@ -3,6 +3,7 @@
 import { answerCaption, card } from "./cards.js";
 import { content, items } from "./content.js";
 import { html, lead, note } from "./elements.js";
+import { MARK_COMMANDS, markButtons } from "./mark-buttons.js";
 import { BATCH_SIZE, omittedImagesNote, pagedList } from "./paging.js";
 import { quantity } from "./text.js";
 
@@ -39,7 +40,17 @@ function groupPanel(group) {
     countDistinct(group, "split") > 1 ? "Across splits" : "Within a split",
     countDistinct(group, "label") > 1 && ", with different labels",
   );
-  const cards = group.slice(0, BATCH_SIZE).map((index) => card(index, captionWithSplit));
+  const drop = MARK_COMMANDS.filter(({ action }) => action === "drop");
+  const cards = group
+    .slice(0, BATCH_SIZE)
+    .map((index) =>
+      html(
+        "div",
+        { class: "suspect" },
+        card(index, captionWithSplit),
+        content.labelled && markButtons(index, "copy", drop),
+      ),
+    );
   return html("article", {}, title, html("div", { class: "grid" }, cards));
 }
 

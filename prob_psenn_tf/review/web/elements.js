@@ -86,17 +86,24 @@ export function headline(...entries) {
   return html("dl", { class: "headline" }, boxes);
 }
 
-/** @param {"th" | "td"} tag @param {Child[]} values */
-function tableRow(tag, values) {
-  const cells = values.map((value) => html(tag, {}, value));
+/**
+ * On a phone, a wide table becomes a list in which each value follows its title.
+ * @param {"th" | "td"} tag @param {Child[]} values @param {string[]} titles
+ */
+function tableRow(tag, values, titles = []) {
+  const cells = values.map((value, column) => html(tag, { "data-title": titles[column] }, value));
   return html("tr", {}, cells);
 }
 
 /** @param {string[]} header @param {Child[][]} rows */
 export function table(header, rows) {
   const head = html("thead", {}, tableRow("th", header));
-  const body = html("tbody", {}, ...rows.map((row) => tableRow("td", row)));
-  return html("div", { class: "scroll", tabindex: 0 }, html("table", {}, head, body));
+  const body = html("tbody", {}, ...rows.map((row) => tableRow("td", row, header)));
+  return html(
+    "div",
+    { class: "scroll", tabindex: 0 },
+    html("table", { class: header.length > 3 && "wide" }, head, body),
+  );
 }
 
 /**
@@ -107,4 +114,26 @@ export function table(header, rows) {
  */
 export function button(id, text, onclick, attributes = {}) {
   return html("button", { type: "button", id, onclick, ...attributes }, text);
+}
+
+/**
+ * A button that changes a mark. The second click of a double click was meant for whatever lay there
+ * before, so it does nothing.
+ * @param {string} id
+ * @param {Child} text
+ * @param {() => void} onclick
+ * @param {Attributes} attributes
+ */
+export function markButton(id, text, onclick, attributes = {}) {
+  /** @param {Event} event */
+  const onFirstClick = (event) => /** @type {MouseEvent} */ (event).detail < 2 && onclick();
+  return html("button", { type: "button", id, onclick: onFirstClick, ...attributes }, text);
+}
+
+/** A command, which breaks only between its words. @param {string} text */
+export function commandLine(text) {
+  const words = text
+    .split(" ")
+    .map((word, place) => [place > 0 && " ", html("span", { class: "word" }, word)]);
+  return html("pre", {}, words);
 }

@@ -34,8 +34,8 @@ function summary(overall) {
     ),
     headline(
       ["Set aside", percent(shareSetAside(overall), 2)],
-      content.labelled && ["Accuracy on the rest", percent(accuracyOfAnswered(overall), 2)],
-      content.labelled && ["Accuracy on all", percent(accuracy(overall), 2)],
+      content.labelled && ["Errors among the answers", percent(1 - accuracyOfAnswered(overall), 2)],
+      content.labelled && ["Errors if all were answered", percent(1 - accuracy(overall), 2)],
     ),
     note(
       "The rate is promised with 90% confidence, for new images like the training images. A small split may miss it by chance. Use it with ",
@@ -46,6 +46,7 @@ function summary(overall) {
         `See the ${quantity(overall.setAside, "image")}.`,
       ),
     ),
+    content.refusal && note("Why no lower? ", content.refusal),
   ];
 }
 
@@ -94,12 +95,7 @@ function body() {
   const { overall, byClass } = splitCounts();
   const chart = content.labelled && accuracyChart(overall);
   if (content.rate === null) {
-    return [
-      note(
-        "This model can promise no error rate. That takes a Prob-PSENN that did well on enough labelled images which it had not trained on.",
-      ),
-      chart,
-    ];
+    return [note("This model can promise no error rate. ", content.refusal), chart];
   }
   return [summary(overall), html("div", { class: "columns" }, classTable(byClass), chart)];
 }

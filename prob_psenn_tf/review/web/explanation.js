@@ -9,10 +9,18 @@ import {
   isSetAside,
   isSuspect,
   isWrong,
+  reasonOf,
   secondOpinionOf,
 } from "./items.js";
 import { classLink, itemLink } from "./links.js";
-import { markButtons, relabelControls, TEST_CAVEAT, undoBar } from "./mark-buttons.js";
+import {
+  MARKS_EXPLAINED,
+  markButtons,
+  relabelControls,
+  relabelCopiesButton,
+  TEST_CAVEAT,
+  undoBar,
+} from "./mark-buttons.js";
 import { describeMark, markOf } from "./marks.js";
 import { partSections } from "./parts.js";
 import { picture, pictureRow, thumbnail, thumbnails } from "./pictures.js";
@@ -56,7 +64,7 @@ function answerParagraphs(item) {
   const [runnerUp, probability] = item.top[1];
   const ending = [
     ["The runner-up is ", classLink(runnerUp), `, at ${percent(probability)}. `],
-    isSetAside(item) && "The model sets it aside for a person. ",
+    isSetAside(item) && `The model sets it aside for a person: ${reasonOf(item)}. `,
   ];
   if (item.trained && item.doubt) {
     const caveat = "It trained on this image, so that proves little. ";
@@ -81,7 +89,14 @@ function markControls(index) {
   const item = items[index];
   return [
     item.split === "test" && note(TEST_CAVEAT),
-    html("div", { class: "buttons" }, markButtons(index, "detail"), relabelControls(item)),
+    html(
+      "div",
+      { class: "buttons" },
+      markButtons(index, "detail"),
+      relabelControls(item),
+      relabelCopiesButton(item),
+    ),
+    note(MARKS_EXPLAINED),
     html("div", { class: "buttons", "aria-live": "polite" }, undoBar("detail-undo")),
   ];
 }
@@ -95,7 +110,7 @@ function summary(index) {
     {},
     answerParagraphs(item),
     duplicatesParagraph(item),
-    mark && html("p", { class: "badge marked" }, `Your mark: ${describeMark(item, mark)}`),
+    mark && html("p", { class: "badge marked" }, `Your mark: ${describeMark(mark)}`),
     content.labelled && markControls(index),
   );
   // The sections on parts show the photo themselves.

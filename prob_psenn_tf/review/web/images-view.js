@@ -1,10 +1,10 @@
 // All the images, filtered and sorted.
 
-import { setting } from "./address.js";
+import { addressWith, setting } from "./address.js";
 import { answerCaption, cardGrid } from "./cards.js";
 import { classNames, content, items } from "./content.js";
 import { filterMenu, matchesSearch, menu, searchBox, splitOptions } from "./controls.js";
-import { html, note } from "./elements.js";
+import { html, link, note } from "./elements.js";
 import { answerOf, indicesWhere, isSetAside, isWrong } from "./items.js";
 import { omittedImagesNote } from "./paging.js";
 import { SCORES } from "./scores.js";
@@ -12,6 +12,8 @@ import { classesOfPair, pairId } from "./statistics.js";
 import { baseName, quantity } from "./text.js";
 
 /** @import { Item, View } from "./page.d.ts" */
+
+const FILTERS = ["class", "predicted", "pair", "split", "result", "decision"];
 
 const fileNameOrder = new Intl.Collator("en", { numeric: true });
 
@@ -61,6 +63,18 @@ function pairDescription() {
   return ` in which “${names[0]}” and “${names[1]}” are taken for each other`;
 }
 
+/** Says how many images the filters hide from the search, and clears them. @param {number} shown */
+function hiddenNote(shown) {
+  const hidden = items.filter((item) => matchesSearch(item.name)).length - shown;
+  if (!FILTERS.some(setting)) return null;
+  const cleared = Object.fromEntries(FILTERS.map((name) => [name, null]));
+  return note(
+    hidden > 0 &&
+      `The filters hide ${quantity(hidden, "image")}${setting("q") && " of that name"}. `,
+    link(addressWith(cleared), "Clear the filters"),
+  );
+}
+
 function controls() {
   const classOptions = classNames.map((text, classIndex) => ({ value: String(classIndex), text }));
   const canSetAside = items.some((item) => item.answeredFrom > 0);
@@ -94,6 +108,7 @@ function body() {
   const status = [quantity(listed.length, "image"), pairDescription()];
   return [
     html("p", { class: "note", role: "status" }, status),
+    hiddenNote(listed.length),
     score && note(`${score.title}: ${score.meaning}`),
     omittedImagesNote(),
     cardGrid(listed, captionWithScore),

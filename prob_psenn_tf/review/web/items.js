@@ -38,6 +38,11 @@ export function isSetAside(item) {
   return item.answeredFrom > chosenRateIndex();
 }
 
+/** Why it is set aside, if it is. @param {Item} item */
+export function reasonOf(item) {
+  return item.novel ?? "too doubtful";
+}
+
 /** @param {Item} item */
 export function isSuspect(item) {
   return secondOpinionOf(item).suspicion > 0.5;

@@ -23,6 +23,9 @@ let drawnAddress = "";
 /** Where each view was left, for Back. @type {Map<string, {scrollTop: number, focus: string}>} */
 const placesLeft = new Map();
 
+/** How many steps of the history lie between the view and the image that is open. */
+let stepsInDialog = 0;
+
 function addressWithoutImage() {
   return addressWith({ image: null });
 }
@@ -68,7 +71,11 @@ function followAddress() {
   readAddress();
   const isSameView = drawnAddress === addressWithoutImage();
   const wasVisited = history.state !== null;
-  if (!wasVisited) history.replaceState({ backClosesDialog: isSameView && !isDialogOpen() }, "");
+  if (!wasVisited) {
+    const canCount = isSameView && (stepsInDialog > 0 || !isDialogOpen());
+    history.replaceState({ stepsInDialog: canCount ? stepsInDialog + 1 : 0 }, "");
+  }
+  stepsInDialog = history.state.stepsInDialog;
   if (isSameView) {
     drawDialog();
     return;

@@ -10,16 +10,24 @@ const STORAGE_KEY = `prob-psenn marks ${content.formatVersion} ${content.id}`;
 
 let storageWorks = true;
 
-/** By `markId`. @type {Map<string, Mark>} */
-let marks = new Map();
+/**
+ * By `markId`, all that any tab has said of one thing, the latest last. So each tab can undo its
+ * own step, whatever the others have done since.
+ * @type {Map<string, {step: string, mark: Mark}[]>}
+ */
+let histories = new Map();
 
 /**
- * What Undo would put back, the latest last. @type {{id: string, before?: Mark, text: string}[]}
+ * This tab's steps, the latest last.
+ * @type {{id: string, step: string, text: string, item?: Item}[]}
  */
 const undoSteps = [];
 
-/** Why the last attempt marked nothing. */
-let refusal = "";
+/** Those that the model trained with, by `markId`. */
+const earlierMarks = new Map(content.corrections.map((mark) => [markId(mark), mark]));
+
+/** What the user is told in place of the last step, such as why nothing was marked. */
+let notice = "";
 
 /** @type {(() => void)[]} */
 const listeners = [];
@@ -30,7 +38,7 @@ export function canStoreMarks() {
 
 export function loadMarks() {
   try {
-    if (storageWorks) marks = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]"));
+    if (storageWorks) histories = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]"));
   } catch {
     storageWorks = false;
   }
@@ -38,7 +46,7 @@ export function loadMarks() {
 
 function saveMarks() {
   try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify([...marks]));
+    localStorage.setItem(STORAGE_KEY, JSON.stringify([...histories]));
   } catch {
     storageWorks = false;
   }
@@ -61,49 +69,83 @@ export function markId({ file, split, box }) {
   return box ? `${box} ${file}` : `${split}/${file}`;
 }
 
+/** The latest word on one thing, from this browser or an earlier round. @param {string} id */
+function latestMark(id) {
+  const mark = histories.get(id)?.at(-1)?.mark ?? earlierMarks.get(id);
+  return mark?.action === "withdraw" ? undefined : mark;
+}
+
 /** @param {string} id */
 export function hasMark(id) {
-  return marks.has(id);
+  return latestMark(id) !== undefined;
 }
 
-/** @param {Item} item */
+/** An earlier round's new label is the item's label by now, and no mark. @param {Item} item */
 export function markOf(item) {
-  return marks.get(markId({ file: item.name, split: item.split, box: "" }));
+  const id = markId({ file: item.name, split: item.split, box: "" });
+  const mark = latestMark(id);
+  return mark === earlierMarks.get(id) && mark?.action === "relabel" ? undefined : mark;
 }
 
-/** Whether it changes the dataset. @param {Mark | undefined} mark */
-export function isCorrection(mark) {
-  return mark !== undefined && mark.action !== "keep";
+/** All that the download holds, the earlier rounds' first. */
+export function allMarks() {
+  const ids = new Set([...earlierMarks.keys(), ...histories.keys()]);
+  return [...ids].map(latestMark).filter((mark) => mark !== undefined);
 }
 
-/** Those that were marked in this browser. */
+/** @param {Mark} mark */
+export function isEarlier(mark) {
+  return earlierMarks.get(markId(mark)) === mark;
+}
+
+/** Those that were marked in this browser, and that change the dataset. */
 export function newCorrections() {
-  return [...marks.values()].filter(isCorrection);
+  return allMarks().filter((mark) => !isEarlier(mark) && mark.action !== "keep");
 }
 
-/** @param {string} id @param {Mark | undefined} mark */
-function replaceMark(id, mark) {
-  loadMarks();
-  if (mark) marks.set(id, mark);
-  else marks.delete(id);
-  saveMarks();
-  refusal = "";
+/** Tells the user something that changes no mark. @param {string} text */
+export function say(text) {
+  notice = text;
   notifyListeners();
 }
 
 /**
- * Sets a mark, or removes it, in a way that can be undone.
- * @param {string} id @param {Mark | undefined} mark @param {string} text says what was done
+ * Sets a mark in a way that can be undone.
+ * @param {Mark} mark @param {string} text says what was done @param {Item} [item] that it is on
  */
-export function setMark(id, mark, text) {
+export function setMark(mark, text, item) {
   loadMarks();
-  undoSteps.push({ id, before: marks.get(id), text });
-  replaceMark(id, mark);
+  const id = markId(mark);
+  const step = `${Date.now()} ${Math.random()}`;
+  histories.set(id, [...(histories.get(id) ?? []), { step, mark }]);
+  undoSteps.push({ id, step, text, item });
+  saveMarks();
+  say("");
 }
 
+/** @param {Mark} mark @param {Item} [item] that it is on */
+export function withdraw(mark, item) {
+  setMark({ ...mark, action: "withdraw" }, `${baseName(mark.file)}: mark taken back`, item);
+}
+
+/** Returns the item whose mark it has undone, if any. */
 export function undo() {
-  const step = undoSteps.pop();
-  if (step) replaceMark(step.id, step.before);
+  const last = undoSteps.pop();
+  if (!last) return undefined;
+  loadMarks();
+  const history = histories.get(last.id) ?? [];
+  histories.set(
+    last.id,
+    history.filter(({ step }) => step !== last.step),
+  );
+  if (last.item && markOf(last.item)?.action === "drop" && isLastCopy(last.item)) {
+    histories.set(last.id, history);
+    say(lastCopyNotice(last.item));
+    return undefined;
+  }
+  saveMarks();
+  say(`Undone. ${last.text}`);
+  return last.item;
 }
 
 export function canUndo() {
@@ -112,13 +154,18 @@ export function canUndo() {
 
 /** What was marked last, or why it was not. */
 export function lastMarkMessage() {
-  return refusal || undoSteps.at(-1)?.text;
+  return notice || undoSteps.at(-1)?.text;
 }
 
 /** @param {Item} item */
 function isLastCopy(item) {
   const others = duplicatesOf(item);
   return others.length > 0 && others.every((index) => markOf(items[index])?.action === "drop");
+}
+
+/** @param {Item} item */
+function lastCopyNotice(item) {
+  return `${baseName(item.name)} is the last of its copies, so it stays.`;
 }
 
 /**
@@ -128,18 +175,19 @@ function isLastCopy(item) {
 export function markItem(item, action, newClass) {
   loadMarks();
   if (action === "drop" && isLastCopy(item)) {
-    refusal = `${baseName(item.name)} is the last of its copies, so it stays.`;
-    notifyListeners();
+    say(lastCopyNotice(item));
     return false;
   }
-  const label = newClass === undefined ? "" : classNames[newClass];
-  const mark = { file: item.name, split: item.split, action, label, box: "" };
-  setMark(markId(mark), mark, `${baseName(item.name)}: ${describeMark(item, mark)}`);
+  const was = labelNameOf(item);
+  const label = action === "drop" ? "" : newClass === undefined ? was : classNames[newClass];
+  const mark = { file: item.name, split: item.split, action, label, box: "", was };
+  setMark(mark, `${baseName(item.name)}: ${describeMark(mark)}`, item);
   return true;
 }
 
-/** @param {Item} item @param {Mark} mark */
-export function describeMark(item, mark) {
-  if (mark.action === "relabel") return `${labelNameOf(item)} → ${mark.label}`;
-  return mark.action === "drop" ? "dropped" : `kept as ${labelNameOf(item)}`;
+/** @param {Mark} mark */
+export function describeMark({ action, label, was }) {
+  if (action === "relabel") return `${was} → ${label}`;
+  if (action === "ignore") return "a part to ignore";
+  return action === "drop" ? "dropped" : `kept as ${label}`;
 }

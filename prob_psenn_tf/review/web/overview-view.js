@@ -5,7 +5,17 @@ import { lineChart } from "./charts.js";
 import { chosenRate, chosenSplit } from "./choices.js";
 import { classNames, content } from "./content.js";
 import { splitMenu } from "./controls.js";
-import { headline, html, lead, link, note, section, warning } from "./elements.js";
+import {
+  commandLine,
+  headline,
+  html,
+  lead,
+  link,
+  note,
+  section,
+  table,
+  warning,
+} from "./elements.js";
 import { classLink, imagesLink } from "./links.js";
 import { omittedImagesNote } from "./paging.js";
 import {
@@ -24,6 +34,7 @@ import { percent, quantity, withCommas } from "./text.js";
 /** @import { Child, Counts, View } from "./page.d.ts" */
 
 const CONFUSIONS_SHOWN = 8;
+const CLASSES_SHOWN = 8;
 
 function trainedOnCaveat() {
   if (content.splits[chosenSplit()].trained) {
@@ -41,33 +52,67 @@ function balancedAccuracy(byClass) {
 
 /** @param {Counts[]} byClass */
 function worstClassSentence(byClass) {
-  const [worst] = classesWorstFirst(byClass);
+  const [worst, ...others] = classesWorstFirst(byClass);
   const { right, images } = byClass[worst];
-  return ["Its worst class is ", classLink(worst), `, with ${right} of ${images} right.`];
+  const tied = others.filter((other) => accuracy(byClass[other]) === right / images);
+  if (tied.length === 0) {
+    return ["Its worst class is ", classLink(worst), `, with ${right} of ${images} right.`];
+  }
+  const tie = link(addressOfView("classes"), quantity(tied.length + 1, "class"));
+  return [tie, ` tie for the worst, with ${percent(right / images, 0)} right.`];
+}
+
+/** It rests on the most examples, and no correction flatters it. */
+function heldOutReport() {
+  if (!content.report) return null;
+  const { summary, header, rows } = content.report;
+  const byClass = table(header, rows);
+  return [
+    lead(summary),
+    note(
+      "Each of these was answered by a model that had not trained on it. Sensitivity is the share of a ",
+      "class that is found, specificity the share of the other images that are not taken for it, and ",
+      "precision the share of its answers that are right. AUC is the chance that one of its images ",
+      "gets more of its probability than another image does. Brackets give 95% intervals.",
+    ),
+    rows.length > CLASSES_SHOWN
+      ? html("details", {}, html("summary", {}, "By class"), byClass)
+      : byClass,
+  ];
 }
 
 /** @param {Counts} overall @param {Counts[]} byClass */
 function summaryWithLabels(overall, byClass) {
-  return [
-    lead(
-      `The model gets ${withCommas(overall.right)} of ${quantityInSplit(overall.images)} right. `,
+  const { interval, calibration } = content.splits[chosenSplit()];
+  const [low, high] = interval.map((share) => percent(share));
+  return section(
+    chosenSplit() === "all" ? "These images" : `The ${chosenSplit()} split`,
+    html(
+      "p",
+      { class: content.report ? "split" : "split lead" },
+      `The model gets ${withCommas(overall.right)} of ${quantityInSplit(overall.images)} right, `,
+      `so its accuracy is between ${low} and ${high}, with 95% confidence. `,
       trainedOnCaveat(),
+      content.corrections.length > 0 && "These count the corrected labels, which flatters it. ",
       overall.right < overall.images && worstClassSentence(byClass),
     ),
     headline(
-      ["Accuracy", percent(accuracy(overall), 2)],
-      ["Balanced accuracy", percent(balancedAccuracy(byClass), 2)],
-      ["Calibration error", percent(content.splits[chosenSplit()].calibration, 2)],
+      ["Accuracy", percent(accuracy(overall))],
+      ["Balanced accuracy", percent(balancedAccuracy(byClass))],
+      ["Calibration error", percent(calibration)],
       content.rate !== null && [
-        `Accuracy with the ${percent(shareSetAside(overall))} most doubtful set aside`,
-        percent(accuracyOfAnswered(overall), 2),
+        `Accuracy with ${percent(shareSetAside(overall))} set aside as doubtful or novel`,
+        percent(accuracyOfAnswered(overall)),
       ],
     ),
     note(
       "Balanced accuracy counts each class alike. The calibration error is how far the model's ",
-      "confidence is, on average, from how often it is right.",
+      "confidence is, on average, from how often it is right. A split is a share of the dataset: ",
+      "the model learns from train, is tuned on validation, and is only measured on test. ",
+      "seen test" in content.splits &&
+        "Seen test has the test images of which it has seen a copy, or another of their group.",
     ),
-  ];
+  );
 }
 
 /** @param {Counts} overall @param {Counts[]} byClass */
@@ -152,13 +197,13 @@ function trainingChart() {
 
 function trainingSection() {
   if (!content.command) return null;
-  const command = html("code", {}, content.command);
-  return section("Training", trainingChart(), note("Trained by ", command));
+  return section("Training", trainingChart(), commandLine(content.command));
 }
 
 function body() {
   const { overall, byClass } = splitCounts();
   return [
+    content.labelled && heldOutReport(),
     content.labelled ? summaryWithLabels(overall, byClass) : summaryWithoutLabels(overall, byClass),
     content.warning && warning(content.warning),
     omittedImagesNote(),

@@ -13,11 +13,11 @@ export interface Nearness {
   distances?: number[];
 }
 
-/** A region that a class is recognised by. `box` is around the first crop, in its file's pixels. */
+/** A region that a class is recognised by. Each crop has a box, in its file's pixels. */
 export interface Part {
   weight: number;
   crops: number[];
-  box: string;
+  boxes: string[];
 }
 
 /** A part in an image. It has no box if it is missing. */
@@ -41,6 +41,8 @@ export interface Item {
   scores: number[];
   /** The index in `Content.rates` from which on it is answered. */
   answeredFrom: number;
+  /** Why it is set aside at every rate, if it is novel. */
+  novel?: string;
   doubt?: [suggested: number, suspicion: number];
   /** Equal for duplicates. */
   group?: number;
@@ -53,19 +55,40 @@ export interface Item {
 
 interface SplitStatistics {
   tally: [label: number, predicted: number, answeredFrom: number, images: number][];
+  /** Of the accuracy, at 95%. */
+  interval: [low: number, high: number];
   calibration: number;
   /** The accuracy on the most confident 2%, 4%, ... 100%. */
   curve: number[];
   trained: boolean;
 }
 
-/** A row of the corrections file. One that says "keep" stays in the browser. */
+/** A row of the corrections file. One that says "withdraw" takes a row out of it. */
 export interface Mark {
   file: string;
   split: string;
-  action: "relabel" | "drop" | "ignore" | "keep";
+  action: "relabel" | "drop" | "ignore" | "keep" | "withdraw";
   label: string;
   box: string;
+  /** The label that the image had. */
+  was?: string;
+  picture?: number;
+}
+
+/** What `evaluate` prints of the held-out answers. */
+export interface Report {
+  summary: string;
+  header: string[];
+  rows: string[][];
+}
+
+/** What it takes to find a share of one class. */
+export interface Sensitivities {
+  label: number;
+  /** The share of it that is found, at 0%, 1%, ... 100% of false alarms. */
+  curve: number[];
+  /** The shares that can be promised, rising. */
+  steps: { share: number; threshold: number; falseAlarms: number; flag: string }[];
 }
 
 export interface Content {
@@ -73,7 +96,9 @@ export interface Content {
   id: string;
   title: string;
   command: string | null;
-  retrain: string | null;
+  nextRound: { file: string; train: string; review: string };
+  report: Report | null;
+  sensitivities: Sensitivities[];
   history: Record<string, number[]>;
   /** Those that the run trained with. */
   corrections: Mark[];
@@ -90,6 +115,8 @@ export interface Content {
   /** The error rates that can be promised, rising. */
   rates: number[];
   rate: number | null;
+  /** Why none below the lowest can be promised. */
+  refusal: string | null;
   splits: Record<string, SplitStatistics>;
   items: Item[];
   pictureNames: string[];

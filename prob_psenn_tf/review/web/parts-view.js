@@ -23,8 +23,8 @@ function body() {
     lead("Each row is one thing that the model looks for, cut from training photos."),
     note(
       "The weight is how much it usually speaks for its class: each 0.7 doubles the odds. ",
-      "If a row shows a tag, a ruler or anything else that should not count, mark it to be ignored, ",
-      "and train again with the corrections. The first crop is then pasted onto every class.",
+      "If a row shows a tag, a ruler or anything else that should not count, ignore the crop that shows all of it, ",
+      "and train again with the corrections. That crop is then pasted onto every class.",
     ),
     content.warning && warning(content.warning),
     pagedList(listed, classPanel, "wide-panels"),

@@ -1,9 +1,9 @@
 // Parts: the regions of a photo that a class is recognised by.
 
 import { content } from "./content.js";
-import { button, html, note, section, svg } from "./elements.js";
+import { html, markButton, note, section, svg } from "./elements.js";
 import { classLink } from "./links.js";
-import { hasMark, markId, setMark } from "./marks.js";
+import { hasMark, markId, setMark, withdraw } from "./marks.js";
 import { picture, pictureRow, pictureUrl, thumbnails } from "./pictures.js";
 import { withPlusSign } from "./text.js";
 
@@ -11,20 +11,29 @@ import { withPlusSign } from "./text.js";
 
 const CROPS_BESIDE_A_SIGHTING = 4;
 
-/** @param {Part} part */
-function ignoreButton(part) {
-  const [firstCrop] = part.crops;
-  const file = content.pictureNames[firstCrop];
+const WEIGHTS_EXPLAINED =
+  "The answer's lead is how much nearer it is than the runner-up, and each 0.7 doubles the odds. " +
+  "A part's weight is its share of that lead. A part that is not found can still have one, if it " +
+  "comes nearer than the other class's parts do. A match is close if half of the class's training " +
+  "photos match worse, fair if a tenth do, and otherwise weak.";
+
+/** @param {Part} part @param {number} position among its crops */
+function ignoreButton(part, position) {
+  const crop = part.crops[position];
+  const file = content.pictureNames[crop];
   /** @type {Mark} */
-  const mark = { file, split: "", action: "ignore", label: "", box: part.box };
-  const id = markId(mark);
-  const isIgnored = hasMark(id);
-  const toggle = () => {
-    if (isIgnored) setMark(id, undefined, "A part is used again");
-    else setMark(id, mark, "A part is to be ignored");
+  const mark = {
+    file,
+    split: "",
+    action: "ignore",
+    label: "",
+    box: part.boxes[position],
+    picture: crop,
   };
-  const text = isIgnored ? "To be ignored" : "Ignore this";
-  return button(`ignore${firstCrop}`, text, toggle, { "aria-pressed": String(isIgnored) });
+  const isIgnored = hasMark(markId(mark));
+  const toggle = () => (isIgnored ? withdraw(mark) : setMark(mark, "A part is to be ignored"));
+  const text = isIgnored ? "Ignored" : "Ignore this";
+  return markButton(`ignore${crop}`, text, toggle, { "aria-pressed": String(isIgnored) });
 }
 
 /**
@@ -34,14 +43,12 @@ function ignoreButton(part) {
  */
 export function partRows(classIndex, cropsShown) {
   return content.parts?.[classIndex].map((part) => {
-    const heading = html(
-      "div",
-      { class: "buttons" },
-      html("h3", {}, `Weight ${part.weight.toFixed(1)}`),
-      content.labelled && part.box && ignoreButton(part),
-    );
-    const crops = pictureRow(thumbnails(part.crops.slice(0, cropsShown)));
-    return html("div", { class: "part" }, heading, crops);
+    const crops = thumbnails(part.crops.slice(0, cropsShown));
+    for (const [position, crop] of content.labelled ? crops.entries() : []) {
+      crop.append(html("div", { class: "buttons" }, ignoreButton(part, position)));
+    }
+    const heading = html("h3", {}, `Weight ${part.weight.toFixed(1)}`);
+    return html("div", { class: "part" }, heading, pictureRow(crops));
   });
 }
 
@@ -99,14 +106,15 @@ function sightingRow(item, classIndex, { part: partIndex, weight, box, match }, 
 export function partSections(item) {
   return item.parts?.map(({ label: classIndex, found: sightings }, rank) => {
     const isAnswer = rank === 0;
-    const role = ["The answer", "The runner-up"][rank] ?? "Its label";
+    const role =
+      ["The answer", "The runner-up"][rank] ??
+      (classIndex === item.label ? "Its label" : "The suggested class");
     const rows = sightings.map((sighting, position) =>
       sightingRow(item, classIndex, sighting, position + 1),
     );
     return section(
       [`${role}: `, classLink(classIndex)],
-      isAnswer &&
-        note("The weights add up to its lead over the runner-up. Each 0.7 doubles the odds."),
+      isAnswer && note(WEIGHTS_EXPLAINED),
       html(
         "div",
         { class: isAnswer ? "subject series0" : "subject series1" },

@@ -32,6 +32,7 @@ export const SCORES = {
   },
   novelty: {
     title: "Novelty",
-    meaning: "How unlike the training images it is. They average 0, and few pass 4.",
+    meaning:
+      "How unlike the training images it is. New images of the usual kind average 0, and few pass 4. Training images lie lower.",
   },
 };

@@ -5,7 +5,7 @@ import { card, suspectCaption } from "./cards.js";
 import { content, items } from "./content.js";
 import { html, lead, link, note, warning } from "./elements.js";
 import { indicesWhere, isSuspect, secondOpinionOf } from "./items.js";
-import { markButtons, TEST_CAVEAT } from "./mark-buttons.js";
+import { MARKS_EXPLAINED, markButtons, TEST_CAVEAT } from "./mark-buttons.js";
 import { omittedImagesNote, pagedList } from "./paging.js";
 import { quantity } from "./text.js";
 
@@ -56,15 +56,15 @@ function body() {
   const listed = listedSuspects();
   const noun = showsTestSplit() ? "test label" : "label";
   return [
-    lead(`${quantity(listed.length, noun)} may be wrong, the likeliest first.`),
+    lead(`A model disagrees with ${quantity(listed.length, noun)}, the most firmly first.`),
     showsTestSplit() && warning(TEST_CAVEAT),
     note(
       "Each image was judged by a model that never saw it. The percentage is that model's belief ",
-      "in the other class rather than the label. A hard image raises it too, so look before you correct. ",
+      "in the other class rather than the label. Its own mistakes are on this list too, and with good labels they are all of it. So look before you correct. ",
       !content.frozenFeatures &&
         "That model used features which were learnt from the training labels, so expect it to miss some there. ",
     ),
-    note("Keys: A accepts the other class, K keeps the label, D drops the image, and U undoes."),
+    note(MARKS_EXPLAINED, " The keys act on the outlined image."),
     keptApartNote(),
     omittedImagesNote(),
     pagedList(listed, suspectCard, "suspects"),

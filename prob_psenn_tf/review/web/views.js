@@ -8,6 +8,7 @@ import { errorRateView } from "./error-rate-view.js";
 import { imagesView } from "./images-view.js";
 import { overviewView } from "./overview-view.js";
 import { partsView } from "./parts-view.js";
+import { sensitivityView } from "./sensitivity-view.js";
 import { suspectsView } from "./suspects-view.js";
 
 /** @import { View } from "./page.d.ts" */
@@ -18,6 +19,7 @@ export const views = {
   relies: partsView,
   images: imagesView,
   abstention: errorRateView,
+  sensitivity: sensitivityView,
   classes: classesView,
   suspects: suspectsView,
   duplicates: duplicatesView,

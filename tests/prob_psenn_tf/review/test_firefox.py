@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -59,10 +60,11 @@ def test_the_marks_of_two_tabs_are_kept_and_downloaded(firefox, tmp_path):
         firefox("Navigate", url="about:blank")
         firefox("Navigate", url=f"{(tmp_path / 'review.html').as_uri()}#{place}")
         for selector in selectors:
+            time.sleep(0.5)  # The dialog's buttons take no tap at once.
             firefox("ElementClick", id=find(selector))
 
     first = firefox("GetWindowHandle")
-    visit("view=corrections&image=0", "#relabel", "#Close")
+    visit("view=corrections&image=0", "option[value='1']", "#relabel", "#Close")
     firefox("SwitchToWindow", handle=firefox("NewWindow", type="tab")["handle"])
     visit("image=1", "#detail-d1")
     visit("image=2", "#detail-d2", "#detail-undo")

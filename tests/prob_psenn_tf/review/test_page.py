@@ -107,7 +107,7 @@ def test_names_stay_text_in_every_view(tab, address):
 def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
     images, labels, right = (x[100:] for x in (found.inputs, found.collection.labels, ~found.wrong))
     tab.goto(address)
-    assert figures(tab)["Accuracy"] == f"{right.mean():.2%}"
+    assert figures(tab)["Accuracy"] == f"{right.mean():.1%}"
     tab.get_by_role("link", name="Error rate").click()
     shown = set()
     for key in ("Home", "End"):
@@ -116,7 +116,7 @@ def test_the_figures_are_the_librarys_at_any_rate(tab, address, found):
         aside = found.model.decide(images, error_rate=round(rate, 3)).abstain
         shown.add(aside.sum())
         assert figures(tab)["Set aside"] == f"{aside.mean():.2%}"
-        assert figures(tab)["Accuracy on the rest"] == f"{right[~aside].mean():.2%}"
+        assert figures(tab)["Errors among the answers"] == f"{1 - right[~aside].mean():.2%}"
         shares = [float(text[:-1]) for text in tab.locator("td:nth-child(3) a").all_inner_texts()]
         assert shares == pytest.approx(
             [100 * aside[labels == i].mean() for i in range(10)], abs=0.051
@@ -148,7 +148,9 @@ def test_a_confused_pair_leads_to_its_images(tab, address, found):
     tab.goto(address)
     own, assessment = found.collection.labels, found.assessment.labels
     recalls = [np.mean(assessment[100:][own[100:] == i] == i) for i in range(10)]
-    expect(tab.locator(".lead a")).to_have_text(NAMES[np.argmin(recalls)])
+    tied = np.sum(np.equal(recalls, min(recalls)))
+    worst = f"{tied} classes" if tied > 1 else NAMES[np.argmin(recalls)]
+    expect(tab.locator(".split a")).to_have_text(worst)
     tab.locator("ol a").first.click()
     expect(tab.get_by_role("status")).to_be_visible()
     pairs = 10 * np.minimum(own, assessment) + np.maximum(own, assessment)
@@ -212,7 +214,7 @@ def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, fo
     listed, own = cards(tab), found.collection
     assert set(listed) == set(np.flatnonzero(found.suspicion[:100] > 0.5))
     assert len(listed) > 3
-    for key in "akdau":
+    for key in "d" + "du" + "akdau":  # The first key only chooses an image.
         tab.keyboard.press(key)
     first, other = listed[0], NAMES[found.suggested[listed[0]]]
     expect(tab.locator(f"#item{first} strong")).to_have_text(
@@ -221,7 +223,82 @@ def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, fo
     tab.locator(f"#item{first}").click()
     expect(tab.locator("dialog .lead")).to_contain_text(f"never saw this image says {other}")
     tab.keyboard.press("Escape")
-    assert [row["action"] for row in rows_of(downloaded(tab))] == ["relabel", "drop"]
+    assert [row["action"] for row in rows_of(downloaded(tab))] == ["relabel", "keep", "drop"]
+
+
+def test_no_key_acts_on_a_card_that_is_out_of_sight_or_decided(tab, address):
+    tab.set_viewport_size({"width": 360, "height": 500})
+    tab.goto(f"{address}#view=suspects")
+    listed = cards(tab)
+    tab.locator(f"#item{listed[-1]}").focus()
+    tab.evaluate("scrollTo(0, 0)")
+    tab.keyboard.press("d")
+    expect(tab.locator("#last-mark")).to_contain_text("Nothing was marked")
+    for _ in listed:
+        tab.keyboard.press("k")
+    expect(tab.locator("#last-mark")).to_contain_text("Every suspect has a mark")
+    tab.keyboard.press("d")
+    assert [row["action"] for row in rows_of(downloaded(tab))] == ["keep"] * len(listed)
+
+
+def test_a_second_click_marks_nothing(tab, address):
+    tab.goto(f"{address}#view=images&image=5")
+    tab.locator("#detail-d5").dispatch_event("click", {"detail": 2})
+    expect(tab.get_by_role("button", name="Relabel")).to_be_disabled()
+    tab.get_by_label("Another label").select_option(label="7")
+    tab.get_by_role("button", name="Relabel").dblclick()
+    tab.keyboard.press("Escape")
+    assert [(row["action"], row["label"]) for row in rows_of(downloaded(tab))] == [("relabel", "7")]
+
+
+def test_two_tabs_undo_their_own_marks_and_never_drop_every_copy(tab, address):
+    other = tab.context.new_page()
+    for own, key in ((tab, "d"), (other, "k")):
+        own.goto(f"{address}#image=5")
+        own.locator(f"#detail-{key}5").click()
+    for own in (tab, other):
+        own.locator("#detail-undo").click()
+    tab.goto(f"{address}#view=duplicates")
+    assert rows_of(downloaded(tab)) == []
+
+    tab.locator("#to-duplicates").click()
+    tab.locator("#copy-d0").click()
+    other.goto(f"{address}#image=0")
+    other.locator("#detail-k0").click()
+    expect(tab.locator("#item0")).to_contain_text("kept as")
+    tab.locator("#copy-d400").click()
+    expect(other.locator("#to-corrections")).to_have_text("Corrections (1)")
+    other.locator("#detail-undo").click()
+    assert [row["action"] for row in rows_of(downloaded(tab))] == ["keep", "drop"]
+
+
+def test_back_returns_from_a_linked_image_to_the_one_being_read(tab, address):
+    tab.goto(f"{address}#view=duplicates")
+    tab.locator("#item0").click()
+    for _ in range(2):
+        tab.locator("dialog a", has_text="/400.png").click()
+        expect(tab.locator("#detail-title")).to_contain_text("/400.png")
+        tab.go_back()
+        expect(tab.locator("#detail-title")).to_contain_text("/0.png")
+    tab.locator("dialog a", has_text="/400.png").click()
+    expect(tab.locator("#detail-title")).to_contain_text("/400.png")
+    tab.keyboard.press("Escape")
+    expect(tab.locator("dialog")).to_be_hidden()
+
+
+def test_a_search_says_what_the_filters_hide(tab, address):
+    tab.goto(f"{address}#view=images&split=train&q=/399.png")
+    expect(tab.locator("#view")).to_contain_text("The filters hide 1 image of that name")
+    tab.get_by_role("link", name="Clear the filters").click()
+    expect(tab.locator(".card")).to_have_count(1)
+
+
+def test_the_sensitivitys_slider_gives_the_librarys_cost(tab, address, found):
+    tab.goto(f"{address}#view=sensitivity&class=3")
+    tab.get_by_role("slider").press("Home")
+    (cost,) = found.model.assess(found.inputs, sensitivity={"3": 0.5}).sensitivities
+    assert f"{cost.false_alarms:.1%}" in figures(tab).values()
+    expect(tab.locator("pre")).to_have_text("--sensitivity=3:0.5")
 
 
 def test_a_mistake_shows_its_label_and_the_last_copy_stays(tab, address, found):
@@ -267,7 +344,7 @@ def test_marks_survive_a_reload_and_their_file_corrects_the_dataset(tab, address
 
 def test_past_the_limit_it_keeps_the_mistakes_and_the_figures(tab, found, tmp_path):
     tab.goto(written(found, tmp_path, at_most=20))
-    assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.2%}"
+    assert figures(tab)["Accuracy"] == f"{1 - found.wrong[100:].mean():.1%}"
     tab.get_by_role("link", name="Images", exact=True).click()
     expect(tab.locator("#view")).to_contain_text("keeps the 20 most informative of 401")
     worst = np.argmax(found.assessment.probabilities.max(axis=1) * found.wrong)
@@ -300,21 +377,34 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
         assert len(rows) == (30 if files else 60)
         assert bool(rows[0]["suspicion"]) != bool(files)
 
-    tab.goto(f"{(tmp_path / 'own.html').as_uri()}#view=relies")
-    tab.get_by_role("button", name="Ignore this").first.click()
-    tab.goto(f"{(tmp_path / 'own.html').as_uri()}#view=images&image=0")
+    def next_round(number):
+        """Follows the page's own commands, and returns its marks."""
+        file = shutil.copy(downloaded(tab), tmp_path / f"corrections_{number}.csv")
+        for command in tab.locator("pre").all_inner_texts():
+            call(*shlex.split(command)[1:], cwd=tmp_path)
+        visit_every_view(tab, (tmp_path / f"review_{number}.html").as_uri())
+        tab.keyboard.press("Escape")
+        return {(row["action"], row["file"], row["box"]) for row in rows_of(file)}
+
+    address = (tmp_path / "own.html").as_uri()
+    tab.goto(f"{address}#view=relies")
+    for crop in (1, 4):
+        tab.get_by_role("button", name="Ignore this").nth(crop).click()
+    for index, key in ((1, "d"), (2, "k")):
+        tab.goto(f"{address}#view=images&image={index}")
+        tab.locator(f"#detail-{key}{index}").click()
+    tab.goto(f"{address}#view=images&image=0")
+    tab.get_by_label("Another label").select_option(index=1)
     tab.get_by_role("button", name="Relabel").click()
-    tab.keyboard.press("Escape")
-    marks = rows_of(shutil.copy(downloaded(tab), tmp_path / "corrections.csv"))
-    call(*shlex.split(tab.locator("pre").inner_text())[1:], cwd=tmp_path)
-    call("review", "--checkpoint=corrected_run", cwd=tmp_path)
-    visit_every_view(tab, (tmp_path / "review.html").as_uri())
-    tab.keyboard.press("Escape")
-    again = rows_of(downloaded(tab))
-    assert [(r["file"], r["action"], r["box"]) for r in again] == [
-        (r["file"], r["action"], r["box"]) for r in marks
-    ]
-    assert [row["action"] for row in again] == ["ignore", "relabel"]
+    tab.goto(address)
+    expect(tab.locator(".lead")).to_contain_text("Cross-validated accuracy")
+    first = next_round(1)
+    assert sorted(mark[0] for mark in first) == ["drop", "ignore", "ignore", "keep", "relabel"]
+
+    tab.locator("#to-corrections").click()
+    expect(tab.locator(".card img")).to_have_count(5)
+    tab.locator(".suspect", has_text="dropped").get_by_role("button").click()
+    assert next_round(2) == {mark for mark in first if mark[0] != "drop"}
 
 
 def test_embeddings_of_200_classes(tab, tmp_path):
