@@ -95,7 +95,7 @@ def _summary(
     outcomes = report.Outcomes.of(examples, assessment.probabilities, assessment.labels)
     confusion = metrics.confusion_matrix(outcomes.labels, outcomes.answers, len(names))
     miscalibration = metrics.calibration_error(assessment.probabilities, outcomes.labels)
-    yield f"Images: {len(outcomes.labels):,}"
+    yield f"Examples: {len(outcomes.labels):,}"
     yield from map(str, assessment.sensitivities)
     yield from report.lines("Accuracy", outcomes, names)
     yield f"Balanced accuracy: {np.nanmean(metrics.recall(confusion)):.2%}"

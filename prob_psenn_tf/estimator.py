@@ -48,7 +48,7 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         self.samples, self.random_state, self.class_shares = samples, random_state, class_shares
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows with equal `groups`, or else equal rows, share a fold. An index names the rows."""
+        """Rows with equal `groups`, and copies, share a fold. An index names the rows."""
         ids = getattr(X, "index", None) if hasattr(X, "columns") else None
         rows, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
         check_classification_targets(y)
@@ -58,7 +58,7 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("The labels have only 1 class. Add examples of another.")
         self.columns_ = VectorColumns.of((), rows)
         rows = self._centred(rows)
-        together = grouping.keys_of_vectors(rows)
+        together = grouping.with_near_copies(grouping.keys_of_vectors(rows), rows, labels)
         if groups is not None:
             together = grouping.joined(in_memory.group_names(groups, len(rows)), together)
         split = Split(rows, labels, None if ids is None else np.asarray(ids).astype(str), together)

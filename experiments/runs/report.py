@@ -19,7 +19,7 @@ NO_GROUPS = (
 )
 CORRECTED = (
     "Corrections do not count in the model's favour: a dropped example is still judged, and a "
-    "relabelled one counts as an error. To gain from them, calibrate on new examples."
+    "relabelled one counts as an error. To judge by the new labels, calibrate on new examples."
 )
 _BLANK = "\N{EN DASH}"
 

@@ -103,7 +103,7 @@ def define_promise() -> None:
     )
     flags.DEFINE_float("coverage", None, "How often a shortlist holds the truth, such as 0.95.")
     flags.DEFINE_boolean("per_class", False, "Promise those two for each class.")
-    flags.DEFINE_string(
+    flags.DEFINE_multi_string(
         "sensitivity", None, "The least share of a class that must be found, such as ill:0.9."
     )
     flags.DEFINE_float(
@@ -115,9 +115,9 @@ def define_promise() -> None:
 
 def promise() -> dict[str, Any]:
     """What those flags ask for, as `assess` takes it."""
-    return {
-        name: FLAGS[name].value for name in vars(Promise()) if name in FLAGS and FLAGS[name].present
-    }
+    names = [name for name in vars(Promise()) if name in FLAGS and FLAGS[name].present]
+    asked = {name: FLAGS[name].value for name in names}
+    return asked | ({"sensitivity": ",".join(FLAGS.sensitivity)} if "sensitivity" in asked else {})
 
 
 def define_setup() -> None:

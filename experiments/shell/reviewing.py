@@ -24,10 +24,9 @@ from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
 
 if TYPE_CHECKING:
-    from prob_psenn_tf.review.rounds import NextRound
-
     from prob_psenn_tf.models.classifier import Classifier
     from prob_psenn_tf.review.findings import Collection, Findings
+    from prob_psenn_tf.review.rounds import NextRound
 
 FLAGS = flags.FLAGS
 

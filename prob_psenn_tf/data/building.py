@@ -26,6 +26,8 @@ def build(listed: Listed, request: Request) -> Dataset:
         keys = copies.digests(listed.items if read.sketches is None else read.sketches)
     order = np.lexsort((listed.labels, keys))  # So that neither names nor order matter.
     originals = grouping.originals_of(read.sketches, keys, order)
+    if read.sketches is None and are_joined:
+        originals = grouping.with_near_copies(originals, listed.items, listed.labels)
     groups = grouping.of_copies(originals, listed.ids, keys)
     if (named := named_groups(listed, request.columns.group_pattern)) is not None:
         groups = grouping.joined(named, groups) if are_joined else named

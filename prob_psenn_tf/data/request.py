@@ -25,8 +25,8 @@ class Conventions:
             "resized_pixels" that the run trains on.
         finds_tables: Whether a folder is read by a table that lies in it.
         natural_order: Whether an array's labels in words put "2" before "10".
-        joins_copies: Whether named groups that share a copy are one, and rows that are equal by
-            chance are not copies.
+        joins_copies: Whether named groups that share a copy are one, rows that are nearly the
+            same are copies, and those that are equal by chance are not.
         decoding: How its photographs become pixels.
     """
 

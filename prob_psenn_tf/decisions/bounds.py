@@ -3,6 +3,8 @@
 The members of a group tend to be right or wrong together, and at worst they all are. So examples
 count as Kish's (1965) effective sample size, with each group's total weight as one weight. Groups
 of one size count once each, and a few large groups outweigh many small ones.
+
+The `doubt` of a bound is the chance that it fails: one less its confidence.
 """
 
 import math

@@ -86,6 +86,7 @@ class Policy:
             sensitivities = sensitivity.of(wanted, calibration, weights, names)
         if novelty and promise.error_rate:
             labels, confidence = _held_out_answers(calibration, sensitivities, len(names))
+            # An example that could not be held out is an error, however novel it looks.
             kept = (calibration.novelty <= novelty.value) | calibration.seen
             answers = Outcomes(confidence, calibration.groups, weights).take(kept)
             is_wrong = (labels != calibration.labels) | calibration.seen
@@ -112,7 +113,8 @@ class Policy:
         needed = tf.zeros_like(confidence)
         if self.to_answer is not None:
             needed = tf.gather(self.to_answer.values, labels)
-        # An overflow gives NaN, which is not familiar. No converter can turn this form round.
+        # An overflow gives NaN, which must not pass. Converters would rewrite a bare
+        # ~(x <= limit) as x > limit, which lets it.
         limit = self.novelty.value if self.novelty else np.inf
         is_familiar = tf.reduce_all(answers.scores["novelty"][:, None] <= limit, axis=1)
         too_doubtful = tf.constant(len(REASONS) - 1, tf.int64)

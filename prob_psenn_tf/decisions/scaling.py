@@ -8,7 +8,10 @@ from scipy import special
 
 from prob_psenn_tf.decisions.shares import ClassShares
 
-_ROUNDS, _POOLED_EXAMPLES, _MOST_VALUES = 60, 10, 2**21
+_ROUNDS, _PRIOR_EXAMPLES, _MOST_VALUES = 25, 4, 2**20
+
+_SURE = 20
+"""A probability to this power says how far it is among the surest: 0.97 counts half."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,21 +22,25 @@ class Scaling:
         class_terms: Added to the distances, so that a rare class needs more evidence.
         misleading: Of the inputs that look like a class, the share whose looks say nothing of their
             label, as with a wrong label or a noisy outcome. It is spread over all the classes.
+        misleading_if_sure: The same among the inputs that look most like it. Those may differ, as
+            where another class has a second cluster beyond it.
         stated_shares: The classes' shares among the inputs to come, if the user has stated them.
     """
 
     class_terms: tuple[float, ...] = ()
     misleading: tuple[float, ...] = ()
+    misleading_if_sure: tuple[float, ...] = ()
     stated_shares: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, shares: ClassShares, is_balanced: bool = True) -> "Scaling":
         stated = tuple(shares.expected.tolist()) if shares.are_stated else ()
-        return cls(tuple(shares.terms(is_balanced).tolist()), (), stated)
+        return cls(tuple(shares.terms(is_balanced).tolist()), stated_shares=stated)
 
     def fitted_to(self, p: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> "Scaling":
         """With the misleading shares of held-out examples, given their [n, c] probabilities."""
-        return dataclasses.replace(self, misleading=tuple(_misleading(p, labels, weights).tolist()))
+        usual, sure = map(tuple, _misleading(p, labels, weights).reshape(2, -1).tolist())
+        return dataclasses.replace(self, misleading=usual, misleading_if_sure=sure)
 
     def shifted(self, d: Any) -> Any:
         """Of [..., c] distances, as an array or a tensor."""
@@ -43,7 +50,9 @@ class Scaling:
         """Of [..., c] probabilities, as an array or a tensor. Their order does not change."""
         if not self.misleading:
             return p
-        doubt = p @ np.array(self.misleading, np.float32)[:, None]
+        usual, sure = _by_sureness(p)
+        doubt = usual @ np.array(self.misleading, np.float32)[:, None]
+        doubt += sure @ np.array(self.misleading_if_sure, np.float32)[:, None]
         return (1 - doubt) * p + doubt / len(self.misleading)
 
     def probabilities(self, d: np.ndarray) -> np.ndarray:
@@ -51,19 +60,29 @@ class Scaling:
         return self.spread(special.softmax(-self.shifted(d), axis=-1)).mean(axis=1)
 
 
-def _misleading(p: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """By expectation-maximisation (Dempster et al., 1977), from [n, c] probabilities.
+def _by_sureness(p: Any) -> tuple[Any, Any]:
+    """Two shares of each probability, which add up to it."""
+    sure = p ** (_SURE + 1)
+    return p - sure, sure
 
-    Each class's share is drawn towards that of all the classes together, as if by ten examples.
+
+def _misleading(p: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[2 c], by expectation-maximisation (Dempster et al., 1977), from [n, c] probabilities.
+
+    Certainty has to be earned. So each share is drawn, as if by a few examples, towards how often
+    its class is a wrong answer, or towards the share of all the classes together if that is more.
     """
     stride, classes = max(1, p.size // _MOST_VALUES), p.shape[1]
     p, labels, weights = p[::stride].astype(float), labels[::stride], weights[::stride]
-    own, looks_like = p[np.arange(len(p)), labels], weights @ p
-    misleading = np.full(classes, 0.02)
+    own, answers, looks = p[np.arange(len(p)), labels], p.argmax(axis=1), np.hstack(_by_sureness(p))
+    wrong = np.bincount(answers, weights * (answers != labels), classes)
+    error_rates = wrong / np.maximum(np.bincount(answers, weights, classes), 1)
+    expected = np.tile(np.minimum(error_rates * classes / (classes - 1), 0.9), 2)
+    totals, misleading = weights @ looks, np.full(2 * classes, 0.05)
     for _ in range(_ROUNDS):
-        doubt = p @ misleading
+        doubt = looks @ misleading
         likelihood = (1 - doubt) * own + doubt / classes
-        misled = misleading / classes * ((weights / likelihood) @ p)
-        pooled = (misled.sum() + 0.5) / (weights.sum() + 1)
-        misleading = (misled + _POOLED_EXAMPLES * pooled) / (looks_like + _POOLED_EXAMPLES)
+        misled = misleading / classes * ((weights / likelihood) @ looks)
+        prior = np.maximum(expected, (misled.sum() + 0.5) / (weights.sum() + 1))
+        misleading = (misled + _PRIOR_EXAMPLES * prior) / (totals + _PRIOR_EXAMPLES)
     return misleading

@@ -40,6 +40,9 @@ class Sensitivity:
         if self.false_alarms is not None:
             cost = f"That raises a false alarm for {self.false_alarms:.1%} of the other classes' "
             cost += "held-out examples"
+        if self.threshold > 0.5:
+            start = f'The model finds {100 * self.share:g}% of "{self.class_name}" as it is.'
+            return f"{start} {cost}."
         return (
             f'To find {100 * self.share:g}% of "{self.class_name}", that is the answer from a '
             f"probability of {self.threshold:.3g}. {cost}."

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from prob_psenn_tf.data.sources.labels import meaning
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import some_of
 
@@ -39,10 +40,17 @@ def spelled(setting: str, shares: ByClass) -> str:
 
 
 def by_label(setting: str, shares: Mapping[str, float], names: Sequence[str]) -> dict[int, float]:
+    labels = {_meaning(name): label for label, name in enumerate(names)}
+    labels |= {name: label for label, name in enumerate(names)}
     for name in shares:
-        if name not in names:
+        if name not in labels and _meaning(name) not in labels:
             raise InputError(f"`{setting}` names {name!r}. Choose from {some_of(names)}.")
-    return {list(names).index(name): share for name, share in shares.items()}
+    return {labels[x if x in labels else _meaning(x)]: share for x, share in shares.items()}
+
+
+def _meaning(name: str) -> str:
+    """As in Python, True, 1 and 1.0 are the same class."""
+    return {"True": "1", "False": "0"}.get(name, meaning(name))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

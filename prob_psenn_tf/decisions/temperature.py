@@ -1,7 +1,7 @@
 """Temperature scaling (Guo et al., 2017): one number that makes probabilities fit their labels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,10 @@ from scipy import optimize
 from prob_psenn_tf.decisions.scaling import Scaling
 from prob_psenn_tf.decisions.shares import ClassShares
 
-MISLEADING = (0.002, 0.01, 0.03, 0.06, 0.12, 0.25, 0.4, 0.6)
-"""Shares of labels that may have nothing to do with the looks. `Scaling` then accounts for them."""
-
 _PRIOR_DEVIATION = 0.7
 """Of a log temperature, which matters with few examples."""
 
+_FLOOR = 1e-6
 _MOST_DISTANCES, _FEWEST_EXAMPLES = 2**19, 500
 
 
@@ -31,8 +29,7 @@ def search(
     labels: np.ndarray,
     limits: tuple[float, float],
     tolerance: float,
-    weights: np.ndarray | float = 1.0,
-    misleading: Sequence[float] = (1e-6,),
+    shares: ClassShares | None = None,
     prior_deviation: float = math.inf,
 ) -> Best:
     """The value within `limits` whose [n, c] probabilities make `labels` likeliest.
@@ -42,16 +39,18 @@ def search(
         labels: [n] class indices.
         limits: The least and the greatest value.
         tolerance: How near to the best value is near enough.
-        weights: What each example counts for.
-        misleading: Shares of labels that may be drawn at random. The likeliest of them counts.
+        shares: With these, the probabilities are judged as a `Scaling` would then spread them, so
+            that misleading examples do not blunt the others' answers.
         prior_deviation: Of a Gaussian prior on the value, about 0.
     """
 
     def loss(value: float) -> float:
-        p = probabilities_at(value)
-        own, classes = p[np.arange(len(labels)), labels], p.shape[1]
-        likelihoods = ((1 - share) * own + share / classes for share in misleading)
-        nll = min(-np.sum(weights * np.log(each)) for each in likelihoods)
+        p, weights = probabilities_at(value), np.ones(len(labels))
+        if shares:
+            weights = shares.weights[labels]
+            p = Scaling().fitted_to(p, labels, weights).spread(p)
+        own = (1 - _FLOOR) * p[np.arange(len(labels)), labels] + _FLOOR / p.shape[1]
+        nll = -np.sum(weights * np.log(own))
         return float(nll + (value / prior_deviation) ** 2 / 2)
 
     best = optimize.minimize_scalar(loss, bounds=limits, options={"xatol": tolerance})
@@ -69,6 +68,5 @@ def of_distances(
     def probabilities_at(log_temperature: float) -> np.ndarray:
         return scaling.probabilities(d * np.float32(np.exp(-log_temperature)))
 
-    weights = shares.weights[labels]
-    best = search(probabilities_at, labels, (-3, 3), 0.02, weights, MISLEADING, _PRIOR_DEVIATION)
+    best = search(probabilities_at, labels, (-3, 3), 0.03, shares, _PRIOR_DEVIATION)
     return Best(float(np.exp(best.value)), best.loss)

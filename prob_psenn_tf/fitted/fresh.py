@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from prob_psenn_tf.data import Dataset, Split, building, loading, resizing
 from prob_psenn_tf.data.dataset import joined
@@ -17,6 +18,9 @@ from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.checking import class_indices, labels_from
+
+_ROUNDED, _BY_CHANCE = 0.02, 0.05
+"""A share of the usual distance between neighbours, and of the rows."""
 
 CANNOT_TELL = (
     "A model's file cannot tell whether it trained on these examples. Open its run folder; or, if "
@@ -69,6 +73,17 @@ def check(examples: Any, kind: Kind, seen: Seen | None) -> None:
             f"The model has seen {marks.sum():,} of these {len(split):,} examples, or their "
             f"groups, such as {split.ids[marks][0]}. Its promises would not hold. Calibrate it on "
             "examples that were in neither its training nor its validation split."
+        )
+
+
+def check_not_rounded(codes: np.ndarray, kept: np.ndarray) -> None:
+    """Refuses rows that are the `kept` training rows but for rounding, which no digest survives."""
+    nearest = cdist(codes[:: max(1, len(codes) // 2000)], kept).min(axis=1)
+    between = np.sort(cdist(kept[:: max(1, len(kept) // 200)], kept), axis=1)[:, 1]
+    if (share := np.mean(nearest < _ROUNDED * np.median(between))) > _BY_CHANCE:
+        raise InputError(
+            f"The model has seen {share:.0%} of these rows, but for rounding. Its promises would "
+            "not hold. Calibrate it on new ones."
         )
 
 

@@ -33,7 +33,10 @@ class Vectors(Kind):
         return Request(vector_columns=self.columns.names)
 
     def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
-        raise InputError(f"This model takes inputs of shape {self.shape}, not images.")
+        raise InputError(
+            f"This model takes inputs of shape {self.shape}, not images or other files. Give a "
+            "labelled table to `evaluate` or `review`, or rows to `model.assess`."
+        )
 
     def listed(self, images: Any) -> Any:
         return super().listed(self.columns.in_order(images))

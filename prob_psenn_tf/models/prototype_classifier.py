@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from prob_psenn_tf import checks, notices
 from prob_psenn_tf.answers import Answers, Comparison, Summary
 from prob_psenn_tf.data import Split
+from prob_psenn_tf.data.splits.grouping import are_equal_by_chance
 from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.promise import Promise
@@ -309,6 +310,8 @@ class PrototypeClassifier(EncodingClassifier):
             raise InputError(fresh.CANNOT_TELL)
         split = fresh.labelled(data, groups, self.kind, self.class_names)
         fresh.check(split, self.kind, fitted.seen)
+        if fitted.examples and not (self.kind.has_pictures or are_equal_by_chance(split.images)):
+            fresh.check_not_rounded(self.encode(split.images), fitted.examples.codes)
         self.reference.add(self._calibration(novelty, split))
         self.reference.remember(Seen(np.empty(0, np.uint64), Seen.of(split).digests))
 

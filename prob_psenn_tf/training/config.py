@@ -213,7 +213,7 @@ class Config:
     def identity(self, fingerprint: str) -> str:
         """Names the run. The data count by their fingerprint, not by where they were read from."""
         recipe = {name: v for name, v in self.as_dict().items() if name not in DATA_FIELDS}
-        recipe = {name: v for name, v in recipe.items() if (name, v) not in _UNUSED}
+        recipe = {name: v for name, v in recipe.items() if (name, v) not in _OFF}
         recipe |= {name: float(v) for name, v in recipe.items() if type(v) is int}
         if (folder := Path(recipe.get("backbone") or os.devnull).expanduser()).is_dir():
             weights = sorted([*folder.glob("config.json"), *folder.glob("model.safetensors")])
@@ -225,7 +225,7 @@ class Config:
 COLUMNS = tuple(Columns.__dataclass_fields__)
 DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
 
-_UNUSED = (
+_OFF = (
     ("parts", None),
     ("precision", "float32"),
     ("variational", False),

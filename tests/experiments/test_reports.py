@@ -56,7 +56,7 @@ def test_evaluate_counts_an_unknown_class_by_how_much_of_it_is_set_aside(trained
     dataset = write(tmp_path / "new.npz", 1, benign=50, malignant=50, cyst=20)
     flags = f"--checkpoint={trained[0]}", dataset, "--split=all", "--sensitivity=malignant:0.9"
     out, _ = call("evaluate", *flags)
-    assert "Images: 100" in out
+    assert "Examples: 100" in out
     assert re.search(r"does not have.*cyst\.\n.*set aside .*: 100.00% .* 20 examples", out)
     assert "false alarm" in out
 

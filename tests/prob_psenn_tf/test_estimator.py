@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from sklearn import datasets, model_selection, pipeline, preprocessing
+from sklearn import datasets, metrics, model_selection, pipeline, preprocessing
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -73,7 +73,7 @@ def test_doubt_falls_with_data_and_unfamiliarity_stays_a_rank():
 
 def test_a_group_cannot_vouch_for_itself():
     rng, groups = np.random.default_rng(0), np.arange(200) // 5
-    x = rng.normal(size=(40, 60))[groups] + 0.01 * rng.normal(size=(200, 60))
+    x = rng.normal(size=(40, 60))[groups] + 0.4 * rng.normal(size=(200, 60))
 
     def accuracy(**grouping):
         fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **grouping).fit_
@@ -99,3 +99,19 @@ def test_a_frame_is_assessed_and_explained_in_a_notebook_and_nothing_is_reseeded
     assert "160 more" in assessment._repr_html_()
     again = pickle.loads(pickle.dumps(model))
     np.testing.assert_array_equal(again.assess(frame, coverage=0.9).shortlist, assessment.shortlist)
+
+
+def test_repeated_measurements_are_found_without_their_groups():
+    rng, groups = np.random.default_rng(0), np.arange(200) // 5
+    x = rng.normal(size=(40, 60))[groups] + 0.02 * rng.normal(size=(200, 60))
+    found = pp.ProbPSENNClassifier().fit(x, groups % 2).examples_.split.groups
+    assert metrics.adjusted_rand_score(groups, found) == 1
+    assert len(set(pp.ProbPSENNClassifier().fit(*sample(100)).examples_.split.groups)) == 300
+
+
+def test_a_few_codes_for_a_missing_value_do_no_harm():
+    (x, y), new = sample(200, apart=2), sample(500, 1, apart=2)
+    clean = pp.ProbPSENNClassifier().fit(x, y).score(*new)
+    x[np.random.default_rng(0).random(x.shape) < 0.003] = -999
+    with pytest.warns(UserWarning, match=f"^{(x < -99).any(axis=1).sum()} row"):
+        assert pp.ProbPSENNClassifier().fit(x, y).score(*new) > clean - 0.01

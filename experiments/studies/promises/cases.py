@@ -87,6 +87,15 @@ CASES = {
         tested=15_000,
     ),
     "enriched": Case("10% in training, even in use", World((1800, 200), 3.3, later_counts=(1, 1))),
+    "repeats": Case(
+        "Three unnamed repeats of each sample",
+        World((100, 100), 3.5, 24, copies=3, copies_differ=0.02),
+    ),
+    "one_sided": Case(
+        "A quarter of a class is missed by its labels", World((560, 240), 4, one_sided=0.25), 0.1
+    ),
+    "both_extremes": Case("A class lies at both extremes", World((560, 240), 4, beyond=0.2), 0.15),
+    "missing": Case("One value in 500 is -999", World((300, 300, 300), 4, missing=0.002)),
     "rare_noisy_groups": Case(
         "Rare, noisy and in groups", World((1400, 100), 4, random=0.1, group_sizes=(1, 2, 5))
     ),

@@ -33,6 +33,10 @@ class World:
             right or all wrong together.
         large_are_harder: How much wider the clouds are for groups above the least size.
         copies: How many times each training row occurs.
+        copies_differ: By this deviation, as repeated measurements do.
+        one_sided: The share of the last class whose outcome is the first class.
+        beyond: The share of the last class that lies on the far side of the first one's cloud.
+        missing: The share of the values that are -999.
         later_counts: How common the classes are among the inputs to come, if that differs.
     """
 
@@ -49,6 +53,10 @@ class World:
     group_sizes: tuple[int, ...] = (1,)
     large_are_harder: float = 1
     copies: int = 1
+    copies_differ: float = 0
+    one_sided: float = 0
+    beyond: float = 0
+    missing: float = 0
     later_counts: tuple[float, ...] | None = None
 
     @property
@@ -71,10 +79,10 @@ class World:
         others = (labels + rng.integers(1, classes, count)) % classes
         labels = np.where(rng.random(count) < self.mislabelled, others, labels)
         groups = np.repeat(np.arange(count), sizes * self.copies)
+        jitter = rng.normal(size=(len(groups), self.columns))
         if max(self.group_sizes) == 1:
-            return Sample(rows[groups], labels[groups])
-        jitter = _JITTER * rng.normal(size=(len(groups), self.columns))
-        return Sample(rows[groups] + jitter, labels[groups], groups)
+            return Sample(rows[groups] + self.copies_differ * jitter, labels[groups])
+        return Sample(rows[groups] + _JITTER * jitter, labels[groups], groups)
 
     def later(self, rng: np.random.Generator, count: int, label: int | None = None) -> Sample:
         """Independent inputs to come: of every class, or up to `count` of one."""
@@ -110,7 +118,11 @@ class World:
         noise *= np.where(is_last, self.widest, 1)[:, None]
         noise *= np.where(sizes > min(self.group_sizes), self.large_are_harder, 1)[:, None]
         clouds = np.where(is_last & (rng.random(count) < self.hidden), 0, labels)
-        rows = self._centres()[clouds] + noise
+        centres = self._centres()
+        rows = centres[clouds] + noise
+        rows[is_last & (rng.random(count) < self.beyond)] += 2 * (centres[0] - centres[last])
+        rows[rng.random(shape) < self.missing] = -999
+        labels = np.where(is_last & (rng.random(count) < self.one_sided), 0, labels)
         by_chance = rng.choice(last + 1, count, p=self.shares)
         labels = np.where(rng.random(count) < self.random, by_chance, labels)
         return Sample(1.0 * (rows > 0) if self.is_binary else rows, labels)

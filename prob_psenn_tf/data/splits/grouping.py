@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from prob_psenn_tf.data.splits import copies
+from prob_psenn_tf.data.splits import copies, near_vectors
 
 JOINT = " \x1f "
 """Between the names of groups that are one, since they share a copy."""
@@ -23,7 +23,7 @@ def keys_of_vectors(vectors: np.ndarray) -> np.ndarray:
     another example. Then each row has its own key, and has it only in this very table.
     """
     keys = copies.digests(vectors)
-    if not _are_equal_by_chance(vectors):
+    if not are_equal_by_chance(vectors):
         return keys if vectors.dtype == np.float32 else _in_float32(vectors, keys)
     order = np.argsort(keys, kind="stable")
     table = hashlib.sha256(keys[order].tobytes()).digest()[:8]
@@ -39,7 +39,7 @@ def _in_float32(vectors: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return rounded if len(np.unique(rounded)) == len(np.unique(keys)) else keys
 
 
-def _are_equal_by_chance(vectors: np.ndarray) -> bool:
+def are_equal_by_chance(vectors: np.ndarray) -> bool:
     """Whether any two rows are likely to be equal, if the columns are independent."""
     rows = vectors[:: max(1, len(vectors) // 5000)]
     expected_twins = len(vectors) ** 2 / 2
@@ -56,6 +56,13 @@ def originals_of(sketches: np.ndarray | None, keys: np.ndarray, order: np.ndarra
     if sketches is None:
         return copies.firsts(keys)
     return copies.of_sketches(sketches[order])[np.argsort(order)]
+
+
+def with_near_copies(originals: np.ndarray, vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Joins rows that are nearly the same, unless their values are so few that chance does that."""
+    if are_equal_by_chance(vectors) or not len(pairs := near_vectors.pairs(vectors, labels)):
+        return originals
+    return copies.linked(copies.firsts(originals), pairs)
 
 
 def of_copies(originals: np.ndarray, ids: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training.folds import ONE_GROUP_EACH, Folds, sets_kept
 from prob_psenn_tf.training.heads.out_of_fold import OutOfFold
+from prob_psenn_tf.training.heads.outliers import without_outliers
 
 SHRINKAGES = (0.001, 0.03, 0.2, 0.5, 0.8, 0.95)
 """How far the covariance may be moved towards the identity."""
@@ -92,6 +93,7 @@ def fit(
     to answer out of fold, if they are not those that train.
     """
     real = x if answered is None else answered
+    folds = without_outliers(x, folds)
     labels, classes = folds.labels, len(shares.counted)
     noise = paired_noise((sets, classes, min(classes - 1 + _DESCRIPTIVE, x.shape[1]) + 1), seed)
 
@@ -112,8 +114,9 @@ def fit(
     def tried(choice: int) -> tuple[float, Posterior, np.ndarray]:
         """The loss at a shrinkage, and its final head and out-of-fold distances."""
         heads = [(is_held, sizes, options[choice]) for is_held, sizes, options in rounds]
+        kept = ((held & folds.is_kept, head) for held, _, head in heads)
         residuals = np.concatenate(
-            [head.encode(real[held]) - head.means[folds.original[held]] for held, _, head in heads]
+            [head.encode(real[rows]) - head.means[labels[rows]] for rows, head in kept]
         )
         spread = float(np.sqrt(np.square(residuals[:, : classes - 1]).mean()) + 1e-6)
         by_fold = [

@@ -83,13 +83,10 @@ def calibrate(model: ProbPSENN, validation: Split, shares: ClassShares | None = 
         d = model.phi(np.float32(factor) * codes, np.float32(factor) * sets)
         return head.prediction(model.scaling.shifted(d)).numpy()
 
+    factor = temperature.search(probabilities_at, some.labels, STRETCH, 0.01, shares).value
     if shares:
         weights = shares.weights[some.labels]
-        search = STRETCH, 0.01, weights, temperature.MISLEADING
-        factor = temperature.search(probabilities_at, some.labels, *search).value
         model.set_scaling(model.scaling.fitted_to(probabilities_at(factor), some.labels, weights))
-    else:
-        factor = temperature.search(probabilities_at, some.labels, STRETCH, 0.01).value
     if isinstance(inward, GaussianCodes):
         inward.stretch(factor)
     else:

@@ -10,7 +10,7 @@ from tests.helpers import call
 pytestmark = pytest.mark.slow
 
 DRAWS = 6
-QUICK = "rare second_cluster noisy drop_all reused large_groups singletons small_class binary"
+QUICK = "rare second_cluster noisy drop_all reused large_groups singletons binary repeats one_sided"
 
 
 @pytest.mark.parametrize("name", QUICK.split())

@@ -48,8 +48,9 @@ def test_new_examples_renew_the_thresholds_and_seen_ones_are_refused(tmp_path):
     before = model.assess(new).probabilities
     with pytest.raises(InputError, match="cannot be promised"):
         model.assess(new, error_rate=0.03)
-    with pytest.raises(InputError, match="has seen"):
-        model.calibrate(old)
+    for rows in (old[0], old[0].round(4)):
+        with pytest.raises(InputError, match="has seen"):
+            model.calibrate((rows, old[1]))
 
     model.calibrate(sample(3000, 1))
     assessment = model.assess(new, error_rate=0.03)

@@ -57,3 +57,11 @@ def test_too_few_examples_and_a_wrong_name_are_refused():
         few.assess(rows, sensitivity="ill:0.9")
     with pytest.raises(InputError, match="names 'sick'. Choose from healthy, ill"):
         few.assess(rows, sensitivity="sick:0.9")
+
+
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_a_class_is_named_as_python_would_compare_it(kind):
+    rows, labels = scans(100, 100)
+    model = pp.ProbPSENNClassifier().fit(rows, (labels == "ill").astype(kind))
+    for name in (True, 1, 1.0):
+        assert model.assess(rows, sensitivity={name: 0.8}).sensitivities[0].label == 1
