@@ -27,7 +27,7 @@ TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare robustness encoding ablate \
   attributions photos decisions promises benchmark gpu-check results test test-fast test-long test-browser \
-  test-network test-oldest test-slurm lint lint-page
+  test-network test-oldest test-slurm docs lint lint-page
 
 help:
 	@sed -n 's/^## //p' $(MAKEFILE_LIST)
@@ -139,6 +139,10 @@ test-oldest: $(INSTALLED)
 ## make test-slurm    the tests that start and stop a one-node Slurm
 test-slurm: $(INSTALLED)
 	$(BIN)/pytest -m slurm $(FLAGS)
+
+## make docs          the manual as a site, in build/site; a dead link fails
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --quiet
 
 ## make lint          ruff, mypy and the direction of imports
 lint: $(INSTALLED)

@@ -53,6 +53,8 @@ setup(
             "foolbox",
             "hypothesis",
             "import-linter",
+            "mkdocs<2",
+            "mkdocstrings[python]",
             "mypy",
             "playwright",
             "psutil",

@@ -35,11 +35,11 @@ def folder(tmp_path):
 def test_it_is_evaluated_from_elsewhere_and_on_a_folder_with_one_image(folder):
     call(*TRAIN, "--epochs=1", cwd=folder)
     (folder / "elsewhere/new/dog").mkdir(parents=True)
-    assert "Images: 8" in call("evaluate", "--checkpoint=../run", cwd=folder / "elsewhere")[0]
+    assert "Examples: 8" in call("evaluate", "--checkpoint=../run", cwd=folder / "elsewhere")[0]
     write_folder(folder / "more", count=1, seed=1)
     shutil.copy(folder / "more/dog/0.png", folder / "elsewhere/new/dog")
     flags = "--checkpoint=../run", "--dataset=new", "--split=all"
-    assert "Images: 1" in call("evaluate", *flags, cwd=folder / "elsewhere")[0]
+    assert "Examples: 1" in call("evaluate", *flags, cwd=folder / "elsewhere")[0]
 
     (folder / "pets/dog/notes.txt").touch()
     Image.open(folder / "pets/dog/0.png").save(folder / "pets/dog/bare", "PNG")
@@ -57,7 +57,7 @@ def test_images_that_the_model_has_seen_count_in_no_figure(folder):
     shutil.copytree(folder / "pets", folder / "copy")
     out, _ = call("evaluate", "--checkpoint=run", "--dataset=copy", "--split=all", cwd=folder)
     assert "Left out: 32 example" in out
-    assert "Images: 14" in out
+    assert "Examples: 14" in out
 
 
 def test_a_test_image_that_was_trained_on_is_reviewed_and_can_be_dropped(tmp_path):

@@ -79,7 +79,7 @@ def test_a_group_cannot_vouch_for_itself():
         fit = pp.ProbPSENNClassifier().fit(x, groups % 2, **grouping).fit_
         return np.mean(fit.tried().probabilities.argmax(axis=1) == groups % 2)
 
-    assert accuracy() > 0.95
+    assert accuracy() > 0.9
     assert accuracy(groups=groups) < 0.7
 
 

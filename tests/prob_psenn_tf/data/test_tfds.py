@@ -185,4 +185,4 @@ def test_a_run_finds_its_dataset_again_without_the_flag(folder, tmp_path):
     out, _ = call("train", *flags, "--autoencoder=mlp", f"--workdir={tmp_path}/run")
     assert "dataset_path" not in json.loads((tmp_path / "run/result.json").read_text())
     assert "6 image(s) without a label, left out" in out
-    assert "Images: 4" in call("evaluate", f"--checkpoint={tmp_path}/run")[0]
+    assert "Examples: 4" in call("evaluate", f"--checkpoint={tmp_path}/run")[0]
