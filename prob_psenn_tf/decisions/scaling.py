@@ -78,11 +78,12 @@ def _misleading(p: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.nd
     wrong = np.bincount(answers, weights * (answers != labels), classes)
     error_rates = wrong / np.maximum(np.bincount(answers, weights, classes), 1)
     expected = np.tile(np.minimum(error_rates * classes / (classes - 1), 0.9), 2)
-    totals, misleading = weights @ looks, np.full(2 * classes, 0.05)
+    misleading = np.full(2 * classes, 0.05)
     for _ in range(_ROUNDS):
         doubt = looks @ misleading
         likelihood = (1 - doubt) * own + doubt / classes
         misled = misleading / classes * ((weights / likelihood) @ looks)
+        sound = (1 - misleading) * ((weights * own / likelihood) @ looks)
         prior = np.maximum(expected, (misled.sum() + 0.5) / (weights.sum() + 1))
-        misleading = (misled + _PRIOR_EXAMPLES * prior) / (totals + _PRIOR_EXAMPLES)
+        misleading = (misled + _PRIOR_EXAMPLES * prior) / (misled + sound + _PRIOR_EXAMPLES)
     return misleading

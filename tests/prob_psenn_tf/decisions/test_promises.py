@@ -9,6 +9,7 @@ from prob_psenn_tf.decisions import bounds, shift
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.decisions.promise import Promise
+from prob_psenn_tf.decisions.scaling import Scaling
 from prob_psenn_tf.errors import InputError
 from tests.helpers import decided
 
@@ -133,3 +134,13 @@ def test_only_a_batch_that_is_clearly_unlike_the_training_data_is_reported():
 def test_a_promise_that_means_nothing_is_refused(promise):
     with pytest.raises(InputError, match=next(iter(promise))):
         Promise(**promise)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_spread_probabilities_are_probabilities_in_their_order_whatever_the_labels(seed):
+    p, labels, _ = answers(300, seed, (9, 1, 0.2))
+    labels = (labels + seed * (p.max(axis=1) > 0.9)) % 3
+    spread = Scaling().fitted_to(p, labels, np.ones(300)).spread(p)
+    assert spread.min() > 0
+    np.testing.assert_allclose(spread.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_array_equal(spread.argmax(axis=1), p.argmax(axis=1))
