@@ -22,6 +22,7 @@ from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.reproduction import paper
 from prob_psenn_tf import checks
 from prob_psenn_tf.errors import InputError
+from prob_psenn_tf.text import printable
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import COLUMNS
 
@@ -72,6 +73,8 @@ def _compare_heads(each: list[dict[str, Any]], options: sweeping.Options) -> Non
     for config in configs:
         store.check_apart(options.workdir, config)
     datasets = [config.load(FLAGS.data_dir) for config in configs]
+    for data in datasets:
+        print(*(printable(entry) for entry in data.account), sep="\n", file=sys.stderr)
     runtime.start()
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
     from experiments.studies.comparison.frozen import measure

@@ -67,6 +67,7 @@ def load_dataset(
     class_level: int | None = None,
     mask_pattern: str | None = None,
     missing_label: str | None = None,
+    split_names: str | None = None,
 ) -> Dataset:
     """Returns `.train`, `.validation` and `.test`: each has images, labels, ids and groups.
 
@@ -98,6 +99,8 @@ def load_dataset(
         mask_pattern: A regular expression for the paths of masks, or "none". By default they are
             found.
         missing_label: The labels that mean that there is none, with commas between them, or "none".
+        split_names: What the splits' folders, tables or cells are called, as "TRAIN,TEST" or
+            "TRAIN,VALIDATION,TEST". By default, words such as train and test are looked for.
     """
     columns = Columns(
         file_column,
@@ -109,6 +112,7 @@ def load_dataset(
         class_level,
         mask_pattern,
         missing_label,
+        split_names,
     )
     request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop, columns=columns)
     return load(source, data_dir, request)
@@ -243,10 +247,10 @@ def data_folder(data_dir: Place | None) -> Path | None:
 
 
 def _builder(name: str, data_dir: Place | None, columns: Columns) -> tfds.Builder:
-    if columns != Columns(columns.file_column, columns.label_column):
+    if columns != Columns(columns.file_column, columns.label_column, columns.group_column):
         raise InputError(
-            f"{name} is read by its features, so only `file_column` and `label_column` apply. "
-            "Leave the others out."
+            f"{name} is read by its features, so only `file_column`, `label_column` and "
+            "`group_column` apply. Leave the others out."
         )
     return tfds.builder_of(name, data_folder(data_dir))
 

@@ -55,6 +55,7 @@ class Columns:
     class_level: int | None = None
     mask_pattern: str | None = None
     missing_label: str | None = None
+    split_names: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)

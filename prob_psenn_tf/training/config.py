@@ -80,6 +80,9 @@ class Config:
     class_level: int | None = setting(None, "The level of folders that are the classes.", minimum=1)
     mask_pattern: str | None = setting(None, "A regular expression: the paths of masks. Or none.")
     missing_label: str | None = setting(None, "The labels that mean no label, such as NA. Or none.")
+    split_names: str | None = setting(
+        None, "What your splits are called: TRAIN,TEST or TRAIN,VALIDATION,TEST. Default: found."
+    )
     image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
     channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
     pixel_range: str | None = setting(None, "LOW,HIGH: the stored values of black and white.")

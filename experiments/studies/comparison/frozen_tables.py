@@ -14,15 +14,15 @@ COLUMNS = {
 # Title and decimals.
 _ROWS = {
     "accuracy": ("Accuracy, out of fold (%) ↑", 1),
-    "gain": ("Less the first column's (points)", 1),
+    "gain": ("Gain over the first column (points)", 1),
     "test": ("Accuracy, test split (%) ↑", 1),
     "ece": ("Calibration error, out of fold (%) ↓", 1),
     "nll": ("NLL, out of fold ↓", 3),
-    "finds_errors": ("Finds its errors by probability, out of fold (AUROC) ↑", 3),
-    "finds_errors_total": ("On the test split: by entropy ↑", 3),
-    "finds_errors_epistemic": ("By epistemic uncertainty ↑", 3),
-    "finds_errors_explanation_aleatoric": ("By U_A ↑", 3),
-    "finds_errors_explanation_epistemic": ("By U_E ↑", 3),
+    "finds_errors": ("Finds its errors, out of fold: by probability ↑", 3),
+    "finds_errors_total": ("Finds its errors, in testing: by entropy ↑", 3),
+    "finds_errors_epistemic": ("The same, by epistemic uncertainty ↑", 3),
+    "finds_errors_explanation_aleatoric": ("The same, by ambiguity (U_A) ↑", 3),
+    "finds_errors_explanation_epistemic": ("The same, by unfamiliarity (U_E) ↑", 3),
     "seconds": ("Training in all folds (s) ↓", 1),
 }
 
@@ -51,7 +51,8 @@ def _table(label: str, lines: Lines) -> Table:
     note = (
         f"{first['backbone'] or 'Embeddings'}; {count(len(lines) // len(columns), 'seed')}; "
         f"{tried:,} examples in {first['folds']} folds, and {tested:,} to test. Intervals and "
-        "margins are 95%. PSENN is the same head with point prototypes."
+        "margins are 95%. PSENN is the same head with point prototypes. Finding errors is an "
+        "AUROC, where guessing gives 0.5. A blank does not apply."
     )
     header = ["", *(COLUMNS[name] for name in columns)]
     return Table(f"compare_{label}", f"All heads on {label}", header, rows, data, [note])

@@ -9,7 +9,7 @@ import numpy as np
 
 from prob_psenn_tf.data import account
 from prob_psenn_tf.data.request import NONE, Columns
-from prob_psenn_tf.data.sources import label_column, labels
+from prob_psenn_tf.data.sources import folders, label_column, labels
 from prob_psenn_tf.data.sources.labelling import Labelling
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.data.sources.split_names import split_in
@@ -47,6 +47,7 @@ def listed(
     if groups is None and columns.group_pattern is None and columns.group_column is None:
         for table in own:
             label_column.warn_of_groups(table, chosen)
+        folders.warn_of_groups(chosen)
     embedded = {name: image for table in own for name, image in table.embedded.items()}
     masks = _masks(chosen, every, twins)
 
@@ -77,8 +78,16 @@ def listed(
                 for e in account.used(f"table(s) of {use}", names)
             ),
             *account.left_out("other table(s) of these images", unused),
+            *account.left_out("other column(s)", _other_columns(chosen, own), False),
         ),
     )
+
+
+def _other_columns(chosen: Labelling, own: Sequence[Table]) -> list[str]:
+    """Those that could have held the classes, and do not."""
+    titles = dict.fromkeys(title for table in own for title in table.free)
+    used = str(chosen.settings.get("label_column", ""))
+    return [title for title in titles if title not in (used, *used.split(","))]
 
 
 def _indices(class_names: Sequence[str], own: Iterable[str]) -> np.ndarray:
@@ -122,18 +131,18 @@ def _splits(
             values = _single(ids, found, "", "split", "split_column")
             if _divides(values):
                 return _Column(values, beside)
-    return unsplit if chosen.is_by_folders else _of_paths(chosen) or unsplit
+    return unsplit if chosen.is_by_folders else _of_paths(chosen, columns.split_names) or unsplit
 
 
 def _row_splits(table: Table) -> list[str]:
     return table.splits or [table.own_split or ""] * len(table.files)
 
 
-def _of_paths(chosen: Labelling) -> _Column | None:
+def _of_paths(chosen: Labelling, split_names: str | None) -> _Column | None:
     """The outermost level of folders that are all splits."""
     paths = [name.split("/")[:-1] for name in chosen.labels]
     for depth in range(min(map(len, paths))):
-        homes = [split_in(path[depth]) or "" for path in paths]
+        homes = [split_in(path[depth], split_names) or "" for path in paths]
         if all(homes) and _divides(homes):
             return _Column(homes)
     return None

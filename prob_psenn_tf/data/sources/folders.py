@@ -3,6 +3,7 @@
 import collections
 from collections.abc import Mapping, Sequence
 
+from prob_psenn_tf import notices
 from prob_psenn_tf.data.sources import layout
 from prob_psenn_tf.data.sources.labelling import Labelling
 from prob_psenn_tf.data.sources.layout import Layout, Place
@@ -55,6 +56,20 @@ def check(labelling: Labelling, empty: Sequence[str]) -> None:
                 f"Class {name!r} is in the {split} folder but not in the train folder. Rename or "
                 "remove it."
             )
+
+
+def warn_of_groups(labelling: Labelling) -> None:
+    """Of a level of many folders that each hold several images, as patients' folders do."""
+    paths = [name.split("/")[:-1] for name in labelling.labels]
+    for depth in range(min(map(len, paths))):
+        names = sorted({path[depth] for path in paths})
+        if max(2 * len(labelling.classes), 5) < len(names) < 0.8 * len(paths):
+            notices.warn(
+                f"Folders such as {names[0]} hold several images each. If they name what was "
+                f'photographed, pass `group_pattern="^{"[^/]+/" * depth}([^/]+)/"`, or the same '
+                "thing will be trained on and tested."
+            )
+            return
 
 
 def _labels(places: Mapping[str, Place], level: int) -> dict[str, str]:

@@ -57,7 +57,7 @@ def warn_of_groups(table: Table, chosen: Labelling) -> None:
         if is_pure and 2 * len(set(own)) < kinds < 0.8 * len(cells):
             notices.warn(
                 f"The column {title} repeats. If it names what was photographed, pass "
-                f"`group_column={title}`, or the same thing will be trained on and tested."
+                f'`group_column="{title}"`, or the same thing will be trained on and tested.'
             )
 
 

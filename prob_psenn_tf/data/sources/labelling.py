@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 
 from prob_psenn_tf.data.sources import labels
+from prob_psenn_tf.data.sources.split_names import as_a_setting
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import some_of
 
@@ -61,6 +62,9 @@ def of_known_classes(fitting: Sequence[Labelling], known: Collection[str]) -> La
 def undecided(fitting: Sequence[Labelling]) -> InputError:
     likeliest = sorted(fitting, key=lambda one: (not one.is_by_folders, len(one.classes)))
     lines = some_of(likeliest, "\n  ", _SHOWN)
+    outer = [one.classes for one in fitting if one.settings == {"class_level": 1}]
+    if outer and len(outer[0]) in (2, 3) and sum(one.is_by_folders for one in fitting) > 1:
+        lines += f"\n  {as_a_setting(outer[0])}, if those folders are your splits"
     return InputError(
         f"Its classes can be read in more than one way. Pass one of these:\n  {lines}"
     )

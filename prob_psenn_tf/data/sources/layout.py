@@ -47,10 +47,12 @@ class _Tree:
         return folder
 
 
-def of(images: Sequence[str], empty_folders: Collection[str] = ()) -> Layout:
+def of(
+    images: Sequence[str], empty_folders: Collection[str] = (), split_names: str | None = None
+) -> Layout:
     tree = _Tree(images, empty_folders)
     top = tree.unwrapped("")
-    splits = _split_folders(tree, top)
+    splits = _split_folders(tree, top) if split_names is None else _named(tree, top, split_names)
     homes = {"train": tree.unwrapped(splits["train"]) if splits else top}
     classes = {_name(folder) for folder in tree.subfolders(homes["train"])}
     for split in splits.keys() - {"train"}:
@@ -63,7 +65,7 @@ def of(images: Sequence[str], empty_folders: Collection[str] = ()) -> Layout:
             below = unicodedata.normalize("NFC", name.removeprefix(prefix))
             places[name] = Place(split, tuple(below.split("/")[:-1]))
     if not splits:
-        places = _splits_inside(places) or places
+        places = _splits_inside(places, split_names) or places
     filled = {p.levels[0] for p in places.values() if p.levels and p.split == "train"}
     return Layout(places, sorted(classes - filled))
 
@@ -103,13 +105,18 @@ def _split_folders(tree: _Tree, top: str) -> dict[str, str]:
     return {}
 
 
-def _splits_inside(places: dict[str, Place]) -> dict[str, Place] | None:
+def _named(tree: _Tree, top: str, split_names: str) -> dict[str, str]:
+    found = {own: x for x in tree.subfolders(top) if (own := split_in(_name(x), split_names))}
+    return found if "train" in found else {}
+
+
+def _splits_inside(places: dict[str, Place], split_names: str | None) -> dict[str, Place] | None:
     """For CLASS/train and CLASS/test: every class holds a train folder, and only splits."""
     found = {}
     for name, (_, levels) in places.items():
-        depth = next((i for i in range(1, len(levels)) if split_in(levels[i])), None)
-        if depth:
-            found[name] = Place(str(split_in(levels[depth])), levels[:depth] + levels[depth + 1 :])
+        homes = [split_in(level, split_names) for level in levels]
+        if depth := next((i for i in range(1, len(levels)) if homes[i]), None):
+            found[name] = Place(str(homes[depth]), levels[:depth] + levels[depth + 1 :])
         elif len(levels) > 1:
             return None
     trained = {place.levels[0] for place in found.values() if place.split == "train"}

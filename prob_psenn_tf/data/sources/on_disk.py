@@ -29,6 +29,7 @@ from prob_psenn_tf.data.sources.inventory import Inventory
 from prob_psenn_tf.data.sources.labelling import Labelling
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.data.sources.masks import Masks
+from prob_psenn_tf.data.sources.split_names import as_a_setting, split_in
 from prob_psenn_tf.data.sources.tables import Table
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import some_of
@@ -64,16 +65,25 @@ def of_folder(root: Path, request: Request) -> Listed:
     listed = examples.listed(root, chosen, gathered.tables, columns, its_masks.twins)
     if not chosen.is_by_folders:
         _check_single(listed, request)
+    if request.splits != UNSPLIT and columns.split_column != NONE:
+        _check_no_split_is_lost(listed, chosen, gathered.tables, columns)
     used = {*chosen.labels, *its_masks.twins}
     embedded = [name for table in gathered.tables for name in table.embedded]
     unlabelled = [name for name in (*found.images, *embedded) if name not in used]
     entries: Account = (
         *listed.account,
-        *account.left_out("image(s) without a label", unlabelled),
+        *account.left_out(f"image(s) {_why_unused(chosen)}", unlabelled),
         *gathered.account_of_others(chosen.is_by_folders),
         *found.account_of_others(chosen.is_by_folders),
     )
     return dataclasses.replace(listed, account=entries)
+
+
+def _why_unused(chosen: Labelling) -> str:
+    has_splits = chosen.is_by_folders and any(
+        split_in(folder) for folder in next(iter(chosen.labels)).split("/")[:-1]
+    )
+    return "without a label" + ", or outside the splits that `split_names` names" * has_splits
 
 
 def own_splits(root: Path) -> dict[str, str]:
@@ -93,6 +103,32 @@ def _of_vectors(every: Sequence[sheets.Sheet], request: Request) -> Listed:
     listed = vector_tables.listed(filled[0], request.columns, request.vector_columns)
     _check_single(listed, request)
     return listed
+
+
+def _check_no_split_is_lost(
+    listed: Listed, chosen: Labelling, every: Sequence[Table], columns: Columns
+) -> None:
+    """Tables that share the images out may be splits, whatever they are called."""
+    homes = set(listed.splits)
+    if columns.split_names is not None and not {"train", "test"} <= homes:
+        raise InputError("No folders, tables or cells are called as `split_names` says. Check it.")
+    if columns.split_names is not None:
+        return
+    some = [table for table in every if len(set(table.files) - {""}) < len(listed.ids)]
+    shares = [set(table.files) & set(chosen.labels) for table in some]
+    is_divided = len(some) in (2, 3) and sum(map(len, shares)) == len(set().union(*shares))
+    are_shards = all(table.own_split == "train" for table in some)
+    if (
+        homes == {"train"}
+        and is_divided
+        and sum(map(len, shares)) == len(listed.ids)
+        and not are_shards
+    ):
+        names = [posixpath.basename(table.name) for table in some]
+        raise InputError(
+            f"{some_of(names, ' and ')} share its images out. If they are its splits, pass "
+            f'{as_a_setting(names)}. To have them split anew, pass `split_column="{NONE}"`.'
+        )
 
 
 def _check_single(listed: Listed, request: Request) -> None:
@@ -159,7 +195,8 @@ def _by_folders(
         while (name := posixpath.dirname(name)) and name not in explained:
             explained.add(name)
     try:
-        own = layout.of(images, [folder for folder in found.folders if folder not in explained])
+        empty = [folder for folder in found.folders if folder not in explained]
+        own = layout.of(images, empty, columns.split_names)
     except InputError as error:
         return [], [], error
     empty = own.empty if columns.class_level in (None, 1) else []

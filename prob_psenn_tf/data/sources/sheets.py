@@ -87,7 +87,9 @@ def read(path: Path, name: str) -> list[Sheet]:
     suffix = path.suffix.lower()
     try:
         if suffix == ".xlsx":
-            grids = pd.read_excel(path, None, header=None, dtype=object, na_filter=False)
+            grids = pd.read_excel(
+                _unmerged(path), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+            )
             names = [f"{name}[{tab}]" if len(grids) > 1 else name for tab in grids]
             return list(map(_of_grid, grids.values(), names))
         if suffix == ".parquet":
@@ -139,6 +141,19 @@ def _is_measure(cell: Any) -> bool:
         return len(cell) > 1 and isinstance(cell[0], float | np.floating)
     fraction = r"[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*|[-+]?[0-9]\.[0-9]+[eE][-+][0-9]+"
     return bool(re.fullmatch(fraction, word(cell)))
+
+
+def _unmerged(path: Path) -> Any:
+    """A workbook in which a cell that spans several rows is in each of them."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(path, data_only=True)
+    for sheet in book.worksheets:
+        for span in list(sheet.merged_cells.ranges):
+            sheet.unmerge_cells(str(span))
+            for row in range(span.min_row, span.max_row + 1):
+                sheet.cell(row, span.min_col, span.start_cell.value)
+    return book
 
 
 def _of_grid(grid: "pd.DataFrame", name: str) -> Sheet:

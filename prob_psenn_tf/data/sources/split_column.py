@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from prob_psenn_tf.data.request import NONE
+from prob_psenn_tf.data.request import NONE, Columns
 from prob_psenn_tf.data.sources import titles
 from prob_psenn_tf.data.sources.sheets import Sheet
-from prob_psenn_tf.data.sources.split_names import split_in, words_of
+from prob_psenn_tf.data.sources.split_names import PLAIN, as_a_setting, split_in, words_of
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import some_of
 
@@ -17,8 +17,11 @@ _MOST_SPELLINGS = 8
 _TURN_OFF = f'`split_column="{NONE}"`'
 
 
-def find(sheet: Sheet, free: Sequence[str], setting: str | None) -> tuple[list[str], list[str]]:
+def find(sheet: Sheet, free: Sequence[str], columns: Columns) -> tuple[list[str], list[str]]:
     """Those of the `free` columns that hold the splits, and each row's. Both may be empty."""
+    setting, names = columns.split_column, columns.split_names
+    if names is not None and setting != NONE:
+        return _of_own_names(sheet, free, setting, names)
     if setting == NONE:
         return [t for t in free if _holds_splits(t, sheet.words(t)) or _is_a_flag(sheet, t)], []
     if setting is not None:
@@ -27,7 +30,7 @@ def find(sheet: Sheet, free: Sequence[str], setting: str | None) -> tuple[list[s
         is_flag = split_in(title) and is_true_or_false(sheet.words(title))
         return [title], _of_flags(sheet, [title]) if is_flag else _of_words(sheet, title)
     fitting = [title for title in free if _holds_splits(title, sheet.words(title))]
-    fitting = titles.usual(fitting, titles.SPLIT) or fitting
+    fitting = titles.usual(fitting, titles.SPLIT) or fitting or _half_known(sheet, free)
     if fitting:
         first, *others = (_of_words(sheet, title) for title in fitting)
         if any(other != first for other in others):
@@ -42,6 +45,29 @@ def find(sheet: Sheet, free: Sequence[str], setting: str | None) -> tuple[list[s
             f'to train on. Pass `split_column="{flags[0]}"` if it is one, or else {_TURN_OFF}.'
         )
     return flags, splits
+
+
+def _of_own_names(
+    sheet: Sheet, free: Sequence[str], setting: str | None, names: str
+) -> tuple[list[str], list[str]]:
+    def fits(title: str) -> bool:
+        meant = {split_in(cell, names) for cell in set(sheet.words(title)) - {""}}
+        return len(meant) > 1 and None not in meant
+
+    fitting = list(
+        filter(None, [titles.named(sheet.titles, setting)] if setting else filter(fits, free))
+    )
+    if len(fitting := titles.usual(fitting, titles.SPLIT) or fitting) > 1:
+        raise titles.undecided(fitting, "split", sheet.name)
+    return fitting, _of_words(sheet, fitting[0], names) if fitting else []
+
+
+def _half_known(sheet: Sheet, free: Sequence[str]) -> list[str]:
+    """A column such as train and holdout. If no other could hold labels, train is a vehicle."""
+    few = {t: cells for t in free if 1 < len(cells := set(sheet.words(t)) - {""}) <= 3}
+    own = [t for t, cells in few.items() if not PLAIN.keys().isdisjoint(map(str.lower, cells))]
+    has_labels = titles.usual([title for title in free if title not in own], titles.LABEL)
+    return own if has_labels else []
 
 
 def is_true_or_false(cells: Sequence[str]) -> bool:
@@ -73,15 +99,17 @@ def _holds_splits(title: str, cells: Sequence[str]) -> bool:
     return len(meant - {None}) > 1
 
 
-def _of_words(sheet: Sheet, title: str) -> list[str]:
-    """A cell that is no split gives an empty one, which matters only if its row is used."""
+def _of_words(sheet: Sheet, title: str, names: str | None = None) -> list[str]:
+    """An empty cell gives an empty split, which matters only if its row is used."""
     cells = sheet.words(title)
-    if unknown := sorted(repr(cell) for cell in set(cells) if cell and not split_in(cell)):
+    values = set(cells) - {""}
+    if unknown := sorted(repr(cell) for cell in values if not split_in(cell, names)):
+        fix = f"Pass {as_a_setting(values)}," if len(values) in (2, 3) else "Change it,"
         raise InputError(
             f"{some_of(unknown, most=5)} in the column {title} of {sheet.name} is not train, val "
-            f"or test. Change it, or pass {_TURN_OFF}."
+            f"or test. {fix} or pass {_TURN_OFF}."
         )
-    return [split_in(cell) or "" for cell in cells]
+    return [split_in(cell, names) or "" for cell in cells]
 
 
 def _of_flags(sheet: Sheet, flags: Sequence[str]) -> list[str]:

@@ -64,10 +64,11 @@ def of(sheet: Sheet, finder: Finder, columns: Columns) -> Table | None:
         and not (sheet.holds_images(title) or sheet.holds_measures(title))
     ]
     not_labels = [title for title in free if title != label_setting(sheet, columns)]
-    split_titles, splits = split_column.find(sheet, not_labels, columns.split_column)
+    split_titles, splits = split_column.find(sheet, not_labels, columns)
     turned_off = titles.usual(free, titles.GROUP) if columns.group_column == NONE else []
     free = [title for title in free if title not in (*split_titles, *turned_off)]
-    own_split = next(filter(None, map(split_in, reversed(sheet.name.split("/")))), None)
+    homes = (split_in(name, columns.split_names) for name in reversed(sheet.name.split("/")))
+    own_split = next(filter(None, homes), None)
     row_splits = splits or [own_split or ""] * len(sheet.frame)
 
     embedded: dict[str, Any] = {}

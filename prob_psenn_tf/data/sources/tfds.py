@@ -24,8 +24,8 @@ from prob_psenn_tf.data import account
 from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.data.images import photos
 from prob_psenn_tf.data.images.formats import Stored
-from prob_psenn_tf.data.request import Columns
-from prob_psenn_tf.data.sources import split_names
+from prob_psenn_tf.data.request import NONE, Columns
+from prob_psenn_tf.data.sources import split_names, titles
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.data.storage.spool import Spool
@@ -45,15 +45,17 @@ Builder = Any
 
 
 class Keys(NamedTuple):
-    """The names of the two features that we read."""
+    """The names of the features that we read."""
 
     image: str
     label: str
+    group: str | None = None
 
 
 class Example(NamedTuple):
     content: bytes
     label: int
+    group: str
 
 
 def prepared_in(folder: Path) -> list[Path]:
@@ -134,7 +136,7 @@ def keys_of(builder: Builder, columns: Columns) -> Keys:
         preferred = [name for name in fitting if name in ([chosen] if chosen else supervised)]
         first, *others = preferred or fitting
         if others or chosen not in (None, first):
-            choices = " or ".join(f"`{flag}={name}`" for name in fitting)
+            choices = " or ".join(f'`{flag}="{name}"`' for name in fitting)
             raise InputError(f"Say which feature of {PREFIX}{builder.name} to read: {choices}.")
         return first
 
@@ -144,7 +146,13 @@ def keys_of(builder: Builder, columns: Columns) -> Keys:
             f"The images of {PREFIX}{builder.name} are not 8-bit. Pass what `tfds.load` returns to "
             "`pp.fit`, or register it as a dataset."
         )
-    return Keys(image, key(tfds.features.ClassLabel, columns.label_column, "label_column"))
+    label = key(tfds.features.ClassLabel, columns.label_column, "label_column")
+    scalars = [name for name, one in features.items() if name != label and one.shape == ()]
+    if columns.group_column not in (None, NONE, *scalars):
+        raise titles.no_such_column(scalars, str(columns.group_column), "group_column")
+    usual = [] if columns.group_column else titles.usual(scalars, titles.GROUP)
+    group = next((name for name in scalars if name in (columns.group_column, *usual)), None)
+    return Keys(image, label, group)
 
 
 def usual_size(builder: Builder, columns: Columns) -> tuple[int, ...]:
@@ -166,11 +174,11 @@ def listed(builder: Builder, columns: Columns) -> Listed:
     homes, spool = _homes(builder), Spool()
     are_photos = max(usual_size(builder, columns)) >= photos.LARGE
     root = _photo_folder(builder, keys) if are_photos else None
-    ids, items, labels, splits = [], [], [], []
+    ids, items, labels, splits, groups = [], [], [], [], []
     unlabelled = []
     with progress.bar(sum(builder.info.splits[n].num_examples for n in homes), "Listing") as bar:
         for split, home in homes.items():
-            for index, (content, label) in enumerate(_examples(builder, split, keys)):
+            for index, (content, label, group) in enumerate(_examples(builder, split, keys)):
                 bar.update()
                 name = f"{split}/{index}"
                 if label == UNLABELLED:
@@ -180,6 +188,7 @@ def listed(builder: Builder, columns: Columns) -> Listed:
                 items.append(_file(root / name, content) if root else _kept(name, content, spool))
                 labels.append(label)
                 splits.append(home)
+                groups.append(group)
     if "train" not in splits:
         raise InputError(f"{PREFIX}{builder.name} has no labelled training images. Choose another.")
     present, indices = np.unique(labels, return_inverse=True)
@@ -195,10 +204,12 @@ def listed(builder: Builder, columns: Columns) -> Listed:
         tuple(names[label] for label in present),
         np.array(ids),
         np.array(splits),
+        np.array(groups) if keys.group else None,
         root=root,
         account=(
             account.Entry(f"image(s) of {builder.info.full_name}, with their labels", len(ids)),
             *account.left_out("image(s) without a label", unlabelled, deserves_warning=False),
+            *account.used("feature(s) of groups", [keys.group] if keys.group else []),
             *others,
         ),
     )
@@ -231,7 +242,9 @@ def _examples(builder: Builder, split: str, keys: Keys) -> Iterator[Example]:
         for record in _records(builder, split):
             features = tf_example_pb2.Example.FromString(record).features.feature
             label, *_ = features[keys.label].int64_list.value or [UNLABELLED]
-            yield Example(features[keys.image].bytes_list.value[0], label)
+            own = features[keys.group or keys.label]
+            group = b"".join(own.bytes_list.value).decode() or str(*own.int64_list.value)
+            yield Example(features[keys.image].bytes_list.value[0], label, group)
             count += 1
         if count != builder.info.splits[split].num_examples:
             raise EOFError(f"some examples of its {split} split are missing")

@@ -34,7 +34,7 @@ def listed(sheet: Sheet, columns: Columns, wanted: Sequence[str] = ()) -> Listed
     group = tables.group_column(sheet, columns, taken=[])
     free = [t for t in sheet.titles if t not in (group, tables.label_setting(sheet, columns))]
     free = [title for title in free if not sheet.holds_measures(title)]
-    split_titles, splits = split_column.find(sheet, free, columns.split_column)
+    split_titles, splits = split_column.find(sheet, free, columns)
     ids = [title for title in free if _holds_ids(sheet, title, title in textual)]
     textual = [title for title in textual if title not in (group, *split_titles, *ids)]
     label = _label_title(sheet, textual, columns)
@@ -67,6 +67,8 @@ def listed(sheet: Sheet, columns: Columns, wanted: Sequence[str] = ()) -> Listed
         account=(
             account.Entry(f"row(s) of numbers, labelled by the column {label}", len(indices)),
             *account.used("column(s) of numbers", features),
+            *account.used("column(s) of groups", [group] if group else []),
+            *account.used("column(s) of splits", split_titles if splits else []),
             *account.left_out("column(s) of ids", ids, deserves_warning=False),
             *account.left_out("row(s) without a label", names[~is_kept]),
         ),

@@ -236,3 +236,56 @@ def test_refusals_of_data_in_python(data, groups, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ValueError, match=cause):
         in_memory.listed(data, groups, Columns())
+
+
+HOMES = dict(zip(STEMS, ["train"] * 9 + ["test"] * 3, strict=True))
+
+
+@pytest.mark.parametrize(
+    "names", [("entrenamiento", "prueba"), ("训练集", "测试集"), ("apprentissage", "holdout")]
+)
+@pytest.mark.parametrize("form", ["folders", "tables"])
+def test_splits_of_any_name_are_refused_until_they_are_named(form, names, tmp_path):
+    own = {"train": names[0], "test": names[1]}
+    if form == "folders":
+        write(tmp_path, [f"{own[HOMES[stem]]}/{TRUTH[stem]}/{stem}.png" for stem in STEMS])
+    else:
+        write(tmp_path, [f"img/{stem}.png" for stem in STEMS])
+        TABLE[:9].to_csv(tmp_path / f"{names[0]}.csv", index=False)
+        TABLE[9:].to_csv(tmp_path / f"{names[1]}.csv", index=False)
+    with pytest.raises(ValueError, match="split_names="):
+        listed(tmp_path)
+    found = listed(tmp_path, split_names=",".join(names))
+    assert by_stem(found) == TRUTH
+    assert by_stem(found, found.splits) == HOMES
+    with pytest.raises(ValueError, match="split_names"):
+        listed(tmp_path, split_names="one,other")
+
+
+@pytest.mark.parametrize(("title", "names"), [("cohort", "train,holdout"), ("partition", "0,2")])
+def test_so_is_a_column_of_them(flat, title, names):
+    cells = np.repeat(names.split(","), [9, 3])
+    TABLE.rename(columns={"kind": "label"}).assign(**{title: cells}).to_csv(
+        flat / "t.csv", index=False
+    )
+    with pytest.raises(ValueError, match=f'split_names="{names}"'):
+        listed(flat)
+    found = listed(flat, split_names=names)
+    assert by_stem(found, found.splits) == HOMES
+
+
+def test_a_merged_cell_is_in_each_of_its_rows(flat):
+    TABLE.sort_values("kind").set_index(["kind", "shot"]).assign(n=range(12)).to_excel(
+        flat / "t.xlsx"
+    )
+    assert by_stem(listed(flat)) == TRUTH
+
+
+def test_the_pattern_that_is_advised_for_patients_folders_finds_them(tmp_path):
+    write(tmp_path, [f"{'ab'[i // 2 % 2]}/p{i // 2}/{i}.png" for i in range(24)])
+    with pytest.warns(UserWarning, match="group_pattern") as said:
+        listed(tmp_path)
+    data = pp.load_dataset(tmp_path, group_pattern=str(said[0].message).split('"')[1])
+    assert all(
+        f"/{group}/" in name for name, group in zip(data.train.ids, data.train.groups, strict=True)
+    )

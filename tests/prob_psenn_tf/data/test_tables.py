@@ -59,7 +59,7 @@ def test_unusual_columns_are_named_and_a_pattern_finds_groups(load):
     text = CLEAN.replace("file,label,group", "shot,kind,tile")
     columns = {"file_column": "shot", "label_column": "kind"}
     assert load(text, **columns, group_column="Tile").fingerprint() == expected
-    with pytest.warns(UserWarning, match="group_column=tile"):
+    with pytest.warns(UserWarning, match='group_column="tile"'):
         load(text, **columns)
     data = load(text, **columns, group_pattern=r"^(\D+)\d*(\d)\.")
     assert set(data.train.groups).isdisjoint(data.test.groups)

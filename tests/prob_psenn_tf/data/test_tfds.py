@@ -70,6 +70,12 @@ def folder(tmp_path_factory):
     return folder
 
 
+def test_a_feature_can_name_the_groups(folder):
+    data = pp.load_dataset("tfds:shades", data_dir=folder, group_column="parity")
+    assert set(data.train.groups) | set(data.test.groups) == {"0", "1"}
+    assert set(data.train.groups).isdisjoint(data.test.groups)
+
+
 def assert_labels_fit_pixels(data):
     for split in data.splits.values():
         expected = [BRIGHTNESS[data.class_names[label]] + 20 for label in split.labels]
