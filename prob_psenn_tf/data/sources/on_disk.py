@@ -65,7 +65,7 @@ def of_folder(root: Path, request: Request) -> Listed:
     listed = examples.listed(root, chosen, gathered.tables, columns, its_masks.twins)
     if not chosen.is_by_folders:
         _check_single(listed, request)
-    if request.splits != UNSPLIT and columns.split_column != NONE:
+    if not (request.splits == UNSPLIT or request.known_classes or columns.split_column == NONE):
         _check_no_split_is_lost(listed, chosen, gathered.tables, columns)
     used = {*chosen.labels, *its_masks.twins}
     embedded = [name for table in gathered.tables for name in table.embedded]
