@@ -350,6 +350,8 @@ class Classifier(TermModel):
             policy = self.policy(promise)
             for sentence in (*policy.sensitivities, *policy.notes) if policy else ():
                 print(printable(sentence))
+            if format == "litert":  # Its outputs hold no text.
+                print(f"Its classes, in order: {printable(', '.join(self.class_names))}")
             print(f"Exported to {printable(filepath)}")
 
     def served(self, promise: Promise) -> exporting.Served:

@@ -95,7 +95,10 @@ function body() {
   const { overall, byClass } = splitCounts();
   const chart = content.labelled && accuracyChart(overall);
   if (content.rate === null) {
-    return [note("This model can promise no error rate that is worth showing. ", content.refusal), chart];
+    return [
+      note("This model can promise no error rate that is worth showing. ", content.refusal),
+      chart,
+    ];
   }
   return [summary(overall), html("div", { class: "columns" }, classTable(byClass), chart)];
 }

@@ -21,7 +21,7 @@ export interface Part {
 }
 
 /** A part in an image. It has no box if it is missing. */
-export interface Sighting {
+export interface FoundPart {
   part: number;
   weight: number;
   box?: Box;
@@ -48,7 +48,7 @@ export interface Item {
   group?: number;
   /** The answer's class, then its rivals. */
   classes?: Nearness[];
-  parts?: { label: number; found: Sighting[] }[];
+  parts?: { label: number; found: FoundPart[] }[];
   heat?: [forAnswer: number, forRunnerUp: number];
   contributions?: number[];
 }

@@ -7,9 +7,9 @@ import { hasMark, markId, setMark, withdraw } from "./marks.js";
 import { picture, pictureRow, pictureUrl, thumbnails } from "./pictures.js";
 import { withPlusSign } from "./text.js";
 
-/** @import { Box, Item, Mark, Part, Sighting } from "./page.d.ts" */
+/** @import { Box, Item, Mark, Part, FoundPart } from "./page.d.ts" */
 
-const CROPS_BESIDE_A_SIGHTING = 4;
+const CROPS_BESIDE_A_PART = 4;
 
 const WEIGHTS_EXPLAINED =
   "The answer's lead is how much nearer it is than the runner-up, and each 0.7 doubles the odds. " +
@@ -61,35 +61,35 @@ function enlargedBox(item, [left, top, right, bottom]) {
 }
 
 /**
- * The numbers, from 1, of all the sightings in one box.
+ * The numbers, from 1, of all the parts in one box.
  * @param {Box} box
- * @param {Sighting[]} sightings
+ * @param {FoundPart[]} foundParts
  */
-function numbersInBox(box, sightings) {
+function numbersInBox(box, foundParts) {
   const numbers = [];
-  for (const [position, sighting] of sightings.entries()) {
-    const isSameBox = sighting.box?.every((share, side) => share === box[side]);
+  for (const [position, foundPart] of foundParts.entries()) {
+    const isSameBox = foundPart.box?.every((share, side) => share === box[side]);
     if (isSameBox) numbers.push(position + 1);
   }
   return numbers;
 }
 
-/** The photo, with a numbered box on each part. @param {Item} item @param {Sighting[]} sightings */
-function photoWithBoxes(item, sightings) {
-  const outlines = sightings.map(({ box }) => {
+/** The photo, with a numbered box on each part. @param {Item} item @param {FoundPart[]} foundParts */
+function photoWithBoxes(item, foundParts) {
+  const outlines = foundParts.map(({ box }) => {
     if (!box) return null;
     const [left, top, right, bottom] = box.map((share) => 100 * share);
     const style = `left:${left}%;top:${top}%;width:${right - left}%;height:${bottom - top}%`;
-    return html("span", { style }, html("b", {}, numbersInBox(box, sightings).join(", ")));
+    return html("span", { style }, html("b", {}, numbersInBox(box, foundParts).join(", ")));
   });
   return html("div", { class: "boxed" }, picture(item.picture, ""), outlines);
 }
 
 /**
  * A part in this photo, beside the same part in training photos.
- * @param {Item} item @param {number} classIndex @param {Sighting} sighting @param {number} number
+ * @param {Item} item @param {number} classIndex @param {FoundPart} foundPart @param {number} number
  */
-function sightingRow(item, classIndex, { part: partIndex, weight, box, match }, number) {
+function foundPartRow(item, classIndex, { part: partIndex, weight, box, match }, number) {
   const weightText = withPlusSign(weight, weight.toFixed(1));
   const crops = content.parts?.[classIndex][partIndex].crops ?? [];
   return [
@@ -97,20 +97,20 @@ function sightingRow(item, classIndex, { part: partIndex, weight, box, match }, 
     pictureRow([
       box ? enlargedBox(item, box) : html("span", { class: "crop" }, "not in this photo"),
       html("span", { class: "like" }, box ? "looks like" : "should look like"),
-      thumbnails(crops.slice(0, CROPS_BESIDE_A_SIGHTING)),
+      thumbnails(crops.slice(0, CROPS_BESIDE_A_PART)),
     ]),
   ];
 }
 
 /** The answer's parts, the runner-up's and the label's. @param {Item} item */
 export function partSections(item) {
-  return item.parts?.map(({ label: classIndex, found: sightings }, rank) => {
+  return item.parts?.map(({ label: classIndex, found: foundParts }, rank) => {
     const isAnswer = rank === 0;
     const role =
       ["The answer", "The runner-up"][rank] ??
       (classIndex === item.label ? "Its label" : "The suggested class");
-    const rows = sightings.map((sighting, position) =>
-      sightingRow(item, classIndex, sighting, position + 1),
+    const rows = foundParts.map((foundPart, position) =>
+      foundPartRow(item, classIndex, foundPart, position + 1),
     );
     return section(
       [`${role}: `, classLink(classIndex)],
@@ -118,7 +118,7 @@ export function partSections(item) {
       html(
         "div",
         { class: isAnswer ? "subject series0" : "subject series1" },
-        photoWithBoxes(item, sightings),
+        photoWithBoxes(item, foundParts),
         html("div", {}, rows),
       ),
     );
