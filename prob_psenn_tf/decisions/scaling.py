@@ -10,9 +10,6 @@ from prob_psenn_tf.decisions.shares import ClassShares
 
 _ROUNDS, _PRIOR_EXAMPLES, _MOST_VALUES = 25, 4, 2**20
 
-_SURE = 20
-"""A probability to this power says how far it is among the surest: 0.97 counts half."""
-
 
 @dataclasses.dataclass(frozen=True)
 class Scaling:
@@ -61,8 +58,10 @@ class Scaling:
 
 
 def _by_sureness(p: Any) -> tuple[Any, Any]:
-    """Two shares of each probability, which add up to it."""
-    sure = p ** (_SURE + 1)
+    """Two shares of each probability. The second is p ** 20 of it, so 0.97 counts half as sure."""
+    cube = p * p * p
+    seventh = cube * cube * p  # Products are several times as fast as a power.
+    sure = seventh * seventh * seventh
     return p - sure, sure
 
 
