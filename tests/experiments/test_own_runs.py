@@ -162,6 +162,7 @@ def test_the_pages_commands_shorten_paths_and_nothing_else(folder):
     pattern = r"/(\w+)\.png|/never/"
     call(*TRAIN, "--epochs=1", f"--dataset={folder}/pets", f"--group_pattern={pattern}", cwd=folder)
     call("review", "--checkpoint=run", cwd=folder)
-    for name in ("command", "retrain"):
-        words = shlex.split(content(folder / "review.html")[name])
+    page = content(folder / "review.html")
+    for command in (page["command"], page["nextRound"]["train"]):
+        words = shlex.split(command)
         assert {"--dataset=pets", f"--group_pattern={pattern}"} <= set(words)

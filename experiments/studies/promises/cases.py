@@ -52,7 +52,7 @@ CASES = {
         World((40,) * 10 + (1,) * 140, 7, 16, True),
         tested=2000,
     ),
-    "zipf": Case("600 rows of 300 classes with Zipf's shares", World(_ZIPF, 8, 16), tested=2000),
+    "zipf": Case("600 rows of 300 classes with Zipf's shares", World(_ZIPF, 8, 16), tested=12_000),
     "small_class": Case(
         "Classes of 400, 400 and 18, by class",
         World((400, 400, 18), 3.5, is_exact=True),
