@@ -49,8 +49,11 @@ class OutOfFold:
         p, weights = unscaled.probabilities(d), shares.weights[folds.original]
         scaling = unscaled.fitted_to(p, folds.original, weights)
         probabilities = scaling.spread(p)
-        for _, is_held in folds.pairs():
-            if not is_held.all():
+        # No answer may be scaled by its own outcome, so the untried are dealt to the folds too.
+        dealt = np.unique(folds.groups, return_inverse=True)[1] % (folds.numbers.max() + 1)
+        numbers = np.where(folds.is_tried, folds.numbers, dealt)
+        for number in np.unique(numbers):
+            if not (is_held := numbers == number).all():
                 own = unscaled.fitted_to(p[~is_held], folds.original[~is_held], weights[~is_held])
                 probabilities[is_held] = own.probabilities(d[is_held])
         return cls(folds, mean_distances, scaling, probabilities, scaling.probabilities(final))
