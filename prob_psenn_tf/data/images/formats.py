@@ -125,8 +125,9 @@ def _loaded(image: Image.Image) -> Image.Image:
     """Pillow reads a file only when its pixels are needed."""
     try:
         image.load()
-    except (OSError, SyntaxError, ValueError, AssertionError) as error:
-        name, cause = getattr(image, "filename", "") or "a PIL image", str(error) or "it is closed"
+    except (OSError, SyntaxError, ValueError, AssertionError, AttributeError) as error:
+        name = getattr(image, "filename", "") or "a PIL image"
+        cause = "it is closed" if isinstance(error, AssertionError | AttributeError) else error
         raise InputError(f"Cannot use {name}: {cause}. Pass its path, or replace it.") from None
     return image
 
