@@ -5,8 +5,6 @@
 Needs no dataset. The exit status is 1 if the two devices disagree.
 """
 
-import os
-
 from absl import flags
 
 from experiments.runs import devices, environment, runtime
@@ -22,7 +20,6 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> int:
-    os.environ["PROB_PSENN_PRECISION"] = "float32"  # As on the GPU.
     runtime.start()
     name = devices.select("gpu", tf32=False)
     from tabulate import tabulate

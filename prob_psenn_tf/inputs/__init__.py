@@ -3,8 +3,6 @@
 import dataclasses
 from collections.abc import Sequence
 
-import keras
-
 from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.inputs.kind import Kind
@@ -18,14 +16,14 @@ __all__ = ["Kind", "Photos", "Pixels", "Vectors", "chosen"]
 def chosen(
     unbuilt: Pixels,
     shape: Sequence[int],
-    backbone: keras.Layer | None,
+    embed: Embedder | None,
     networks_shape: Sequence[int],
     columns: VectorColumns,
 ) -> Kind:
     """The kind of a model that has turned out to take examples of `shape`."""
     scales = tuple(shape), unbuilt.value_range, unbuilt.network_range, unbuilt.reading
-    if backbone is not None:
-        return Photos(*scales, Embedder(backbone, len(networks_shape) > 1), tuple(networks_shape))
+    if embed:
+        return Photos(*scales, embed, tuple(networks_shape))
     return (
         Vectors(*scales, columns)
         if len(shape) == 1

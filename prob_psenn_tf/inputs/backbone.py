@@ -1,6 +1,5 @@
 """What a backbone sees in a batch of photographs."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
@@ -19,13 +18,10 @@ class Backbone(keras.layers.Layer):
 
     size: tuple[int, ...]
 
-    gains_from_bfloat16 = False
+    precision = "float32"
+    """Or "int8", in which an `Embedder` runs it. `extract` is always in float32."""
 
     def extract(self, images: tf.Tensor) -> BackboneOutput:
-        raise NotImplementedError
-
-    def in_bfloat16(self) -> Callable[[tf.Tensor], BackboneOutput]:
-        """`extract`, with the factors of its large products rounded. Only if it gains from that."""
         raise NotImplementedError
 
     def compiles(self) -> bool:

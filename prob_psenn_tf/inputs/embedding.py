@@ -2,22 +2,21 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf import checks, forks, placement, progress
+from prob_psenn_tf import forks, onnx_graphs, placement, progress
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.photos import PhotoFiles
 from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.inputs import tracing
 from prob_psenn_tf.inputs.backbone import Backbone, BackboneOutput
-from prob_psenn_tf.machine import cores, has_bfloat16
+from prob_psenn_tf.machine import cores
 
 _ON_A_GPU = 32
 """Images in a batch. A CPU takes one on each core, which is as fast and pads nothing."""
@@ -26,31 +25,40 @@ _SAVED_EVERY = 32
 """Images for each core."""
 
 
-def usual_precision() -> str:
-    """bfloat16 on a CPU that has it, unless $PROB_PSENN_PRECISION says otherwise."""
-    if chosen := os.environ.get("PROB_PSENN_PRECISION"):
-        checks.one_of(("float32", "bfloat16"), PROB_PSENN_PRECISION=chosen)
-        return chosen
-    return "bfloat16" if has_bfloat16() and not placement.is_on_gpu() else "float32"
+class _Record(NamedTuple):
+    """[B, F] features, [B, rows, D] bytes, and a tensor whose shape is that of the patches' grid."""
+
+    features: tf.Tensor
+    patches: tf.Tensor
+    grid: tf.Tensor
 
 
-def as_network_input(output: BackboneOutput, patches: bool) -> tf.Tensor:
-    """The [B, F] features, or else the [B, P, D] patches' directions as whole numbers to 127."""
+def as_network_input(output: BackboneOutput, patches: bool, whole_row: bool = True) -> tf.Tensor:
+    """The [B, F] features, or else the [B, P, D] patches' directions as whole numbers to 127.
+
+    With `whole_row`, the whole image's features follow the patches as one row more.
+    """
+    features = tf.cast(output.features, tf.float32)
     if not patches:
-        return tf.cast(output.features, tf.float32)
+        return features
     _, rows, columns, width = output.patches.shape
     x = tf.reshape(tf.cast(output.patches, tf.float32), (-1, rows * columns, width))
+    if whole_row:
+        x = tf.concat([x, features[:, None, :width]], axis=1)
     x *= 127 / (tf.reduce_max(tf.abs(x), axis=-1, keepdims=True) + 1e-20)
     return x + tf.stop_gradient(tf.round(x) - x)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Embedder:
-    """Runs `backbone`, under XLA if it can. It gives each image's features or `patches`."""
+    """Runs `backbone`: under XLA if it can, or in int8 under ONNX Runtime.
+
+    It gives each image's features, or else its `patches`, as `as_network_input` lays them out.
+    """
 
     backbone: Backbone
     patches: bool = False
-    precision: str = dataclasses.field(default_factory=usual_precision)
+    whole_row: bool = True
 
     def __call__(self, images: Any) -> Any:
         """[n, H, W, 3] images, 0 to 255 -> [n, F], or else lazy [n, P, D] bytes."""
@@ -65,18 +73,30 @@ class Embedder:
     @property
     def shape(self) -> tuple[int, ...]:
         """Of what one image gives."""
-        (rows, columns, width), features = self._sizes.patches, self._sizes.features
-        return (rows * columns, width) if self.patches else features
+        features, patches = (tuple(x.shape[1:]) for x in self._graph.structured_outputs[:2])
+        return patches if self.patches else features
 
     @property
     def grid(self) -> tuple[int, int]:
         """The patches' rows and columns."""
-        return self._sizes.patches[:2]
+        return tuple(self._graph.structured_outputs.grid.shape)
 
     @property
     def identity(self) -> str | None:
         """A digest of what the backbone computes, or `None` if its graph does not tell."""
-        return tracing.digest(self._graph)
+        digest = tracing.digest(self._graph)
+        return digest and f"{digest} {self.backbone.precision}"
+
+    def in_int8(self) -> bytes:
+        """The backbone as an ONNX file, from one image to its features and its patches."""
+
+        def quantised() -> np.ndarray:
+            spec = tf.TensorSpec((1, *self.backbone.size, 3), name="images")
+            model = onnx_graphs.in_int8(onnx_graphs.converted(self._record, spec))
+            return np.frombuffer(model.SerializeToString(), np.uint8)
+
+        with cache.opened(f"{self.identity} graph") as kept:
+            return kept.array(quantised).tobytes()
 
     def _each(self, images: Any, taken: Callable[[Any], Any]) -> list[Any]:
         """What is `taken` from each image's record. A dataset's files go through the cache."""
@@ -97,19 +117,19 @@ class Embedder:
                 return kept.arrays(list(images.sources), of_files, size, bar.update, taken)
 
     def _records(self, images: Any) -> np.ndarray:
-        fields = [("features", "f4", self._sizes.features), ("patches", "i1", self.shape)]
+        outputs = zip(("features", "patches"), self._graph.structured_outputs, strict=False)
+        fields = [(name, x.dtype.as_numpy_dtype, tuple(x.shape[1:])) for name, x in outputs]
         forks.check()
-        records, graph = np.empty(len(images), fields[: 1 + self.patches]), self._graph
-        shape, device = tuple(graph.inputs[0].shape), placement.device()
+        records = np.empty(len(images), fields[: 1 + self.patches])
+        shape, device, run = tuple(self._spec.shape), placement.device(), self._run
 
         def fill(start: int) -> None:
             x = np.asarray(images[start : start + shape[0]], np.float32)
             with tf.device(device):  # A thread does not inherit it.
-                outputs = graph(tf.constant(np.resize(x, shape)))
-            features, patches = (output.numpy()[: len(x)] for output in outputs)
-            records["features"][start : start + len(x)] = features
+                features, patches, _ = run(np.resize(x, shape))
+            records["features"][start : start + len(x)] = features[: len(x)]
             if self.patches:
-                records["patches"][start : start + len(x)] = patches.reshape(-1, *self.shape)
+                records["patches"][start : start + len(x)] = patches[: len(x)]
 
         pool = ThreadPoolExecutor(cores())
         try:
@@ -118,27 +138,28 @@ class Embedder:
             pool.shutdown(cancel_futures=True)
         return records
 
-    @property
-    def _is_halved(self) -> bool:
-        return self.precision == "bfloat16" and self.backbone.gains_from_bfloat16
+    @functools.cached_property
+    def _spec(self) -> tf.TensorSpec:
+        """In int8 a batch would share its scales, so that an answer would depend on the others."""
+        is_batched = placement.is_on_gpu() and self.backbone.precision == "float32"
+        return tf.TensorSpec((_ON_A_GPU if is_batched else 1, *self.backbone.size, 3))
 
-    @property
-    def _sizes(self) -> BackboneOutput:
-        return BackboneOutput(
-            *(tuple(output.shape[1:]) for output in self._graph.structured_outputs)
-        )
+    @functools.cached_property
+    def _run(self) -> Callable[[np.ndarray], Sequence[np.ndarray]]:
+        if self.backbone.precision == "float32":
+            graph = self._graph
+            return lambda x: [output.numpy() for output in graph(tf.constant(x))]
+        session = onnx_graphs.session(self.in_int8())
+        return lambda x: session.run(None, {"images": x})
 
     @functools.cached_property
     def _graph(self) -> Any:
-        see = self.backbone.in_bfloat16() if self._is_halved else self.backbone.extract
-
-        def record(images: tf.Tensor) -> BackboneOutput:
-            levels = tf.cast(tf.round(as_network_input(output := see(images), True)), tf.int8)
-            return BackboneOutput(
-                as_network_input(output, False), tf.reshape(levels, output.patches.shape)
-            )
-
-        size = _ON_A_GPU if placement.is_on_gpu() else 1
         self.backbone.check()
-        graph = tf.function(record, jit_compile=self.backbone.compiles(), autograph=False)
-        return graph.get_concrete_function(tf.TensorSpec((size, *self.backbone.size, 3)))
+        graph = tf.function(self._record, jit_compile=self.backbone.compiles(), autograph=False)
+        return graph.get_concrete_function(self._spec)
+
+    def _record(self, images: tf.Tensor) -> _Record:
+        output = self.backbone.extract(images)
+        levels = tf.round(as_network_input(output, True, self.whole_row))
+        grid = tf.zeros(output.patches.shape[1:3])
+        return _Record(as_network_input(output, False), tf.cast(levels, tf.int8), grid)

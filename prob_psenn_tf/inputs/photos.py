@@ -57,12 +57,17 @@ class Photos(Kind):
         return self.embed(images)
 
     def shaped(self, x: Any) -> Any:
-        return with_shape(x, self.features_shape if self._are_features(x) else self.shape)
+        """An array of images is embedded here, so that it gets the backbone's own precision."""
+        if self._are_features(x):
+            return with_shape(x, self.features_shape)
+        x = with_shape(x, self.shape)
+        return np.asarray(self.embed(x)) if isinstance(x, np.ndarray) else x
 
     def to_network(self, x: tf.Tensor) -> tf.Tensor:
         if self._are_features(x):
             return x
-        return as_network_input(self.embed.backbone.extract(x), self.embed.patches)
+        embed = self.embed
+        return as_network_input(embed.backbone.extract(x), embed.patches, embed.whole_row)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         return x

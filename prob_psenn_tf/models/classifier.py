@@ -28,6 +28,7 @@ from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
+from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.inputs.kind import Inputs, in_own_pixels, rescale
 from prob_psenn_tf.inputs.pixels import common_background
 from prob_psenn_tf.method import uncertainty
@@ -122,10 +123,14 @@ class Classifier(TermModel):
         inner = input_shape[1:] if self.backbone is None else self.encoder.input_shape[1:]
         if isinstance(self.kind, inputs.Pixels):
             self.kind = inputs.chosen(
-                self.kind, input_shape[1:], self.backbone, inner, self.columns
+                self.kind, input_shape[1:], self.embedder(), inner, self.columns
             )
         with tf.init_scope():
             self.build_parts(tf.zeros((1, *inner)))
+
+    def embedder(self) -> Embedder | None:
+        """What turns images into the networks' inputs, if the model has a backbone."""
+        return None if self.backbone is None else Embedder(self.backbone)
 
     def build_like(self, network: keras.Layer) -> None:
         """Builds now if `network` knows its input shape; otherwise loading or a batch will."""

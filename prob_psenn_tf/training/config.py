@@ -109,8 +109,9 @@ class Config:
     )
     precision: str = setting(
         "float32",
-        "Of the trained networks. The tables use float32.",
-        choices=("float32", "bfloat16"),
+        "The numbers that it computes in. bfloat16 is for networks that are trained, and int8 for a "
+        "frozen DINOv2 backbone.",
+        choices=("float32", "bfloat16", "int8"),
     )
     corrections: str | None = setting(None, "A CSV of marks, as the review page downloads it.")
 

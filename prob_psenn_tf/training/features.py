@@ -22,6 +22,7 @@ def embed(
     backbone: str | keras.Model = BACKBONE,
     *,
     image_size: int | tuple[int, int] | None = None,
+    precision: str = "float32",
 ) -> np.ndarray:
     """Returns the [n, F] features that the photos preset's whole-image head stands on.
 
@@ -30,6 +31,7 @@ def embed(
             embedded once, and then come from the cache.
         backbone: A name on Hugging Face, a folder, or a Keras model that takes 0-255 images.
         image_size: A side or (height, width) to stretch the images to. By default 224.
+        precision: "float32", or "int8", which is about twice as fast for DINOv2 on a CPU.
 
     Example:
         features = embed(["cat.jpg", "dog.jpg"])
@@ -39,4 +41,4 @@ def embed(
         each = [images] if is_one else in_memory.examples(images)
         items = [Path(x).expanduser() if isinstance(x, str | os.PathLike) else x for x in each]
         images = photos.of(items, image_size, Reading())
-    return Embedder(backbones.load(backbone, images.shape[1:3]))(images)
+    return Embedder(backbones.load(backbone, images.shape[1:3], precision))(images)

@@ -110,11 +110,14 @@ def train(
 
 
 def _embedder(config: Config, data: Dataset, backbone: str | keras.Model | None) -> Embedder | None:
+    precision = "int8" if config.precision == "int8" else "float32"
+    if isinstance(config, EncoderConfig) and config.backbone and not data.holds_vectors:
+        height, width, _ = data.image_shape
+        return Embedder(backbones.load(backbone or config.backbone, (height, width), precision))
+    if precision == "int8":
+        raise InputError('`precision="int8"` is for a frozen backbone. Leave it out.')
     if data.holds_vectors:
         return None
-    if isinstance(config, EncoderConfig) and config.backbone:
-        height, width, _ = data.image_shape
-        return Embedder(backbones.load(backbone or config.backbone, (height, width)))
     if config.is_cross_validated:
         raise InputError('`parts` needs a `backbone` or embeddings. Use `preset="photos"`.')
     return None

@@ -7,7 +7,6 @@ import hashlib
 import io
 import os
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import numpy as np
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.migrations import cache as migrations
 
-_VERSION = 3
+_VERSION = 4
 """Raise this when a file would be read as other pixels."""
 
 _USUAL_GIGABYTES, _SEAL_BYTES = 5, 32
@@ -91,18 +90,23 @@ class ArrayCache:
             advance(1)
         return list(map(found.get, contents))
 
+    def array(self, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """The one result of a computation that reads no file."""
+        if (array := self._get(b"")) is None:
+            self._put(b"", array := compute())
+        return array
+
     def _get(self, content: bytes) -> np.ndarray | None:
         for key in (_key(kind, content) for kind in self.kinds):
             entry = self.entries.get(key, b"", retry=True)
             seal, packed = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
             if seal == _seal(key, packed):
-                return np.load(io.BytesIO(zlib.decompress(packed)))
+                return np.load(io.BytesIO(packed))
         return None
 
     def _put(self, content: bytes, array: np.ndarray) -> None:
         np.save(buffer := io.BytesIO(), array)
-        packer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features repeat no strings.
-        packed = packer.compress(buffer.getvalue()) + packer.flush()
+        packed = buffer.getvalue()
         key = _key(self.kinds[0], content)
         try:
             self.entries.set(key, _seal(key, packed) + packed, retry=True)

@@ -11,6 +11,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from prob_psenn_tf import checks
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.backbone import Backbone
 from prob_psenn_tf.networks.backbones.dinov2 import DinoV2
@@ -24,8 +25,17 @@ _PINNED = {"facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}
 """So that a change on the hub changes no result. These revisions have ImageNet's colours."""
 
 
-def load(source: str | keras.Model, size: tuple[int, int]) -> Backbone:
+def load(source: str | keras.Model, size: tuple[int, int], precision: str = "float32") -> Backbone:
     """The backbone for `size` of a folder, a name on Hugging Face or a Keras model."""
+    checks.one_of(("float32", "int8"), precision=precision)
+    backbone = _in_float32(source, size)
+    if precision == "int8" and not isinstance(backbone, DinoV2):
+        raise InputError('`precision="int8"` is for a DINOv2 backbone. Leave it out.')
+    backbone.precision = precision
+    return backbone
+
+
+def _in_float32(source: str | keras.Model, size: tuple[int, int]) -> Backbone:
     if not isinstance(source, str):
         if not source.built:
             source(np.zeros((1, *size, 3), np.float32))

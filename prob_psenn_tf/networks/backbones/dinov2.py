@@ -1,8 +1,7 @@
 """DINOv2 (Oquab et al., 2023): a vision transformer, with Hugging Face's names for its weights."""
 
-import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import keras
@@ -17,19 +16,29 @@ _PATCHES = "embeddings.patch_embeddings.projection"
 _POSITIONS = "embeddings.position_embeddings"
 _FIXED = {"hidden_act": "gelu", "qkv_bias": True, "use_swiglu_ffn": False, "num_channels": 3}
 
-Dense = Callable[[tf.Tensor, str], tf.Tensor]
-
 
 @keras.saving.register_keras_serializable("prob_psenn_tf")
 class DinoV2(Published):
-    """Its features are the class token beside the mean of the patch tokens."""
+    """Its features are the class token beside the mean of the patch tokens.
+
+    Args:
+        patch_blocks: The blocks, counted from 1, whose tokens describe a patch side by side. An
+            earlier block knows less of the whole image, and more of what is in that very place.
+    """
 
     def __init__(
-        self, *args: Any, heads: int, depth: int, epsilon: float = 1e-6, **kwargs: Any
+        self,
+        *args: Any,
+        heads: int,
+        depth: int,
+        patch_blocks: Sequence[int],
+        epsilon: float = 1e-6,
+        precision: str = "float32",
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self.heads, self.depth, self.epsilon = heads, depth, epsilon
-        self.gains_from_bfloat16 = dict(self.shapes)[_POSITIONS][1] >= 256
+        self.patch_blocks, self.precision = tuple(patch_blocks), precision
 
     @classmethod
     def from_published(
@@ -56,27 +65,12 @@ class DinoV2(Published):
             size,
             heads=heads,
             depth=depth,
+            patch_blocks=(math.ceil(2 * depth / 3), depth),
             epsilon=config.get("layer_norm_eps", 1e-6),
             colours=colours,
         )
 
     def extract(self, images: tf.Tensor) -> BackboneOutput:
-        return self._through(self._dense, images)
-
-    def in_bfloat16(self) -> Callable[[tf.Tensor], BackboneOutput]:
-        kernels = {
-            name: tf.cast(tf.transpose(self.weight(name)), tf.bfloat16)
-            for name, shape in self.shapes
-            if len(shape) == 2 and name != _POSITIONS
-        }
-
-        def dense(x: tf.Tensor, name: str) -> tf.Tensor:
-            product = tf.cast(x, tf.bfloat16) @ kernels[f"{name}.weight"]
-            return tf.cast(product, tf.float32) + self.weight(f"{name}.bias")
-
-        return functools.partial(self._through, dense)
-
-    def _through(self, dense: Dense, images: tf.Tensor) -> BackboneOutput:
         kernel, positions = self.weight(f"{_PATCHES}.weight"), self.weight(_POSITIONS)
         tokens, width = positions.shape
         patches = tf.nn.conv2d(self.standardised(images), kernel, kernel.shape[0], "VALID")
@@ -84,46 +78,62 @@ class DinoV2(Published):
         first = tf.tile(self.weight("embeddings.cls_token"), (tf.shape(images)[0], 1, 1))
         x = tf.concat([first, tf.reshape(patches, (-1, tokens - 1, width))], axis=1) + positions
         x = tf.reshape(x, (-1, width))  # [B * tokens, width]
-        for block in (f"encoder.layer.{index}" for index in range(self.depth)):
-            seen = self._attend(
-                dense, self._norm(x, f"{block}.norm1"), f"{block}.attention", tokens
-            )
-            x += self.weight(f"{block}.layer_scale1.lambda1") * seen
-            hidden = tf.nn.gelu(dense(self._norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
-            x += self.weight(f"{block}.layer_scale2.lambda1") * dense(hidden, f"{block}.mlp.fc2")
-        x = tf.reshape(self._norm(x, "layernorm"), (-1, tokens, width))
+        after = {}
+        for index in range(self.depth):
+            x = self._block(x, f"encoder.layer.{index}", tokens)
+            if index + 1 in self.patch_blocks:
+                after[index + 1] = tf.reshape(self._norm(x, "layernorm"), (-1, tokens, width))
+        last = after[self.depth]
+        directions = [tf.nn.l2_normalize(after[block][:, 1:], -1) for block in self.patch_blocks]
         return BackboneOutput(
-            tf.concat([x[:, 0], tf.reduce_mean(x[:, 1:], axis=1)], axis=1),
-            tf.reshape(x[:, 1:], (-1, *patches.shape[1:])),
+            tf.concat([last[:, 0], tf.reduce_mean(last[:, 1:], axis=1)], axis=1),
+            tf.reshape(
+                tf.concat(directions, -1), (-1, *patches.shape[1:3], len(directions) * width)
+            ),
         )
 
-    def _attend(self, dense: Dense, x: tf.Tensor, name: str, tokens: int) -> tf.Tensor:
+    def _block(self, x: tf.Tensor, name: str, tokens: int) -> tf.Tensor:
+        seen = self._attend(self._norm(x, f"{name}.norm1"), f"{name}.attention", tokens)
+        x += self.weight(f"{name}.layer_scale1.lambda1") * seen
+        hidden = _gelu(self._dense(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
+        mixed = self._dense(hidden, f"{name}.mlp.fc2")
+        return x + self.weight(f"{name}.layer_scale2.lambda1") * mixed
+
+    def _attend(self, x: tf.Tensor, name: str, tokens: int) -> tf.Tensor:
         size = x.shape[1] // self.heads
 
         def by_head(role: str) -> tf.Tensor:
-            flat = dense(x, f"{name}.attention.{role}")
+            flat = self._dense(x, f"{name}.attention.{role}")
             return tf.transpose(tf.reshape(flat, (-1, tokens, self.heads, size)), (0, 2, 1, 3))
 
         scores = tf.matmul(by_head("query") / math.sqrt(size), by_head("key"), transpose_b=True)
         mixed = tf.transpose(tf.nn.softmax(scores) @ by_head("value"), (0, 2, 1, 3))
-        return dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense")
+        return self._dense(tf.reshape(mixed, (-1, x.shape[1])), f"{name}.output.dense")
 
     def _dense(self, x: tf.Tensor, name: str) -> tf.Tensor:
         product = tf.matmul(x, self.weight(f"{name}.weight"), transpose_b=True)
         return tf.nn.bias_add(product, self.weight(f"{name}.bias"))
 
     def _norm(self, x: tf.Tensor, name: str) -> tf.Tensor:
-        mean, variance = tf.nn.moments(x, [1], keepdims=True)
-        scale, offset = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
-        return (x - mean) * tf.math.rsqrt(variance + self.epsilon) * scale + offset
+        """In the very steps that ONNX Runtime recognises, and fuses into one."""
+        centred = x - tf.reduce_mean(x, -1, keepdims=True)
+        deviation = tf.sqrt(tf.reduce_mean(tf.pow(centred, 2.0), -1, keepdims=True) + self.epsilon)
+        return centred / deviation * self.weight(f"{name}.weight") + self.weight(f"{name}.bias")
 
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),
             "heads": self.heads,
             "depth": self.depth,
+            "patch_blocks": list(self.patch_blocks),
             "epsilon": self.epsilon,
+            "precision": self.precision,
         }
+
+
+def _gelu(x: tf.Tensor) -> tf.Tensor:
+    """`tf.nn.gelu` is written with erfc, which ONNX lacks."""
+    return x * (tf.math.erf(x / math.sqrt(2)) + 1) * 0.5
 
 
 def _positions(published: np.ndarray, rows: int, columns: int) -> np.ndarray:

@@ -33,6 +33,8 @@ def warn_of_unused(config: Config, head: Head) -> None:
     settings = config.as_dict()
     usual = presets.resolve({"preset": "photos", "parts": settings["parts"]}).as_dict()
     taken = {"backbone", *DATA_FIELDS, *_field_names(head)}
+    if config.precision == "int8":  # It is the backbone's.
+        taken.add("precision")
     unused = [name for name in usual if name not in taken and settings[name] != usual[name]]
     if "epochs" in unused:  # It moves `min_steps`.
         unused = [name for name in unused if name != "min_steps"]

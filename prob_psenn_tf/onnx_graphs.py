@@ -1,0 +1,53 @@
+"""Converts TensorFlow code to ONNX, quantises it, and opens it in ONNX Runtime.
+
+Each library is imported where it is used, so that opening a graph starts no TensorFlow.
+"""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import onnx
+    import onnxruntime
+
+OPSET = 18
+_ERRORS_ONLY = 3
+
+
+def converted(function: Callable[[Any], Any], spec: Any) -> "onnx.ModelProto":
+    """`function` takes a tensor of that `tf.TensorSpec`. A dict's keys name the outputs."""
+    import tensorflow as tf
+    import tf2onnx
+
+    graph = tf.function(function, autograph=False)
+    return tf2onnx.convert.from_function(graph, [spec], opset=OPSET)[0]
+
+
+def in_int8(model: "onnx.ModelProto") -> "onnx.ModelProto":
+    """With its products by weights in 8-bit integers, scaled anew for each input.
+
+    The weights keep seven bits, as the sums could overflow on a processor without VNNI.
+    """
+    import onnx
+    from onnxruntime import quantization
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        quantization.quant_pre_process(
+            model, path, skip_optimization=True, skip_symbolic_shape=True
+        )
+        quantization.quantize_dynamic(
+            path, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+        )
+        return onnx.load(path)
+
+
+def session(model: bytes | Path) -> "onnxruntime.InferenceSession":
+    """Each call runs on one core, so that several can run side by side."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
