@@ -19,8 +19,8 @@ from experiments.shell.inputs import Inputs
 from experiments.studies.formats import count, csv_text
 from prob_psenn_tf import files
 from prob_psenn_tf.data import NAMES, Dataset, Split
-from prob_psenn_tf.data.corrections import SEEN
 from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.naming import SEEN
 from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.errors import InputError
 

@@ -10,33 +10,43 @@ class PartMatches(NamedTuple):
 
     Attributes:
         terms: What the part adds to its class's mean distance.
-        places: The patch that is nearest to its mean.
-        gaps: The squared distance to that patch.
+        places: The patch at the middle of those that it is compared with.
+        gaps: Their mean squared distance from its mean.
+        whole: [B, c], what the whole photo adds to each class's mean distance, if it counts.
         strengths: How far its term is below that at which it would be missing.
     """
 
     terms: Array
     places: Array
     gaps: Array
+    whole: Array = None
     strengths: Array = None
 
 
 class Comparison(NamedTuple):
-    """[B, l] codes, the [B, F] features for novelty, and [B, N, c] distances to the prototypes."""
+    """[B, l] codes, the [B, F] features for novelty, and [B, N, c] distances to the prototypes.
+
+    A model with parts adds its `matches`, and how strange each of its [B, P] patches is.
+    """
 
     codes: Array
     features: Array
     distances: Array
     matches: PartMatches | None = None
+    strange_patches: Array = None
 
 
 class Summary(NamedTuple):
-    """What fitting needs of a `Comparison`: the [B, c] means over the prototype sets."""
+    """What fitting needs of a `Comparison`: the [B, c] means over the prototype sets.
+
+    `strangest` is [B, 1], how strange each photo's strangest place is; or [B, 0] without patches.
+    """
 
     codes: Array
     features: Array
     probabilities: Array
     mean_distances: Array
+    strangest: Array
 
 
 class Answers(NamedTuple):
@@ -50,7 +60,8 @@ class Answers(NamedTuple):
         nearest_distance: [B], the mean distance to the nearest class.
         larger_novelty_term: [B], which of novelty's terms is the larger.
         matches: Of a model with parts.
-        boxes: [B, c, 4], around each class's strongest part.
+        boxes: [B, c, 4], around each class's strongest part; with one class, its strangest place.
+        strange_patches: [B, P], each patch's squared distance from what is familiar.
     """
 
     probabilities: Array
@@ -61,3 +72,4 @@ class Answers(NamedTuple):
     larger_novelty_term: Array = None
     matches: PartMatches | None = None
     boxes: Array = None
+    strange_patches: Array = None

@@ -18,7 +18,7 @@ from prob_psenn_tf.training.config import Config
 ROOT = Path(__file__).resolve().parents[2]
 """The folder that holds the three packages."""
 
-_PATHS = ("import", "dataset", "backbone", "corrections")
+_PATHS = ("import", "dataset", "backbone", "corrections", "regions")
 _TRAINING_CODE = ("prob_psenn_tf/**/*.py", "baselines/**/*.py", "experiments/runs/**/*.py")
 
 

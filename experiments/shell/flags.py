@@ -233,7 +233,7 @@ def parse(name: str, text: str) -> Any:
     """The value that `text` spells for a config field."""
     annotation: Any = fields()[name].type
     kind, *optional = typing.get_args(annotation) or [annotation]
-    if name in config.COLUMNS and name not in ("group_pattern", "class_level"):
+    if name in (*config.COLUMNS, "regions") and name not in ("group_pattern", "class_level"):
         return text  # Here "none" turns a guess off.
     if optional and text.lower() == "none":
         return None

@@ -23,6 +23,7 @@ class Split:
     Each image has an id: its path within the dataset's folder, or else its index in the source.
     `images` may instead be `LazyImages`, or [n, F] embeddings. Examples with equal `groups`
     show the same thing, and stay in one split. `keys` are digests of the examples' content.
+    `regions` say where to look in each image, as `data.regions` lays them out.
     """
 
     images: Any
@@ -30,6 +31,7 @@ class Split:
     ids: Any = None
     groups: Any = None
     keys: Any = None
+    regions: Any = None
 
     def __post_init__(self) -> None:
         for name in ("ids", "groups"):
@@ -69,13 +71,15 @@ class Uncorrected(NamedTuple):
 class Mark(NamedTuple):
     """A correction: an image's id and split, and its right class, or `None` to drop it.
 
-    With a `box`, the image stays as it is, and what lies in that box is to be ignored.
+    With a `box`, the image stays as it is, and what lies in that box is to be ignored. If it
+    `is_region`, that box is where to look instead.
     """
 
     file: str
     split: str
     label: str | None
     box: Sequence[int] | None = None
+    is_region: bool = False
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -112,6 +116,11 @@ class Dataset:
     @property
     def holds_vectors(self) -> bool:
         return len(self.image_shape) == 1
+
+    @property
+    def is_one_class(self) -> bool:
+        """Whether only the first class has training examples. It is then what is normal."""
+        return len(self.train) > 0 and not self.train.labels.any()
 
     def with_images(self, images: Callable[[Split], Any]) -> "Dataset":
         """The same splits, each with `images(split)` for its images."""
@@ -155,6 +164,8 @@ class Dataset:
             digest.update(split.labels.astype("<i4").data)
             if split.is_grouped:
                 digest.update(np.unique(split.groups, return_inverse=True)[1].astype("<i4").data)
+            if split.regions is not None:
+                digest.update(split.regions.tobytes())
         digest.update("".join(overlay.fingerprint() for overlay in self.overlays).encode())
         return digest.hexdigest()[:16]
 

@@ -68,6 +68,7 @@ def load_dataset(
     mask_pattern: str | None = None,
     missing_label: str | None = None,
     split_names: str | None = None,
+    normal: str | None = None,
 ) -> Dataset:
     """Returns `.train`, `.validation` and `.test`: each has images, labels, ids and groups.
 
@@ -101,6 +102,8 @@ def load_dataset(
         missing_label: The labels that mean that there is none, with commas between them, or "none".
         split_names: What the splits' folders, tables or cells are called, as "TRAIN,TEST" or
             "TRAIN,VALIDATION,TEST". By default, words such as train and test are looked for.
+        normal: The one class to train on, with the others among the test examples. For a folder
+            without labels, what to call its images.
     """
     columns = Columns(
         file_column,
@@ -113,6 +116,7 @@ def load_dataset(
         mask_pattern,
         missing_label,
         split_names,
+        normal,
     )
     request = Request(image_size, channels, pixel_range, Reading(ink=ink), crop, columns=columns)
     return load(source, data_dir, request)

@@ -27,6 +27,7 @@ class Conventions:
         natural_order: Whether an array's labels in words put "2" before "10".
         joins_copies: Whether named groups that share a copy are one, rows that are nearly the
             same are copies, and those that are equal by chance are not.
+        uses_masks: Whether the masks beside its images are regions, unless others are named.
         decoding: How its photographs become pixels.
     """
 
@@ -35,6 +36,7 @@ class Conventions:
     natural_order: bool = True
     decoding: Decoding = Decoding()
     joins_copies: bool = True
+    uses_masks: bool = True
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Conventions":
@@ -56,6 +58,7 @@ class Columns:
     mask_pattern: str | None = None
     missing_label: str | None = None
     split_names: str | None = None
+    normal: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)

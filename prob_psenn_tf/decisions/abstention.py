@@ -7,7 +7,8 @@ import numpy as np
 
 from prob_psenn_tf.errors import InputError
 
-REASONS = ("unlike the training images", "between two classes", "too doubtful")
+UNLIKE, IN_ONE_PLACE = "unlike the training images", "strange in one place"
+REASONS = (UNLIKE, "between two classes", IN_ONE_PLACE, "too doubtful")
 """One for each term of the novelty score, and one for a probability that is too low."""
 
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
-from prob_psenn_tf.explain import explaining
+from prob_psenn_tf.explain import explaining, part_matches
 from prob_psenn_tf.explain.explainer import Explainer
-from prob_psenn_tf.explain.part_explanation import Part, PartExplanation
-from prob_psenn_tf.explain.part_matches import crop, found_parts, in_file, likest, match, weights
-from prob_psenn_tf.extensions.patches import NearestPatches
+from prob_psenn_tf.explain.part_explanation import Match, Part, PartExplanation
+from prob_psenn_tf.explain.part_matches import crop, in_file
+from prob_psenn_tf.extensions import patches
+from prob_psenn_tf.extensions.patches import Found, NearestPatches
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas
@@ -21,52 +22,74 @@ def explain(
     image: np.ndarray,
     size: np.ndarray,
     assessment: Assessment,
-    z: np.ndarray,
+    seen: tuple[np.ndarray, Found],
 ) -> PartExplanation:
-    """From one image's assessment, and its [P, l + 2] codes."""
-    part_statistics, sets, boxes = (
-        explainer.fitted.part_statistics,
-        explainer.sets,
-        phi.boxes(image.shape),
+    """From the assessment of a batch of one image, with its codes and what the parts found."""
+    fitted, shape, answers = explainer.fitted, image.shape, assessment.answers
+    statistics, matches = fitted.part_statistics, answers.matches
+    assert statistics
+    assert matches
+    z, found = seen
+    terms, places, gaps, strengths = (
+        x[0] for x in (matches.terms, matches.places, matches.gaps, matches.strengths)
     )
-    assert part_statistics
-    assert assessment.answers.matches
-    (terms,), (places,), (gaps,), (strengths,) = assessment.answers.matches
-    every = phi.gaps(z[None], sets).numpy()[0]  # [P, N, c, K]
-    unit = float(phi.scale.numpy()) / phi.parts
-    whole = explaining.explain(explainer, image, assessment, unit * every.min(axis=0).sum(axis=-1))
-    spots = np.stack(np.unravel_index(np.arange(len(z)), phi.grid), axis=1)
-
-    def part(label: int, k: int, other: int) -> Part:
-        place, is_found = places[label, k], found_parts(explainer.fitted, gaps)[label, k]
-        drawn = spots[every[:, :, label, k].argmin(axis=0)]
-        return Part(
-            label,
-            k,
-            in_file(boxes[place], image.shape, size) if is_found else None,
-            crop(image, boxes[place], image.shape) if is_found else None,
-            weight=float(weights(terms, strengths, label, other)[k]),
-            agreement=float(np.mean(np.abs(drawn - spots[place]).max(axis=1) <= 1)),
-            typicality=part_statistics.nearer_than(label, k, gaps[label, k]),
-            matches=tuple(
-                match(explainer.fitted, index, k, image.shape)
-                for index in likest(explainer.fitted, label, k, z[place, :-1] if is_found else None)
-            ),
-        )
+    codes, is_found = found.codes[0][..., :-1], part_matches.found_parts(fitted, gaps)
+    boxes, spots, draws = (
+        patches.boxes(phi.grid, shape),
+        patches.spots(phi.grid),
+        phi.split(explainer.sets).numpy(),
+    )
+    whole = explaining.explain(explainer, image, assessment, found.terms[0].sum(axis=-1))
 
     def of_class(label: int, other: int) -> tuple[Part, ...]:
-        parts = (part(label, k, other) for k in range(phi.parts))
-        return tuple(sorted(parts, key=lambda part: (part.missing, -part.weight)))
+        itself = part_matches.itself(fitted, label, codes[label].ravel(), boxes[places[label]])
+        weights = part_matches.weights(terms, strengths, label, other)
+        searches = phi.gaps(z, draws[:, label, : phi.parts]).numpy()[0]  # [N, K, P]
 
-    to_means = phi.gaps(z[None], sets.mean(axis=0, keepdims=True)).numpy()[0, :, 0]
-    nearness = unit * np.maximum(part_statistics.limits - to_means, 0).sum(axis=-1)  # [P, c]
+        def like(k: int, code: np.ndarray | None) -> tuple[Match, ...]:
+            indices = part_matches.likest(fitted, label, k, code, left_out=itself)
+            return tuple(part_matches.match(fitted, index, k, shape) for index in indices)
+
+        def part(k: int) -> Part:
+            box, is_there = boxes[places[label, k]], is_found[label, k]
+            nearest = spots[np.argsort(searches[:, k], axis=-1)[:, : phi.pooled]]
+            agrees = (np.abs(nearest - spots[places[label, k]]).max(axis=-1) <= 1).any(axis=1)
+            closest = Match(None, in_file(box, shape, size), crop(image, box, shape))
+            return Part(
+                label,
+                k,
+                closest.box if is_there else None,
+                closest.image if is_there else None,
+                weight=float(weights[k]),
+                agreement=float(agrees.mean()),
+                typicality=statistics.nearer_than(label, k, gaps[label, k]),
+                matches=like(k, codes[label, k] if is_there else None),
+                closest=closest,
+            )
+
+        rows = sorted(map(part, range(phi.parts)), key=lambda part: (part.missing, -part.weight))
+        if matches.whole is not None:
+            weight = part_matches.whole_weight(matches.whole[0], label, other)
+            all_of_it = Match(None, in_file(part_matches.whole_box(shape), shape, size), image)
+            alike = like(phi.parts, codes[label, -1])
+            rows.append(
+                Part(label, phi.parts, all_of_it.box, image, weight, 1, 1, alike, all_of_it, True)
+            )
+        return tuple(rows)
+
+    to_means = phi.gaps(z, draws.mean(axis=0)[:, : phi.parts]).numpy()[0]  # [c, K, P]
+    nearness = phi.unit.numpy() * np.maximum(statistics.limits[..., None] - to_means, 0).sum(axis=1)
+    strangest = None
+    if answers.strange_patches is not None:
+        strangest = in_file(boxes[answers.strange_patches[0].argmax()], shape, size)
     return PartExplanation(
         **{**vars(whole), "layout": _draw},
         parts=of_class(whole.label, whole.rivals[0]),
         parts_against=of_class(whole.rivals[0], whole.label),
         size=tuple(size.tolist()),
-        codes=z[places][..., :-1].reshape(len(places), -1),
-        nearness=nearness.T.reshape(-1, *phi.grid),
+        codes=codes.reshape(len(codes), -1),
+        nearness=nearness.reshape(-1, *phi.grid),
+        strangest=strangest,
     )
 
 

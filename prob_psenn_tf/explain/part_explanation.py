@@ -6,6 +6,7 @@ import functools
 import numpy as np
 from PIL import Image
 
+from prob_psenn_tf.decisions.abstention import IN_ONE_PLACE
 from prob_psenn_tf.explain.answer import Answer
 from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.text import percent
@@ -16,16 +17,19 @@ Box = tuple[int, ...]
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Match:
-    """A part in a training photograph. `image` is its crop, if the model keeps pictures."""
+    """A place in a training photograph, or in the input if it has no `source`.
 
-    source: str | int
+    `image` is its crop, if the model keeps pictures.
+    """
+
+    source: str | int | None
     box: Box
     image: np.ndarray | None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Part:
-    """One of a class's parts, as it was found in the input.
+    """One of a class's parts, as it was found in the input; or else the photo as a whole.
 
     Attributes:
         label: Its class.
@@ -37,6 +41,8 @@ class Part:
         agreement: The share of the sampled prototypes that put it within a patch of that place.
         typicality: The share of its class's training photographs in which it is farther.
         matches: The training crops that are most like it, or the clearest if it is missing.
+        closest: The place in the input that is most like it, even if it is missing.
+        is_whole: Whether this is the term for the whole photo, and no part.
     """
 
     label: int
@@ -47,6 +53,8 @@ class Part:
     agreement: float
     typicality: float
     matches: tuple[Match, ...]
+    closest: Match
+    is_whole: bool = False
 
     @property
     def missing(self) -> bool:
@@ -55,6 +63,8 @@ class Part:
     @property
     def verdict(self) -> str:
         """How sure the match is, in a few words."""
+        if self.is_whole:
+            return "the whole photo"
         if self.missing:
             return "not found"
         return closeness(self.typicality) + (", unsure where" if self.agreement < 0.8 else "")
@@ -65,11 +75,13 @@ class PartExplanation(Explanation):
     """An `Explanation` that says where.
 
     Attributes:
-        parts: The answer's, strongest first, and any that are missing last.
+        parts: The answer's, strongest first, then any that are missing, and last the whole photo
+            if the model counts that.
         parts_against: The runner-up's.
         size: The input's own height and width.
-        codes: What each class's parts found, [c, K (l + 1)].
+        codes: What each class's parts found, [c, T (l + 1)].
         nearness: [c, rows, columns], how far within their limits a class's parts are at each patch.
+        strangest: Around the patch that is least like any of the training photos'.
     """
 
     parts: tuple[Part, ...]
@@ -77,6 +89,7 @@ class PartExplanation(Explanation):
     size: tuple[int, ...]
     codes: np.ndarray
     nearness: np.ndarray
+    strangest: Box | None
 
     @property
     def margin(self) -> float:
@@ -96,35 +109,60 @@ class PartExplanation(Explanation):
         return np.array(heat.resize(self.image.shape[1::-1], Image.Resampling.BILINEAR))
 
     def how_sure(self) -> str:
-        p, found = self.probability, sum(not part.missing for part in self.parts)
+        parts = [part for part in self.parts if not part.is_whole]
+        p, found = self.probability, sum(not part.missing for part in parts)
         rival = self.class_names[self.rivals[0]]
         sure = "is sure" if p >= 0.95 else "is fairly sure" if p >= 0.75 else "is unsure"
         if self.decision and self.decision.abstain:
             sure = "sets this photo aside"
-        parts = (
-            f"it found {found or 'none'} of the {len(self.parts)} parts that it knows this class by"
-        )
-        joint = ", but" if 2 * found < len(self.parts) and sure.endswith(" sure") else ":"
-        text = f'The model {sure}{joint} {parts}, and it gives "{rival}" '
+        count = f"it found {found or 'none'} of the {len(parts)} parts that it knows this class by"
+        joint = ", but" if 2 * found < len(parts) and sure.endswith(" sure") else ":"
+        text = f'The model {sure}{joint} {count}, and it gives "{rival}" '
         text += percent(self.probabilities[self.rivals[0]])
         is_odd = self.uncertainty.explanation_epistemic > 0.95
         return text + (", though the photo is unusual for any class." if is_odd else ".")
 
+    def without_parts(self) -> str | None:
+        """Why this is the answer, if none of its parts was found."""
+        if any(not (part.missing or part.is_whole) for part in self.parts):
+            return None
+        rival, last = self.class_names[self.rivals[0]], self.parts[-1]
+        whole = last.weight if last.is_whole else 0.0
+        reasons = {
+            f'the photo as a whole is more like those of "{self.class_name}"': whole,
+            f'the parts of "{rival}" are even less to be seen': self.margin - whole,
+            f'"{self.class_name}" is the commoner class': self.class_term,
+        }
+        helping = [x for x in sorted(reasons, key=lambda x: -reasons[x]) if reasons[x] > 0]
+        return f'It leads "{rival}" because {", and ".join(helping)}.' if helping else None
+
+    @property
+    def is_strange(self) -> bool:
+        """Whether it is set aside for its strangest place."""
+        return bool(self.decision and self.decision.reason == IN_ONE_PLACE)
+
     def sentences(self) -> list[str]:
         def line(number: int, part: Part) -> str:
-            place = f" at {' '.join(map(str, part.box))}" if part.box else ""
             like = ", ".join(str(match.source) for match in part.matches)
-            return f"Part {number}: {part.verdict}{place}, weight {part.weight:+z.1f}." + (
+            start = f"Part {number}: {part.verdict}{_at(part.box)}"
+            start = "The whole photo:" if part.is_whole else f"{start},"
+            return f"{start} weight {part.weight:+z.1f}." + (
                 f" {'It should look' if part.missing else 'It looks'} like {like}." if like else ""
             )
 
         return [
             *Answer.sentences(self),
             self.how_sure(),
+            *filter(None, [self.without_parts()]),
             *(line(number, part) for number, part in enumerate(self.parts, 1)),
             *self.decided(),
+            *[f"Its strangest place is{_at(self.strangest)}."] * self.is_strange,
             *filter(None, [self.missing_examples]),
         ]
+
+
+def _at(box: Box | None) -> str:
+    return f" at {' '.join(map(str, box))}" if box else ""
 
 
 def closeness(typicality: float) -> str:

@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from prob_psenn_tf.answers import Answers, Comparison
 from prob_psenn_tf.decisions.scaling import Scaling
+from prob_psenn_tf.extensions import patch_mixture
 from prob_psenn_tf.fitted.state import Fitted
 from prob_psenn_tf.method import head, uncertainty
 
@@ -12,6 +13,13 @@ def calibrated(d: tf.Tensor, scaling: Scaling) -> tf.Tensor:
     """[B, N, c] distances, changed so that the paper's head gives the calibrated probabilities."""
     d = scaling.shifted(d)
     return -tf.math.log(scaling.spread(head.predictions(d))) if scaling.misleading else d
+
+
+def strangest(comparison: Comparison) -> tf.Tensor:
+    """As a `Summary` holds it."""
+    if comparison.strange_patches is None:
+        return tf.cast(comparison.features[:, :0], tf.float32)
+    return patch_mixture.strangeness(comparison.strange_patches)[:, None]
 
 
 def answers(comparison: Comparison, fitted: Fitted, scaling: Scaling) -> Answers:
@@ -30,7 +38,7 @@ def answers(comparison: Comparison, fitted: Fitted, scaling: Scaling) -> Answers
             ),
         }
     if fitted.novelty:
-        terms = fitted.novelty.terms(comparison.features, mean_distances)
+        terms = fitted.novelty.terms(comparison.features, mean_distances, strangest(comparison))
         scores["novelty"], larger_term = tf.reduce_sum(terms, axis=1), tf.argmax(terms, axis=1)
     return Answers(
         probabilities=head.prediction(scaled),
@@ -40,4 +48,5 @@ def answers(comparison: Comparison, fitted: Fitted, scaling: Scaling) -> Answers
         nearest_distance=tf.reduce_min(mean_distances, axis=1),
         larger_novelty_term=larger_term,
         matches=comparison.matches,
+        strange_patches=comparison.strange_patches,
     )

@@ -7,7 +7,8 @@ It is the sum of two terms, each standardised over the training images:
   indecision   how little nearer the nearest class's prototypes are than the next class's.
 
 The first finds inputs of another texture, which an encoder may still map onto a class. The second
-finds unknown shapes in a known texture.
+finds unknown shapes in a known texture. A model with parts has a third term, the strangeness of its
+strangest patches, which finds a small defect that moves no mean.
 """
 
 import dataclasses
@@ -46,9 +47,9 @@ class Novelty:
         class_means: [c, F], whitened.
         narrowing: [c], n / (n + 1) for a class of n, as its mean is itself a little off. It may be
             empty.
-        centre: [2], the mean of each term.
-        spread: [2], its standard deviation.
-        least: [2], below which neither term goes, or a far-off input that points at one class
+        centre: [2] or [3], the mean of each term.
+        spread: Its standard deviation.
+        least: Below this no term goes, or a far-off input that points at one class
             would pass for the most familiar of all.
     """
 
@@ -68,13 +69,14 @@ class Novelty:
         features: np.ndarray,
         mean_distances: np.ndarray,
         of_inputs: bool = False,
+        strangest: np.ndarray | None = None,
     ) -> "Novelty":
         """Fits the score to training images' [n, F] features and [n, c] distances.
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
         score = cls.unscaled(labels, features, 0 if of_inputs else 1e-3)
-        return score.scaled_to(score.terms(features, mean_distances).numpy().astype(np.float64))
+        return score.scaled_to(np.float64(score.raw(features, mean_distances, strangest)))
 
     @classmethod
     def unscaled(cls, labels: np.ndarray, features: np.ndarray, negligible: float = 0) -> "Novelty":
@@ -84,13 +86,22 @@ class Novelty:
         )
 
     def scaled_to(self, raw: np.ndarray) -> "Novelty":
-        """Standardises each term over its [n, 2] unscaled values."""
+        """Standardises each term over the values that `raw` gives."""
         centre, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-6
         least = (raw.min(axis=0) - centre) / spread
         return dataclasses.replace(self, centre=centre, spread=spread, least=least)
 
-    def terms(self, features: tf.Tensor, mean_distances: tf.Tensor) -> tf.Tensor:
-        """Strangeness and indecision, from [B, F] features and [B, c] distances: [B, 2]."""
+    def terms(
+        self, features: tf.Tensor, mean_distances: tf.Tensor, strangest: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """As `raw`, standardised."""
+        raw = self.raw(features, mean_distances, strangest)
+        return tf.maximum((raw - self.centre) / self.spread, self.least)
+
+    def raw(
+        self, features: tf.Tensor, mean_distances: tf.Tensor, strangest: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """Each term, from [B, F] features, [B, c] distances and a `Summary`'s `strangest`."""
         origin = self.class_means.mean(axis=0)  # Subtracted first, so that float32 is enough.
         means = np.float32(self.class_means - origin)
         x = product(features, tf.identity(self.whitening))
@@ -104,4 +115,4 @@ class Novelty:
         mahalanobis = tf.nn.relu(tf.reduce_min(to_each, axis=1))
         first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
         raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
-        return tf.maximum((raw - self.centre) / self.spread, self.least)
+        return raw if strangest is None else tf.concat([raw, strangest], axis=1)

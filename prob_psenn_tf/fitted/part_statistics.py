@@ -1,6 +1,6 @@
 """Where parts lie in the training images, and how near they come there.
 
-A part's gap in an image is the squared distance from its mean to its nearest patch.
+A part's gap in an image is the mean squared distance from its mean to its nearest patches.
 """
 
 import dataclasses
@@ -31,6 +31,11 @@ class PartStatistics:
             np.asarray(own, np.float32),
             np.asarray(np.median(own, axis=-1) + others, np.float32) / 2,
         )
+
+    def strongest(self, labels: np.ndarray, places: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """From [n, c, K] places and gaps, the patch of each labelled class's clearest part: [n]."""
+        rows = np.arange(len(labels))
+        return places[rows, labels, (self.limits[labels] - gaps[rows, labels]).argmax(axis=1)]
 
     def nearer_than(self, label: int, part: int, gap: float) -> float:
         """The share of its class's training images in which a part has a larger gap."""

@@ -15,7 +15,9 @@ from prob_psenn_tf.fitted.examples import Examples, Grounding
 from prob_psenn_tf.fitted.fidelity import Fidelity
 from prob_psenn_tf.fitted.novelty import Novelty
 from prob_psenn_tf.fitted.part_statistics import PartLocations, PartStatistics
+from prob_psenn_tf.fitted.region_hits import RegionHits
 from prob_psenn_tf.fitted.seen import Seen
+from prob_psenn_tf.fitted.shortcuts import Shortcuts
 
 T = TypeVar("T")
 
@@ -47,6 +49,8 @@ class Fitted:
     calibration: CalibrationSet | None = None
     part_statistics: PartStatistics | None = None
     part_locations: PartLocations | None = None
+    region_hits: RegionHits | None = None
+    shortcuts: Shortcuts | None = None
     fidelity: Fidelity | None = None
     examples: Examples | None = None
     grounding: Grounding | None = None

@@ -26,10 +26,11 @@ class Survey(NamedTuple):
     mean_distances: np.ndarray
     is_sampled: np.ndarray
     features: np.ndarray
+    strangest: np.ndarray
 
     def novelty(self, of_inputs: bool) -> Novelty:
         labels, mean_distances = (x[self.is_sampled] for x in (self.labels, self.mean_distances))
-        return Novelty.fit(labels, self.features, mean_distances, of_inputs)
+        return Novelty.fit(labels, self.features, mean_distances, of_inputs, self.strangest)
 
 
 def survey(
@@ -42,9 +43,8 @@ def survey(
         indices, summary = class_indices(labels_from(class_names, y)).numpy(), summarise(x)
         is_sampled = counts[indices] * len(counts) * summary.features.shape[1] < _FEATURE_VALUES
         counts += np.bincount(indices, minlength=len(counts))
-        results += [
-            Survey(indices, summary.mean_distances, is_sampled, summary.features[is_sampled])
-        ]
+        sampled = summary.features[is_sampled], summary.strangest[is_sampled]
+        results.append(Survey(indices, summary.mean_distances, is_sampled, *sampled))
     if not counts.all():
         missing = class_names[int(counts.argmin())]
         raise InputError(f"A reference needs images of every class; {missing!r} has none.")

@@ -26,7 +26,7 @@ _SAVED_EVERY = 32
 
 
 class _Record(NamedTuple):
-    """[B, F] features, [B, rows, D] bytes, and a tensor whose shape is that of the patches' grid."""
+    """[B, F] features, [B, rows, D] bytes, and a tensor in the shape of the patches' grid."""
 
     features: tf.Tensor
     patches: tf.Tensor

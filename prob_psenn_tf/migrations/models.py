@@ -40,7 +40,15 @@ def config(arguments: Mapping[str, Any], version: int) -> dict[str, Any]:
     if "decoder" in result and result["decoder"] is None:  # Parts had the paper's arguments too.
         for name in ("decoder", "rec_weight", "rec_reduction", "novelty_from_inputs"):
             del result[name]
+        result["distance"] = _with(result["distance"], pooled=1, each_draw_searches=True)
+        result["whole_row"] = False
+    if (backbone := result.get("backbone")) and backbone["class_name"] == "DinoV2":
+        result["backbone"] = _with(backbone, patch_blocks=[backbone["config"]["depth"]])
     return result
+
+
+def _with(layer: Mapping[str, Any], **arguments: Any) -> dict[str, Any]:
+    return {**layer, "config": {**layer["config"], **arguments}}
 
 
 def fitted(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

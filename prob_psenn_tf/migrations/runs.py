@@ -25,9 +25,11 @@ _FIRST_RECOMMENDED = {
     **dict.fromkeys(("fit_mixtures", "calibrate", "redraw"), False),
 }
 
+_FIRST_PARTS = {"latent_dim": 128, "learning_rate": 0.002}
+
 _FIRST_CONVENTIONS = {"finds_tables": False, "natural_order": False, "decoding": FIRST_DECODING}
 _CONVENTIONS: dict[str, Settings] = {
-    "stable": {"joins_copies": False},
+    "stable": {"joins_copies": False, "uses_masks": False},
     "usual": {"split_by": "pixels", **_FIRST_CONVENTIONS},
     "by_size": {"split_by": "resized_pixels", **_FIRST_CONVENTIONS},
 }
@@ -76,6 +78,8 @@ def meanings(stored: Settings, settings: Settings, defaults: Settings) -> Iterat
     yield settings
     added = {"degraded": 0.0, "class_shares": None}
     yield (settings := {name: added[name] for name in added if name in defaults} | settings)
+    if "parts" in defaults and settings.get("parts") != 0:
+        yield _FIRST_PARTS | settings
     yield _changed(defaults) | settings
     if "parts" in defaults:  # Frozen features had a trained head.
         yield {**settings, "parts": None}

@@ -13,14 +13,11 @@ from prob_psenn_tf import checks, notices
 from prob_psenn_tf.answers import Answers, Comparison, Summary
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits.grouping import are_equal_by_chance
-from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.decisions.scaling import Scaling
-from prob_psenn_tf.decisions.shares import ByClass
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.explain.explainer import Explainer
-from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.extensions import own_layers
 from prob_psenn_tf.fitted import answering, fresh
 from prob_psenn_tf.fitted.answering import calibrated
@@ -35,12 +32,12 @@ from prob_psenn_tf.inputs.kind import Inputs
 from prob_psenn_tf.method import head, uncertainty
 from prob_psenn_tf.method.distances import Distance
 from prob_psenn_tf.method.uncertainty import Uncertainty
-from prob_psenn_tf.models.autoencoding import EncodingClassifier
+from prob_psenn_tf.models.deciding import DecidingClassifier
 from prob_psenn_tf.models.terms import Terms
 from prob_psenn_tf.serving.exporting import Served
 
 
-class PrototypeClassifier(EncodingClassifier):
+class PrototypeClassifier(DecidingClassifier):
     """Predicts by Eq. 2, from the distances to N sets of prototypes.
 
     Training samples new sets in each step. Everything else uses N sets whose noise is saved with
@@ -80,9 +77,6 @@ class PrototypeClassifier(EncodingClassifier):
 
     def compare(self, x: tf.Tensor) -> Comparison:
         """Encodes inputs in the network's range once, and compares them with the prototypes."""
-        raise NotImplementedError
-
-    def explanation(self, image: Inputs, promise: Promise) -> Explanation:
         raise NotImplementedError
 
     def explainer(self) -> Explainer:
@@ -154,9 +148,12 @@ class PrototypeClassifier(EncodingClassifier):
         return self.compare(self.to_network(images)).distances
 
     def _summary(self, images: tf.Tensor) -> Summary:
-        codes, features, d, _ = self.compare(self.to_network(images))
+        comparison = self.compare(self.to_network(images))
+        codes, features, d = comparison[:3]
         p = head.prediction(calibrated(d, self.scaling))
-        return Summary(codes, features, p, uncertainty.mean_distances(d))
+        return Summary(
+            codes, features, p, uncertainty.mean_distances(d), answering.strangest(comparison)
+        )
 
     def _slopes(self, images: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
@@ -179,43 +176,6 @@ class PrototypeClassifier(EncodingClassifier):
     def uncertainty(self, images: Inputs) -> Uncertainty:
         """Returns the five uncertainties of each image. Needs `fit_reference`."""
         return cast(Uncertainty, self.assess(images).uncertainty)
-
-    def novelty(self, images: Inputs) -> np.ndarray:
-        """Returns how new each image is to the model: [B]. Needs `fit_novelty`."""
-        self.reference.current(Novelty)
-        return self.assessment(images, Promise()).scores["novelty"]
-
-    def decide(
-        self,
-        images: Inputs,
-        abstain_rate: float | None = None,
-        *,
-        error_rate: float | None = None,
-        coverage: float | None = None,
-        per_class: bool = False,
-        sensitivity: ByClass | None = None,
-    ) -> Decision:
-        """Says which images to set aside, for an abstention rate or an `error_rate`."""
-        self.reference.current(Novelty)
-        promise = Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
-        if not (decision := self.assessment(images, promise).decision):
-            raise InputError("A decision needs `abstain_rate` or `error_rate`. Give one of them.")
-        return decision
-
-    def explain(
-        self,
-        image: Inputs,
-        abstain_rate: float | None = None,
-        *,
-        error_rate: float | None = None,
-        coverage: float | None = None,
-        per_class: bool = False,
-        sensitivity: ByClass | None = None,
-    ) -> Explanation:
-        """Explains one array, PIL image or path, with what `assess` decides for it."""
-        return self.explanation(
-            image, Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
-        )
 
     def explainer_with(self, phi: Distance, decode: Callable[..., np.ndarray] | None) -> Explainer:
         def slopes(*arguments: np.ndarray) -> np.ndarray:
@@ -291,29 +251,14 @@ class PrototypeClassifier(EncodingClassifier):
         self._check_held_out(held_out, images)
         self.reference.add(*self._novelty_entries(self.survey(images, labels), held_out))
 
-    def calibrate(
-        self, data: Any, *, groups: ArrayLike | None = None, unseen: bool = False
-    ) -> None:
-        """Renews every threshold from labelled examples that the model has never seen.
+    def check_novelty(self) -> None:
+        self.reference.current(Novelty)
 
-        With independent examples from the source of the inputs to come, the promises are then
-        guarantees. No weight and no probability changes.
-
-        Args:
-            data: A `Split` whose labels are this model's, or anything that `fit` takes, which is
-                used whole. A class that the model does not have counts as an error.
-            groups: For data given in Python, one for each example.
-            unseen: Vouches that the examples are new, for a model's file that cannot tell.
-        """
-        novelty, fitted = self.reference.current(Novelty), self.reference.fitted
-        if Seen in fitted.left_out and not unseen:
-            raise InputError(fresh.CANNOT_TELL)
-        split = fresh.labelled(data, groups, self.kind, self.class_names)
-        fresh.check(split, self.kind, fitted.seen)
-        if fitted.examples and not (self.kind.has_pictures or are_equal_by_chance(split.images)):
-            fresh.check_not_rounded(self.encode(split.images), fitted.examples.codes)
-        self.reference.add(self._calibration(novelty, split))
-        self.reference.remember(Seen(np.empty(0, np.uint64), Seen.of(split).digests))
+    def calibration_of(self, split: Split) -> CalibrationSet:
+        examples = self.reference.fitted.examples
+        if examples and not (self.kind.has_pictures or are_equal_by_chance(split.images)):
+            fresh.check_not_rounded(self.encode(split.images), examples.codes)
+        return self._calibration(self.reference.current(Novelty), split)
 
     def set_scaling(self, scaling: Scaling) -> None:
         self.scaling = scaling
@@ -365,7 +310,7 @@ class PrototypeClassifier(EncodingClassifier):
     def scored(self, novelty: Novelty, images: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Their probabilities, and their scores by a `novelty` that need not be the model's yet."""
         summary = self.summarise(images)
-        terms = novelty.terms(summary.features, summary.mean_distances)
+        terms = novelty.terms(summary.features, summary.mean_distances, summary.strangest)
         return summary.probabilities, terms.numpy().sum(axis=1)
 
     def _examples(

@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 import numpy as np
 
 from prob_psenn_tf import checks
-from prob_psenn_tf.data import Dataset, corrections, loading
+from prob_psenn_tf.data import Dataset, corrections, loading, regions
 from prob_psenn_tf.data.dataset import SPLITS
 from prob_psenn_tf.data.images import scale
-from prob_psenn_tf.data.request import Columns, Conventions, Request
+from prob_psenn_tf.data.request import NONE, Columns, Conventions, Request
 from prob_psenn_tf.data.storage import cache
 from prob_psenn_tf.decisions import shares
 from prob_psenn_tf.errors import InputError
@@ -83,6 +83,9 @@ class Config:
     split_names: str | None = setting(
         None, "What your splits are called: TRAIN,TEST or TRAIN,VALIDATION,TEST. Default: found."
     )
+    normal: str | None = setting(
+        None, "Learn what is normal from this class alone. For a folder without labels, its name."
+    )
     image_size: str | None = setting(None, "Working size of your own images: 64, or 48x64 (HxW).")
     channels: int | None = setting(None, "Channels of your own images.", choices=(1, 3))
     pixel_range: str | None = setting(None, "LOW,HIGH: the stored values of black and white.")
@@ -109,11 +112,16 @@ class Config:
     )
     precision: str = setting(
         "float32",
-        "The numbers that it computes in. bfloat16 is for networks that are trained, and int8 for a "
-        "frozen DINOv2 backbone.",
+        "The numbers that it computes in. bfloat16 is for networks that are trained, and int8 for "
+        "a frozen DINOv2 backbone.",
         choices=("float32", "bfloat16", "int8"),
     )
     corrections: str | None = setting(None, "A CSV of marks, as the review page downloads it.")
+    regions: str | None = setting(
+        None,
+        "Where in the photos to look: a folder of masks, a table of boxes, or none. Default: any "
+        "masks that lie beside the images.",
+    )
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -122,7 +130,9 @@ class Config:
                 continue
             if isinstance(value, np.generic):
                 object.__setattr__(self, field.name, value := value.item())
-            if field.name == "corrections":
+            if field.name in ("corrections", "regions"):
+                if not isinstance(value, str | os.PathLike):
+                    raise InputError(f"`{field.name}` must be a path. Save it, and give that.")
                 object.__setattr__(self, field.name, os.fspath(value))
             if rules.get("choices") and value not in rules["choices"]:
                 options = ", ".join(map(str, rules["choices"]))
@@ -137,12 +147,21 @@ class Config:
         data_dir: str | os.PathLike[str] | None = None,
         conventions: Conventions = Conventions(),
     ) -> Dataset:
-        return self.corrected(loading.load(self.dataset, data_dir, self.request(conventions)))
+        data = loading.load(self.dataset, data_dir, self.request(conventions))
+        return self.with_regions(self.corrected(data), conventions)
 
     def corrected(self, data: Dataset) -> Dataset:
         if self.corrections is None or data.corrections:
             return data
         return corrections.corrected(data, self.corrections)
+
+    def with_regions(self, data: Dataset, conventions: Conventions = Conventions()) -> Dataset:
+        is_marked = any(mark.is_region for mark in data.corrections)
+        if not self.has_parts and (is_marked or self.regions not in (None, NONE)):
+            raise InputError('Regions guide a model with parts. Train it with `preset="photos"`.')
+        if not self.has_parts or data.train.regions is not None:
+            return data
+        return regions.attached(data, self.regions or (None if conventions.uses_masks else NONE))
 
     def request(self, conventions: Conventions = Conventions()) -> Request:
         values = None if self.pixel_range is None else scale.parse(self.pixel_range)
@@ -192,6 +211,11 @@ class Config:
         """Whether it is tried out of fold, and then trained on all but the test split."""
         return False
 
+    @property
+    def has_parts(self) -> bool:
+        """Whether it compares places in a photograph, given a backbone that tells them apart."""
+        return False
+
     def steps(self, examples: int) -> int:
         """Of the whole run."""
         return self.taken_by(Schedule).steps(examples)
@@ -227,7 +251,8 @@ class Config:
 
 
 COLUMNS = tuple(Columns.__dataclass_fields__)
-DATA_FIELDS = ("dataset", *COLUMNS, "image_size", "channels", "pixel_range", "ink", "corrections")
+_OF_PIXELS = ("image_size", "channels", "pixel_range", "ink")
+DATA_FIELDS = ("dataset", *COLUMNS, *_OF_PIXELS, "corrections", "regions")
 
 _OFF = (
     ("parts", None),
@@ -332,7 +357,7 @@ class ProbPSENNConfig(EncoderConfig):
     thumbnails: bool = setting(True, "Keep those examples' pictures in the run folder.")
     parts: int | None = setting(
         None,
-        "How many regions each class is recognised by; -1 chooses from the classes' sizes. Pass 0 "
+        "How many parts each class is recognised by; -1 means the usual three. Pass 0 "
         "to compare whole images instead, or none to train an autoencoder with the paper's loss.",
         minimum=-1,
     )
@@ -348,6 +373,10 @@ class ProbPSENNConfig(EncoderConfig):
     @property
     def is_cross_validated(self) -> bool:
         return self.parts is not None
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.parts and self.backbone)
 
     def build(self, data: Dataset) -> "Classifier":
         from prob_psenn_tf.extensions.mixture import MixturePrototypes

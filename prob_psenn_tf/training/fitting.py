@@ -170,7 +170,8 @@ def _dataset(data: Any, config: Config, data_dir: Any) -> Dataset:
     if isinstance(data, str | os.PathLike):
         return config.load(data_dir)
     if not isinstance(data, Dataset):
-        return config.corrected(building.build(data, dataclasses.replace(request, splits=NO_TEST)))
+        data = building.build(data, dataclasses.replace(request, splits=NO_TEST))
+        return config.with_regions(config.corrected(data))
     if request.columns != Columns():
         raise InputError("This dataset is split already. Give its columns to `load_dataset`.")
     if request.crop:
@@ -179,4 +180,4 @@ def _dataset(data: Any, config: Config, data_dir: Any) -> Dataset:
         raise InputError(
             "This dataset is loaded at another size. Give `image_size` to `load_dataset`."
         )
-    return config.corrected(data)
+    return config.with_regions(config.corrected(data))

@@ -59,7 +59,7 @@ def listed(
     for name, roles in uses.items():
         by_use[" and ".join(roles)].append(name)
     unused = [table.name for table in every if table.name not in uses]
-    every_mask = {*twins, *(mask for own_masks in masks.values() for mask in own_masks)}
+    own_masks = sorted({*twins, *(mask for some in masks.values() for mask in some)} - set(ids))
     return Listed(
         [embedded[name] if name in embedded else root / name for name in ids],
         indices,
@@ -71,7 +71,7 @@ def listed(
         masks=masks,
         account=(
             account.Entry(f"image(s), labelled by {chosen.source}", len(ids)),
-            *account.used("mask(s), kept beside their images", sorted(every_mask - set(ids)), True),
+            *account.used("mask(s), kept beside their images as regions", own_masks, True),
             *(
                 e
                 for use, names in by_use.items()

@@ -70,6 +70,17 @@ def find(root: Path, images: Sequence[str], pattern: str | None) -> Masks:
     )
 
 
+def images_of(masks: Sequence[str], images: Sequence[str]) -> dict[str, str | None]:
+    """For masks that lie in a folder of their own, the image that each is named after."""
+    names = _Names(images)
+    by_path = {posixpath.splitext(image)[0]: image for image in images}
+    paths = {mask: posixpath.splitext(mask)[0] for mask in masks}
+    return {
+        mask: by_path.get(path) or by_path.get(_MASK_OF.sub(r"\1", path)) or names.twin(mask)
+        for mask, path in paths.items()
+    }
+
+
 def are_flat(root: Path, names: Sequence[str]) -> bool:
     """Whether these images have the pixels of masks."""
     return _mostly(lambda name: _look(root / name).is_flat, names)

@@ -7,7 +7,7 @@ import keras
 
 from prob_psenn_tf import machine, notices, placement
 from prob_psenn_tf.data import Dataset
-from prob_psenn_tf.data.images.overlays import pasted
+from prob_psenn_tf.data.images.overlays import Pasted
 from prob_psenn_tf.inputs.checking import checked
 from prob_psenn_tf.models.classifier import Classifier
 from prob_psenn_tf.models.protocols import HasReference
@@ -32,7 +32,7 @@ class ByEpochs:
 
     def fit(self, job: Job) -> Classifier:
         data, held_out = hold_out(job.data, self.held_out)
-        shown = pasted(data.train.images, data.train.labels, data.overlays)
+        shown = Pasted.of(data.train.images, data.train.labels, data.overlays).images
         inputs = dataclasses.replace(data, train=dataclasses.replace(data.train, images=shown))
         if job.embed:
             inputs = embedded(inputs, job.embed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from prob_psenn_tf.data import Dataset
 from prob_psenn_tf.data.dataset import Uncorrected, joined
-from prob_psenn_tf.data.images.overlays import pasted
+from prob_psenn_tf.data.images.overlays import Pasted
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
@@ -37,7 +37,7 @@ def features_of(examples: Uncorrected, data: Dataset, embed: Embedder | None) ->
     real = embed(images) if embed else images
     if not (embed and data.overlays):
         return real, real
-    return real, embed(pasted(images, examples.split.labels, data.overlays))
+    return real, embed(Pasted.of(images, examples.split.labels, data.overlays).images)
 
 
 def set_gaussians(layer: GaussianPrototypes, means: np.ndarray, deviations: np.ndarray) -> None:
@@ -46,9 +46,12 @@ def set_gaussians(layer: GaussianPrototypes, means: np.ndarray, deviations: np.n
 
 
 def reference(
-    examples: Uncorrected, features: np.ndarray, result: OutOfFold
+    examples: Uncorrected,
+    features: np.ndarray,
+    result: OutOfFold,
+    strangest: np.ndarray | None = None,
 ) -> tuple[Distances, Novelty, CalibrationSet]:
-    """All that rests on the out-of-fold answers."""
+    """All that rests on the out-of-fold answers. `strangest` is of the tried examples: [n]."""
     folds = result.folds
 
     def unscaled(among: np.ndarray) -> Novelty:
@@ -58,9 +61,10 @@ def reference(
     def terms(trains: np.ndarray, is_held: np.ndarray) -> np.ndarray:
         score, rows = unscaled(trains), np.flatnonzero(is_held)
         blocks = np.split(rows, range(_AT_A_TIME, len(rows), _AT_A_TIME))
-        return np.concatenate([score.terms(features[x], result.mean_distances[x]) for x in blocks])
+        return np.concatenate([score.raw(features[x], result.mean_distances[x]) for x in blocks])
 
     raw = np.asarray(folds.answered(terms), np.float64)
+    raw = raw if strangest is None else np.column_stack([raw, strangest])
     novelty = unscaled(folds.is_kept).scaled_to(raw)
     scores = np.zeros(len(features))
     scores[folds.is_tried] = ((raw - novelty.centre) / novelty.spread).sum(axis=1)

@@ -14,6 +14,7 @@ class OutOfFold:
     """Each array has a row for each example, also for one that could not be held out.
 
     Attributes:
+        distances: [n, N, c].
         mean_distances: [n, c].
         scaling: For the final head.
         probabilities: [n, c]. Each fold's are scaled by what the other folds showed.
@@ -21,6 +22,7 @@ class OutOfFold:
     """
 
     folds: Folds
+    distances: np.ndarray
     mean_distances: np.ndarray
     scaling: Scaling
     probabilities: np.ndarray
@@ -56,4 +58,4 @@ class OutOfFold:
             if not (is_held := numbers == number).all():
                 own = unscaled.fitted_to(p[~is_held], folds.original[~is_held], weights[~is_held])
                 probabilities[is_held] = own.probabilities(d[is_held])
-        return cls(folds, mean_distances, scaling, probabilities, scaling.probabilities(final))
+        return cls(folds, d, mean_distances, scaling, probabilities, scaling.probabilities(final))

@@ -86,27 +86,29 @@ def fit(
     points: bool = False,
     *,
     answered: np.ndarray | None = None,
+    most_axes: int | None = None,
 ) -> Fit:
     """Chooses the shrinkage and the temperature by the likelihood of out-of-fold answers.
 
     With `points`, each class has one prototype, at its posterior's mean. `answered` are the vectors
-    to answer out of fold, if they are not those that train.
+    to answer out of fold, if they are not those that train. `most_axes` limits the codes' size.
     """
     real = x if answered is None else answered
     folds = without_outliers(x, folds)
     labels, classes = folds.labels, len(shares.counted)
-    noise = paired_noise((sets, classes, min(classes - 1 + _DESCRIPTIVE, x.shape[1]) + 1), seed)
+    size = min(classes - 1 + _DESCRIPTIVE, most_axes or x.shape[1], x.shape[1])
+    noise = paired_noise((sets, classes, size + 1), seed)
 
     def counts(among: np.ndarray) -> np.ndarray:
         return np.full(classes, np.inf) if points else folds.sizes(among)
 
-    finals = list(candidates(x, labels, folds.is_kept))
+    finals = list(candidates(x, labels, folds.is_kept, size))
     if not folds.is_tried.any():  # Each class is one group.
         return Fit(
             _with_doubt(finals[-1], 1, counts(folds.is_kept)), noise, Scaling.of(shares), None
         )
     rounds = [
-        (is_held, counts(trains), list(candidates(x, labels, trains)))
+        (is_held, counts(trains), list(candidates(x, labels, trains, size)))
         for trains, is_held in folds.pairs()
     ]
     few, truths = noise[: sets_kept(len(x), classes)], folds.original[folds.is_tried]
@@ -133,11 +135,13 @@ def fit(
     return Fit(final, noise, out_of_fold.scaling, out_of_fold)
 
 
-def candidates(x: np.ndarray, labels: np.ndarray, chosen: np.ndarray) -> Iterator[Posterior]:
-    """For each shrinkage, the encoder and the means that the `chosen` rows give."""
+def candidates(
+    x: np.ndarray, labels: np.ndarray, chosen: np.ndarray, size: int
+) -> Iterator[Posterior]:
+    """For each shrinkage, the encoder to `size` axes and the means that the `chosen` rows give."""
     rows, classes = np.flatnonzero(chosen), labels.max() + 1
     means = np.stack([x[rows[labels[rows] == i]].mean(0, np.float64) for i in range(classes)])
-    centre, size = means.mean(axis=0), min(classes - 1 + _DESCRIPTIVE, x.shape[1])
+    centre = means.mean(axis=0)
     is_wide = len(rows) + size < x.shape[1]
     values, axes = (_axes_of_rows if is_wide else _axes_of_columns)(x, labels, rows, means)
     mean_value = values.sum() / x.shape[1]

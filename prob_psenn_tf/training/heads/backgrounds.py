@@ -1,0 +1,57 @@
+"""What counts as background, and is kept away from every part.
+
+Each is a linear function of a patch alone, so an object stays foreground however much of a photo
+it fills. They differ in what they are taught by, and out-of-fold answers choose among them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prob_psenn_tf.training.heads.patch_space import PatchSpace
+
+_FREE, _FULL = 0.04, 0.35
+"""The shares of all patches that pay no penalty, and less than the whole of it."""
+
+_INSIDE, _OUTSIDE = 0.6, 0.1
+"""The same two limits for regions, as a patch's fitted chance of lying inside one."""
+
+
+class Background(NamedTuple):
+    """A patch pays the share `direction @ slope + offset` of the penalty, within 0 and 1."""
+
+    slope: np.ndarray
+    offset: float
+
+
+def nothing(size: int) -> Background:
+    return Background(np.zeros(size), 0.0)
+
+
+def without_regions(space: PatchSpace) -> list[Background]:
+    """What is usual in all photos, as around a defect; and what is usual in its own photo."""
+    result = []
+    for ranks in (space.usual, space.like_its_photo):
+        targets = np.clip((ranks - _FREE) / (_FULL - _FREE), 0, 1)
+        slope, _ = _ridge(space.directions, targets, np.ones(len(ranks)), 1e-3)
+        free, full = np.quantile(space.directions @ slope, [_FREE, _FULL])
+        result.append(Background(slope / (full - free + 1e-9), -free / (full - free + 1e-9)))
+    return result
+
+
+def outside_regions(directions: np.ndarray, is_inside: np.ndarray) -> Background:
+    """From [n, P, l] directions. In each photo, its inside counts as much as its outside."""
+    weights = sum(x / np.maximum(x.sum(axis=1, keepdims=True), 1) for x in (is_inside, ~is_inside))
+    flat = directions.reshape(-1, directions.shape[-1])
+    slope, offset = _ridge(flat, is_inside.ravel(), np.ravel(weights), 0.3)
+    return Background(slope / (_OUTSIDE - _INSIDE), (offset - _INSIDE) / (_OUTSIDE - _INSIDE))
+
+
+def _ridge(
+    x: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float
+) -> tuple[np.ndarray, float]:
+    """`penalty` is relative to a coordinate's mean square."""
+    from sklearn.linear_model import Ridge  # Slow to import.
+
+    fit = Ridge(penalty * weights.sum() / x.shape[1]).fit(x, np.float32(targets), weights)
+    return fit.coef_, float(fit.intercept_)
