@@ -106,7 +106,10 @@ class Assessment:
 
     @property
     def box(self) -> np.ndarray | None:
-        """[B, 4], around the strongest part, in each file's own pixels. NaN if none is found."""
+        """[B, 4], around the strongest part, in each file's own pixels. NaN if none is found.
+
+        With one class, it is around the strangest place.
+        """
         boxes = self.answers.boxes
         return None if boxes is None else boxes[np.arange(len(boxes)), self.labels]
 
@@ -116,6 +119,9 @@ class Assessment:
         numbers = {"probability": self.confidence, **self.scores}
         columns = {"label": list(names[self.labels])}
         columns |= {name: [f"{v:.4f}" for v in values] for name, values in numbers.items()}
+        if self.decision and len(names) == 1:  # What is flagged is not of that class.
+            columns["label"] = np.where(self.decision.abstain, "", names[0]).tolist()
+            del columns["probability"]
         if self.decision:
             columns["decision"] = np.where(self.decision.abstain, "abstain", "answer").tolist()
             columns["reason"] = self.decision.reason.tolist()

@@ -10,6 +10,7 @@ from prob_psenn_tf import notices
 from prob_psenn_tf.data import reading
 from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split
 from prob_psenn_tf.data.request import Request
+from prob_psenn_tf.data.sources import normal
 from prob_psenn_tf.data.sources.listed import Listed
 from prob_psenn_tf.data.splits import copies, grouping
 from prob_psenn_tf.data.splits.dividing import divide
@@ -18,6 +19,7 @@ from prob_psenn_tf.text import some_of
 
 
 def build(listed: Listed, request: Request) -> Dataset:
+    listed, is_one_class = normal.first(listed, request.columns.normal, "train" in request.splits)
     read = reading.read(listed, request)
     are_joined = request.conventions.joins_copies
     if read.sketches is None and are_joined:
@@ -36,9 +38,11 @@ def build(listed: Listed, request: Request) -> Dataset:
     if "train" not in request.splits:
         places = [order[:0], order[:0], order]
     elif request.conventions.split_by == "groups":
-        places = _places(
-            listed, request, Split(order, listed.labels[order], order, groups[order], order)
-        )
+        is_other = is_one_class & (listed.labels[order] > 0)  # These are only ever tested.
+        rows, names = order[~is_other], listed.class_names[: 1 if is_one_class else None]
+        examples = Split(rows, listed.labels[rows], rows, groups[rows], rows)
+        places = _places(dataclasses.replace(listed, class_names=names), request, examples)
+        places[-1] = np.append(places[-1], order[is_other])
         homes = np.repeat(SPLITS, list(map(len, places)))[np.argsort(np.concatenate(places))]
         _warn_of_leaks(listed, homes, named, originals)
     else:

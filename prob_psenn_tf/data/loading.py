@@ -188,7 +188,10 @@ def _of_path(path: Path, request: Request) -> Listed:
         raise InputError('It is a workbook. Save it as .xlsx, or as "CSV UTF-8".')
     if kind == inventory.DICOM:
         raise InputError("It is DICOM. Convert such files to PNG, and give their folder.")
-    if dataclasses.replace(request.columns, group_pattern=None, missing_label=None) != Columns():
+    if (
+        dataclasses.replace(request.columns, group_pattern=None, missing_label=None, normal=None)
+        != Columns()
+    ):
         raise InputError("It has neither tables nor folders. Leave those settings out.")
     return arrays.of_npz(path, request.conventions.natural_order)
 
@@ -251,7 +254,9 @@ def data_folder(data_dir: Place | None) -> Path | None:
 
 
 def _builder(name: str, data_dir: Place | None, columns: Columns) -> tfds.Builder:
-    if columns != Columns(columns.file_column, columns.label_column, columns.group_column):
+    if columns != Columns(
+        columns.file_column, columns.label_column, columns.group_column, normal=columns.normal
+    ):
         raise InputError(
             f"{name} is read by its features, so only `file_column`, `label_column` and "
             "`group_column` apply. Leave the others out."

@@ -54,6 +54,20 @@ def lowest_rate(count: int) -> float:
     return math.ceil(1e4 / (count + 1)) / 1e4
 
 
+def one_for_each_group(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """As many scores as there are groups, from which a `Threshold` holds for a new group too.
+
+    Each group counts once, and the k-th highest is the score that (k - 1) groups' worth exceed.
+    That is hierarchical conformal prediction (Lee, Barber and Willett, 2023), rounded safely.
+    """
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    falling = np.argsort(-scores, kind="stable")
+    reached = np.cumsum(1 / sizes[members[falling]])
+    return scores[falling][np.searchsorted(reached, np.arange(len(sizes)) + 1e-9)].astype(
+        np.float32
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Threshold:
     """The novelty above which a model abstains, and the share of familiar inputs that this is."""
@@ -70,7 +84,7 @@ class Threshold:
         k = min(math.floor(rate * (len(held_out) + 1) + 1e-9), len(held_out))
         if k == 0:
             raise InputError(
-                f"With {len(held_out)} held-out images, the lowest abstention rate is "
+                f"With {len(held_out)} held-out images or groups, the lowest abstention rate is "
                 f"{lowest_rate(len(held_out)):g}. Raise the rate, or hold out more."
             )
         return cls(float(np.sort(held_out)[-k]), rate)

@@ -79,7 +79,7 @@ class CalibrationSet:
         is_own = np.arange(p.shape[1]) == labels[:, None]
         others = np.where(is_own, -1, p)
         own = np.sum(p, axis=1, where=is_own)
-        rival, rivals = others.max(axis=1), others.argmax(axis=1)
+        rival, rivals = others.max(axis=1, initial=0), others.argmax(axis=1)
         cautious_own, cautious_rival, rows = own, rival, np.arange(len(p))
         if final is not None:
             cautious_own = np.minimum(own, _coarse(final[rows, labels], np.floor))

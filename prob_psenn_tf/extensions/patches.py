@@ -115,8 +115,8 @@ class NearestPatches(keras.layers.Layer):
         nearest = tf.math.top_k(-tf.stop_gradient(gaps), self.pooled)  # [B, c, K, pooled]
         weights = np.float32(1 / np.arange(1, self.pooled + 1))
         weights /= weights.sum()
-        taken = tf.gather(z, nearest.indices, batch_dims=1)
-        codes = tf.reduce_sum(taken * weights[:, None], axis=3)
+        ranks = zip(weights, tf.unstack(nearest.indices, self.pooled, axis=-1), strict=True)
+        codes = tf.add_n([weight * tf.gather(z, places, batch_dims=1) for weight, places in ranks])
         lengths = tf.reduce_sum(tf.gather(squares(z), nearest.indices, batch_dims=1) * weights, -1)
         if self.whole:
             code = z[:, None, None, -1] + tf.zeros_like(codes[:, :, :1])

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 
 from prob_psenn_tf import progress
 from prob_psenn_tf.data.images.decode import as_pil
+from prob_psenn_tf.machine import cores
 
 THUMBNAIL_SIDE, _LOSSLESS_SIDE = 128, 64
 
@@ -46,9 +48,10 @@ class Examples:
     ) -> "Examples":
         """`pictures` are 0-255 images, one for each code, or none."""
         files = []
-        with progress.bar(len(pictures), "Making thumbnails") as bar:
-            for index in range(len(pictures)):
-                files.append(thumbnail(pictures[index], side))
+        bar = progress.bar(len(pictures), "Making thumbnails")
+        with bar, ThreadPoolExecutor(cores()) as pool:
+            for file in pool.map(lambda i: thumbnail(pictures[i], side), range(len(pictures))):
+                files.append(file)
                 bar.update()
         names = np.frombuffer(json.dumps(ids.tolist()).encode(), np.uint8)
         content = np.frombuffer(b"".join(files), np.uint8)

@@ -27,7 +27,7 @@ def batches(images: Any, labels: Any = None, at_most: int = 256) -> Iterator[tup
             raise InputError(f"Cannot use a {kind} as inputs. Give {INPUTS}, or a DataFrame.")
         pairs = _slices(images, None if labels is None else np.asarray(labels), at_most)
     for x, y in pairs:
-        if not np.isfinite(x := np.asarray(x)).all():
+        if (x := np.asarray(x)).dtype.kind == "f" and not np.isfinite(x).all():
             raise InputError(NOT_FINITE)
         yield x, y
 

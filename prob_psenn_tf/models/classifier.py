@@ -72,6 +72,8 @@ class Classifier(TermModel):
     saved_layers: ClassVar[tuple[str, ...]] = ()
     """The arguments that are layers, and kept as attributes of the same names."""
 
+    fewest_classes: ClassVar[int] = 2
+
     assessed_at_a_time = 256
 
     scaling = Scaling()
@@ -91,7 +93,7 @@ class Classifier(TermModel):
         **kwargs: Any,
     ) -> None:
         super().__init__(term_weights, **kwargs)
-        checks.at_least(2, num_classes=num_classes)
+        checks.at_least(self.fewest_classes, num_classes=num_classes)
         names = tuple(map(str, range(num_classes) if class_names is None else class_names))
         if len(names) != num_classes:
             raise InputError(f"Expected {num_classes} class names. Received: {len(names)}.")

@@ -68,7 +68,9 @@ class Served:
             **more,
             **{k: tf.where(readable, tf.cast(v, tf.float32), np.nan) for k, v in numbers.items()},
             "probabilities": tf.where(readable[:, None], p, np.nan),
-            "label": tf.where(readable, tf.gather(names, labels), ""),
+            "label": tf.where(
+                ~abstain if len(names) == 1 else readable, tf.gather(names, labels), ""
+            ),
             "class_index": tf.where(readable, tf.cast(labels, tf.int32), -1),
             "abstain": abstain,
             "decision": tf.where(abstain, "abstain", "answer"),

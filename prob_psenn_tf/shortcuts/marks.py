@@ -30,6 +30,10 @@ _EDGE, _THERE, _BY_CHANCE, _DOUBT = 0.16, 0.8, 0.15, 1e-4
 chance that one is, and the most probability that so many are by chance."""
 
 
+_COMPARED, _VISIBLE, _ABOVE_NOISE = 16, 1.5, 2.5
+"""Crops of a place to compare, the grey levels by which they must differ, and by how many times."""
+
+
 class _Mark(NamedTuple):
     """The photo that shows it, and the window there: top, left, height and width."""
 
@@ -44,7 +48,7 @@ def of_class(
     """At most one finding, since the parts of a class that has a mark mostly share it."""
     detail = functools.cache(lambda row: Detail.of(photos.images[row]))
     marks = [
-        _same_pixels(photos, label, part, detail) or _same_place(photos, label, part)
+        _same_pixels(photos, label, part, detail) or _same_place(photos, label, part, detail)
         for part in parts
     ]
     is_on_mark, found = np.array(list(map(bool, marks))), list(filter(None, marks))
@@ -97,7 +101,9 @@ def _busiest_window(
     return top, left, size[0], size[1]
 
 
-def _same_place(photos: Photos, label: int, part: Sought) -> _Mark | None:
+def _same_place(
+    photos: Photos, label: int, part: Sought, detail: Callable[[int], Detail]
+) -> _Mark | None:
     """Only the photos count in which the part is nearer than in almost any of another class."""
     from scipy.stats import binom  # Slow to import.
 
@@ -116,4 +122,25 @@ def _same_place(photos: Photos, label: int, part: Sought) -> _Mark | None:
         return None
     boxes = patches.boxes(photos.grid, photos.images.shape[1:])
     left, top, right, bottom = boxes[part.places[rows[best]]].astype(int)
-    return _Mark(SAME_PLACE, rows[best], (top, left, bottom - top, right - left))
+    others = photos.ranked(photos.labels != label, -part.gaps)
+    ours, theirs = (
+        np.stack(
+            [
+                detail(row).values[top:bottom, left:right]
+                for row in some[:: -(-len(some) // _COMPARED)]
+            ]
+        )
+        for some in (rows, others)
+    )
+    window = top, left, bottom - top, right - left
+    return _Mark(SAME_PLACE, rows[best], window) if _differ(ours, theirs) else None
+
+
+def _differ(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Whether two sets of crops' mean details differ visibly, and by more than their noise.
+
+    A patch knows the whole photo, so a part can settle in a corner in which there is nothing.
+    """
+    difference = np.square(ours.mean(axis=0) - theirs.mean(axis=0)).mean()
+    noise = sum(crops.var(axis=0).mean() / len(crops) for crops in (ours, theirs))
+    return bool(difference > max(_VISIBLE**2, _ABOVE_NOISE * noise))

@@ -99,7 +99,8 @@ def train(
         inputs = data.with_images(lambda split: columns.centred(split.images))
     with seeds.seeded(config.seed):
         embed = _embedder(config, data, backbone)
-        head = choosing.head_of(config, has_patches=embed is not None and embed.grid != (1, 1))
+        has_patches = embed is not None and embed.grid != (1, 1)
+        head = choosing.head_of(config, has_patches, data.is_one_class)
         choosing.warn_of_unused(config, head)
         model = head.fit(Job(inputs, embed, steps_per_execution, resume, arguments))
     if columns:

@@ -24,6 +24,8 @@ _SIDE, _CELLS, _DIRECTIONS = 32, 4, 8
 
 
 def chosen(data: Dataset, before_tensorflow: Callable[[], object] = lambda: None) -> Choice:
+    if data.is_one_class:
+        return Choice("photos", "what is normal is learnt from a backbone's patches")
     sample = _sample(data.train)
     if are_drawings(np.asarray(sample.images)):
         return Choice("recommended", "the images are marks on a plain ground, which it can draw")

@@ -37,15 +37,14 @@ def check(labelling: Labelling, empty: Sequence[str]) -> None:
     for name, label in labelling.labels.items():
         classes[labelling.splits[name]].add(label)
     train = classes["train"]
-    if len(train) + len(empty) < 2:
-        found = f"only one class folder, {min(train)!r}" if train else "no class folders"
+    if not (train or empty):
         raise InputError(
-            f"It has {found}. Give it one folder of images for each class, or a table of its files "
-            "and their labels."
+            "It has no class folders. Give it one folder of images for each class, or a table of "
+            "its files and their labels."
         )
     for name in empty:
         raise InputError(f"Class {name!r} has no images that we read. Add some, or remove it.")
-    for split, own in classes.items():
+    for split, own in classes.items() if len(train) > 1 else ():  # One class has no others.
         if not own & train:
             raise InputError(
                 f"Its {split} folder has no folder of any class. If its labels are in a list, give "

@@ -84,11 +84,14 @@ def _of_arrays(data: Any, groups: Any, columns: Columns) -> Listed:
         roles = dict(zip(("the inputs", "the labels", "the ids"), data, strict=False))
         _check_order({**roles, "`groups`": groups})
         named = dict(zip(("x_train", "y_train", "ids_train"), data, strict=False))
+    elif columns.normal and _is_column(data):
+        named = {"x_train": data, "y_train": [columns.normal] * len(data)}
     else:
         raise InputError(
             f"Cannot train on a {type(data).__name__}. Give a dataset's name or path, a `Dataset`, "
             "a DataFrame with a column of labels, a `tf.data.Dataset`, a dict with an .npz "
-            f"file's keys, or (inputs, labels), where the inputs are {INPUTS}."
+            f"file's keys, or (inputs, labels), where the inputs are {INPUTS}. To learn what is "
+            'normal from inputs without labels, pass `normal="good"`.'
         )
     first = next((x for key, x in named.items() if arrays.is_input(key) and _is_frame(x)), None)
     table = VectorColumns(names_of(first))

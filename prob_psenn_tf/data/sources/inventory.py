@@ -48,6 +48,12 @@ class Inventory:
         """The files that cannot be images in a format that we do not read."""
         return [*self.tables, *self.others.get(_SIDECAR, []), *self.others.get(_TEXT, [])]
 
+    @property
+    def may_hold_labels(self) -> list[str]:
+        """The files that are not read, and may hold labels or the other classes."""
+        kinds = (ARCHIVE, WORKBOOK, DICOM, _SIDECAR)
+        return [name for kind in kinds for name in self.others.get(kind, [])]
+
     def account_of_others(self, deserve_warning: bool) -> Account:
         entries = (account.left_out(k, names, deserve_warning) for k, names in self.others.items())
         hidden = account.left_out("hidden or system file(s) and folder(s)", self.ignored, False)

@@ -19,6 +19,7 @@ from prob_psenn_tf.data.sources import (
     labels,
     layout,
     masks,
+    normal,
     sheets,
     tables,
     titles,
@@ -153,6 +154,8 @@ def _choice(found: Inventory, its_masks: Masks, gathered: Gathered, request: Req
     wants_table = not wants_folders and (is_named or columns.label_column is not None)
     by_tables = [] if wants_folders else label_column.labellings(every, columns.label_column)
     by_folders, empty, obstacle = _by_folders(found, its_masks, columns)
+    if not (every or obstacle or empty) and (flat := _flat(found, its_masks, gathered, request)):
+        return flat
     if is_named and wants_folders:
         by_folders = [_within(one, every) for one in by_folders]
 
@@ -179,10 +182,52 @@ def _choice(found: Inventory, its_masks: Masks, gathered: Gathered, request: Req
         if its_masks.doubtful and not (known or completed):
             raise _masks_or_drawings(its_masks)
         if request.splits != UNSPLIT:
-            if every and not wants_folders and not _has_classes(chosen):
+            if every and not (wants_folders or columns.normal or _has_classes(chosen)):
                 raise _no_labels(every)
+            if not (columns.normal or _has_classes(chosen) or empty):
+                _check_one_class(chosen, found, its_masks, gathered)
             folders.check(chosen, empty)
     return chosen
+
+
+def _flat(
+    found: Inventory, its_masks: Masks, gathered: Gathered, request: Request
+) -> Labelling | None:
+    """Images that all lie in the dataset's own folder are one class, which that folder names."""
+    images = [name for name in found.images if name not in its_masks.twins]
+    if not images or any("/" in name for name in images):
+        return None
+    is_for_one_class = len(request.known_classes) == 1
+    if request.known_classes and not is_for_one_class:
+        return None
+    name = request.columns.normal or found.root.name
+    splits = dict.fromkeys(images, "train")
+    flat = Labelling(
+        dict.fromkeys(images, name), "the folder's name", {}, splits, is_by_folders=True
+    )
+    if not (request.columns.normal or is_for_one_class):
+        _check_one_class(flat, found, its_masks, gathered)
+    return flat
+
+
+def _check_one_class(
+    chosen: Labelling, found: Inventory, its_masks: Masks, gathered: Gathered
+) -> None:
+    """One class may be all that is left of a layout that was not understood."""
+    trained = [name for name in chosen.labels if chosen.splits[name] == "train"]
+    unlabelled = [x for x in found.images if x not in chosen.labels and x not in its_masks.twins]
+    tables = [*gathered.unread, *(sheet.name for sheet in gathered.without_images)]
+    notes = [
+        name for name in tables if name.lower().endswith(".txt") and name not in gathered.unread
+    ]
+    unread = [name for name in (*tables, *found.may_hold_labels) if name not in notes]
+    if len({posixpath.dirname(name) for name in trained}) > 1 or len(unlabelled) > len(trained):
+        raise InputError(
+            f"It has only one class folder, {chosen.labels[trained[0]]!r}, and other folders or "
+            "images besides. Give it one folder for each class. If that one holds normal images "
+            f'alone, pass `normal="{chosen.labels[trained[0]]}"`.'
+        )
+    normal.check_unlabelled(trained, unread)
 
 
 def _by_folders(

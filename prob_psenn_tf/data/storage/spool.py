@@ -8,20 +8,24 @@ from typing import IO
 
 import numpy as np
 
-_IN_MEMORY = 2**27
-"""Bytes. A spool that holds less never touches the disk."""
+_IN_MEMORY = 2**29
+"""Bytes. Only the arrays that come after so many go to the disk."""
 
 
 class Spool:
     def __init__(self) -> None:
-        self.file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-        self.lock = threading.Lock()
-        self.places: list[tuple[int, int, np.dtype, tuple[int, ...]]] = []
+        self.file = tempfile.SpooledTemporaryFile(1)  # noqa: SIM115
+        self.lock, self.size = threading.Lock(), 0
+        self.places: list[np.ndarray | tuple[int, int, np.dtype, tuple[int, ...]]] = []
         weakref.finalize(self, _close, self.file)
 
     def put(self, array: np.ndarray) -> int:
         """Returns the number by which to `get` it."""
         with self.lock:
+            self.size += array.nbytes
+            if self.size <= _IN_MEMORY:
+                self.places.append(np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape))
+                return len(self.places) - 1
             self.places.append((self.file.seek(0, 2), array.nbytes, array.dtype, array.shape))
             try:
                 self.file.write(array.tobytes())
@@ -34,7 +38,10 @@ class Spool:
             return len(self.places) - 1
 
     def get(self, number: int) -> np.ndarray:
-        start, size, dtype, shape = self.places[number]
+        """The array cannot be written to."""
+        if isinstance(place := self.places[number], np.ndarray):
+            return place
+        start, size, dtype, shape = place
         with self.lock:
             self.file.seek(start)
             return np.frombuffer(self.file.read(size), dtype).reshape(shape)

@@ -10,8 +10,8 @@ import numpy as np
 
 from prob_psenn_tf.training.heads.patch_space import PatchSpace
 
-_FREE, _FULL = 0.04, 0.35
-"""The shares of all patches that pay no penalty, and less than the whole of it."""
+_NARROW, _WIDE = (0.04, 0.35), (0.3, 0.7)
+"""The shares of all patches that pay no penalty, and that pay less than the whole of it."""
 
 _INSIDE, _OUTSIDE = 0.6, 0.1
 """The same two limits for regions, as a patch's fitted chance of lying inside one."""
@@ -29,14 +29,19 @@ def nothing(size: int) -> Background:
 
 
 def without_regions(space: PatchSpace) -> list[Background]:
-    """What is usual in all photos, as around a defect; and what is usual in its own photo."""
-    result = []
-    for ranks in (space.usual, space.like_its_photo):
-        targets = np.clip((ranks - _FREE) / (_FULL - _FREE), 0, 1)
-        slope, _ = _ridge(space.directions, targets, np.ones(len(ranks)), 1e-3)
-        free, full = np.quantile(space.directions @ slope, [_FREE, _FULL])
-        result.append(Background(slope / (full - free + 1e-9), -free / (full - free + 1e-9)))
-    return result
+    """For a small defect, for an object in its surroundings, and for one that fills the photo."""
+    return [
+        _taught(space.directions, space.usual, *_NARROW),
+        _taught(space.directions, space.like_its_photo, *_NARROW),
+        _taught(space.directions, space.like_its_border, *_WIDE),
+    ]
+
+
+def _taught(directions: np.ndarray, ranks: np.ndarray, free: float, full: float) -> Background:
+    targets = np.clip((ranks - free) / (full - free), 0, 1)
+    slope, _ = _ridge(directions, targets, np.ones(len(ranks)), 1e-3)
+    low, high = np.quantile(directions @ slope, [free, full])
+    return Background(slope / (high - low + 1e-9), -low / (high - low + 1e-9))
 
 
 def outside_regions(directions: np.ndarray, is_inside: np.ndarray) -> Background:

@@ -4,17 +4,26 @@ import dataclasses
 from typing import Any
 
 from prob_psenn_tf import notices
+from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.training import presets
 from prob_psenn_tf.training.config import DATA_FIELDS, Config, ProbPSENNConfig
 from prob_psenn_tf.training.heads.autoencoding import Autoencoding
 from prob_psenn_tf.training.heads.by_epochs import ByEpochs
 from prob_psenn_tf.training.heads.closed_form import ClosedForm
 from prob_psenn_tf.training.heads.job import Head
+from prob_psenn_tf.training.heads.normal import Normal
 from prob_psenn_tf.training.heads.parts import Parts
 
 
-def head_of(config: Config, has_patches: bool = True) -> Head:
+def head_of(config: Config, has_patches: bool = True, is_one_class: bool = False) -> Head:
     """`has_patches` says whether the inputs are photographs whose backbone gives a feature map."""
+    if is_one_class:
+        if not config.is_cross_validated:
+            raise InputError(
+                "The training examples are all of one class. To learn what is normal, use "
+                '`preset="photos"`. Otherwise, add the other classes.'
+            )
+        return config.taken_by(Normal)
     if not (isinstance(config, ProbPSENNConfig) and config.parts is not None):
         return by_epochs(config)
     if config.parts == 0 or not has_patches:

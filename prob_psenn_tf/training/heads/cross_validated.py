@@ -23,7 +23,8 @@ _WHITENED_ON, _AT_A_TIME = 20_000, 4096
 
 def examples_of(data: Dataset) -> Uncorrected:
     """The training and validation examples together."""
-    check_classes(data)
+    if not data.is_one_class:
+        check_classes(data)
     splits, corrections = zip(*map(data.uncorrected, ("train", "validation")), strict=True)
     split = joined(splits)
     if not (data.train.is_grouped or data.validation.is_grouped):

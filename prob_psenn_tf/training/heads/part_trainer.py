@@ -106,7 +106,7 @@ class PartTrainer(TermModel):
         rate = optimizers.rate_of(schedule, len(lesson.directions))
         optimizer = optimizers.build(self, "adam", rate, schedule.weight_decay)
         accuracy = keras.metrics.SparseCategoricalAccuracy(name="accuracy")
-        self.compile(optimizer, metrics=[accuracy], jit_compile=True)
+        self.compile(optimizer, metrics=[accuracy])
         spec = tf.TensorSpec((None, *lesson.directions.shape[1:]), tf.float16)
         self.answer = tf.function(self._answer, input_signature=[spec], autograph=False)
 

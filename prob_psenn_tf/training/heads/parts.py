@@ -47,7 +47,7 @@ _FOR_A_TRIAL, _FOR_THE_LIMITS = 150, 400
 """Held-out examples that choose the background, and training ones that set a fold's limits."""
 
 _CLEARLY = 0.1
-"""In nats for each example: how much better no background at all must be, to be chosen."""
+"""In nats for each example: how much better the last background must be, as it allows the most."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Parts:
         pasted = Pasted.of(split.images, split.labels, data.overlays)
         patches = embed(split.images)
         trained_patches = embed(pasted.images) if pasted.marks else patches
-        space = PatchSpace.of(trained_patches, min(self.latent_dim, embed.shape[1]))
+        space = PatchSpace.of(trained_patches, embed.grid, min(self.latent_dim, embed.shape[1]))
         trained = space.encoded(trained_patches)
         real = space.encoded(patches) if pasted.marks else trained
         covered = guidance.covered(split.regions, len(split), embed.grid)
@@ -177,10 +177,7 @@ class Parts:
         pairs = list(folds.pairs())
         sizes = np.cumsum([is_held.sum() for _, is_held in pairs])
         count = int(np.searchsorted(sizes, _FOR_A_TRIAL)) + 1
-        candidates: list[Background | None] = [*options]
-        if len(options) > 1:
-            candidates.append(backgrounds.nothing(directions.shape[-1]))
-        total = len(pairs) + len(pairs[:count]) * (len(candidates) - 1)
+        total = len(pairs) + len(pairs[:count]) * (len(options) - 1)
         with progress.bar(total, "Training in folds", "head") as bar:
 
             def tried(background: Background | None, pair: tuple[np.ndarray, ...]) -> _Tried:
@@ -188,11 +185,11 @@ class Parts:
                 bar.update()
                 return result
 
-            trials = [[tried(one, pair) for pair in pairs[:count]] for one in candidates]
+            trials = [[tried(one, pair) for pair in pairs[:count]] for one in options]
             labels = np.concatenate([folds.original[is_held] for _, is_held in pairs[:count]])
             losses = np.array([self._loss(own, labels, shares) for own in trials])
-            losses[len(options) :] += _CLEARLY * len(labels)
-            background, results = candidates[best := int(losses.argmin())], trials[best]
+            losses[-1] += _CLEARLY * len(labels)
+            background, results = options[best := int(losses.argmin())], trials[best]
             results += [tried(background, pair) for pair in pairs[count:]]
         distances, places = zip(*((x.distances, x.places) for x in results), strict=True)
         return background, _Tried(folds.in_order([*distances]), folds.in_order([*places]))

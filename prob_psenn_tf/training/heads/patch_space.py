@@ -9,10 +9,10 @@ import tensorflow as tf
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.extensions.part_encoder import PartEncoder
-from prob_psenn_tf.extensions.patches import weighted_mean
+from prob_psenn_tf.extensions.patches import spots, weighted_mean
 from prob_psenn_tf.inputs.batching import batches, copied, joined
 
-_PHOTOS, _PATCHES = 128, 2**14
+_PHOTOS, _PATCHES = 96, 2**14
 _RIDGE = 0.01
 
 
@@ -34,8 +34,9 @@ class PatchSpace:
         directions: [m, l].
         usual: [m], how like the patches of all photos each is, by its Mahalanobis distance.
         like_its_photo: [m], how like the mean of its own.
+        like_its_border: [m], how like the mean of the patches along its own's edges.
 
-    Those two are ranks within a photo, from 0 to 1.
+    Those three are ranks within a photo, from 0 to 1.
     """
 
     centre: np.ndarray
@@ -43,12 +44,14 @@ class PatchSpace:
     directions: np.ndarray
     usual: np.ndarray
     like_its_photo: np.ndarray
+    like_its_border: np.ndarray
 
     @classmethod
-    def of(cls, rows: LazyImages, size: int) -> "PatchSpace":
+    def of(cls, rows: LazyImages, grid: tuple[int, int], size: int) -> "PatchSpace":
         x = np.asarray(rows[:: -(-len(rows) // _PHOTOS)], np.float32)[:, :-1]
         x /= np.linalg.norm(x, axis=-1, keepdims=True) + 1e-6
-        like_its_photo = (x @ x.mean(axis=1)[..., None])[..., 0]
+        is_edge = ((spots(grid) == 0) | (spots(grid) == np.subtract(grid, 1))).any(axis=1)
+        likenesses = [(x @ own.mean(axis=1)[..., None])[..., 0] for own in (x, x[:, is_edge])]
         x -= (centre := x.mean(axis=(0, 1)))
         flat = x.reshape(-1, x.shape[-1])
         some = np.random.default_rng(0).permutation(len(flat))[:_PATCHES]
@@ -58,7 +61,7 @@ class PatchSpace:
         usual = -(np.square(along) @ np.float32(1 / (values + _RIDGE * values.mean())))
         directions = along[some, :size] * np.float32(values[:size] ** -0.25)
         directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12
-        ranks = (_ranks(own.reshape(x.shape[:2]))[some] for own in (usual, like_its_photo))
+        ranks = (_ranks(own.reshape(x.shape[:2]))[some] for own in (usual, *likenesses))
         return cls(centre, (axes * values**-0.25)[:, :size], directions, *ranks)
 
     def encoder(self, shape: tuple[int, ...], whole: bool = False) -> PartEncoder:
