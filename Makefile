@@ -26,7 +26,7 @@ OLDEST := -m "not (long or slurm or network or browser)" tests/released tests/pr
 TABLES := table1 table2 table3 table4
 
 .PHONY: help install demo quick $(TABLES) figures claims compare robustness encoding ablate \
-  attributions photos decisions promises benchmark gpu-check results test test-fast test-long test-browser \
+  attributions photos defects marks decisions promises benchmark gpu-check results test test-fast test-long test-browser \
   test-network test-oldest test-slurm docs lint lint-page
 
 help:
@@ -87,6 +87,14 @@ attributions: $(INSTALLED)
 ## make photos        the photos preset beside plain classifiers, on the folders in DATASETS
 photos: $(INSTALLED)
 	$(BIN)/prob-psenn photos $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
+
+## make defects       regions and one class, on the folder in DATASET; FLAGS name its masks
+defects: $(INSTALLED)
+	$(BIN)/prob-psenn defects $(call flag,dataset,$(DATASET)) --workdir="$(WORKDIR)" $(FLAGS)
+
+## make marks         planted marks, on the folders in DATASETS
+marks: $(INSTALLED)
+	$(BIN)/prob-psenn marks $(GRID) --workdir="$(WORKDIR)" $(FLAGS)
 
 ## make decisions     error rates and shortlists beside MAPIE's, on the folders in DATASETS
 decisions: $(INSTALLED)

@@ -31,6 +31,8 @@ _STUDIES = {
     "ablate": "undo each change of the recommended preset in turn",
     "attributions": "SENN's explanations beside LIME, SHAP and LRP",
     "photos": "the photos preset beside logistic regression and k-NN",
+    "defects": "what regions are worth, and what a model of one class finds",
+    "marks": "planted tags and watermarks: which are flagged, and what ignoring them mends",
     "decisions": "error rates and shortlists beside MAPIE, and doubt against data",
     "promises": "probabilities and promises on untidy data, where the truth is known",
     "benchmark": "measure speed against baselines",

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from absl import flags
 
-from experiments.runs import heartbeat, loading, report, saving, store
+from experiments.runs import heartbeat, loading, one_class_report, report, saving, store
 from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.text import printable
 
@@ -34,17 +35,22 @@ def main(_: list[str]) -> None:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Choose another `workdir`.")
     model, record = shared_flags.model(), loading.record_of(FLAGS.checkpoint)
-    from prob_psenn_tf.models.prototype_classifier import PrototypeClassifier
+    from prob_psenn_tf.models.deciding import DecidingClassifier
 
-    if not (isinstance(model, PrototypeClassifier) and model.reference.fitted.novelty):
+    if not (isinstance(model, DecidingClassifier) and model.reference.fitted.calibration):
         raise InputError(
             'This model has no thresholds. Train a Prob-PSENN with `preset="recommended"`, or with '
             "`held_out=3000`."
         )
     with heartbeat.beating():
         data = reviewing.unsplit_dataset(model, record, FLAGS.dataset)
-        model.calibrate(data, unseen=FLAGS.unseen)
-        lines = report.of_held_out(model.reference.fitted.calibration, model.class_names)
+        if model.num_classes == 1:
+            normal = reviewing.with_normal_first(model, data).test
+            model.calibrate(normal.take(normal.labels == 0), unseen=FLAGS.unseen)
+            lines = one_class_report.of_held_out(model.reference.current(CalibrationSet))
+        else:
+            model.calibrate(data, unseen=FLAGS.unseen)
+            lines = report.of_held_out(model.reference.fitted.calibration, model.class_names)
         lines += report.assumptions(data.test.groups, is_corrected=False)
         saving.save(model, folder)
         if record:

@@ -3,7 +3,8 @@
   prob-psenn evaluate --checkpoint=my_run --dataset=my_images --output=report.html
 
 It leads with the model's own held-out answers, which rest on more examples than a test split. The
-images of a class that the model does not have are counted by how many of them it sets aside.
+images of a class that the model does not have are counted by how many of them it sets aside. A
+model of one class gets its false alarms, and the share that it finds of each other class.
 """
 
 import dataclasses
@@ -13,59 +14,113 @@ from typing import TYPE_CHECKING
 import numpy as np
 from absl import flags
 
-from experiments.runs import heartbeat, loading, report, store
+from experiments.runs import checks, heartbeat, loading, one_class_report, report, store
 from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.studies.formats import DASH, number
 from prob_psenn_tf import notices
+from prob_psenn_tf.data import regions
 from prob_psenn_tf.data.dataset import SPLITS, Dataset, Split, Uncorrected, joined
 from prob_psenn_tf.decisions.abstention import lowest_rate
-from prob_psenn_tf.decisions.calibration_set import UNKNOWN
+from prob_psenn_tf.decisions.calibration_set import UNKNOWN, CalibrationSet
 from prob_psenn_tf.text import printable, some_of
 
 if TYPE_CHECKING:
     from prob_psenn_tf.assessment import Assessment
     from prob_psenn_tf.models.classifier import Classifier
+    from prob_psenn_tf.models.one_class import OneClass
 
 FLAGS = flags.FLAGS
 
 _USUAL_RATE = 0.05
 
+Measured = tuple[list[str], Dataset, Split]
+"""A report in words, its dataset, and the examples that its page shows."""
+
 
 def define_flags() -> None:
     reviewing.define_flags(None)
     flags.DEFINE_enum("split", "test", [*SPLITS, "all"], "Use all for a folder of new images.")
+    shared_flags.define_fields(["regions"])
 
 
 def main(_: list[str]) -> None:
     output, model = FLAGS.output and reviewing.output(), shared_flags.model()
     record = loading.record_of(FLAGS.checkpoint)
     name = reviewing.dataset_name(record)
-    with heartbeat.beating():
-        data = _dataset(model, record, name)
-        label_of, examples = reviewing.model_labels(model, data), _examples(data)
-        calibration = model.reference.fitted.calibration
-        lines = report.of_held_out(calibration, model.class_names)
-        if FLAGS.split in ("test", "all"):
-            is_new = reviewing.new_examples(model, examples.split)
-            examples = examples.take(is_new)
-            lines += report.left_out(int(np.sum(~is_new)))
-        elif FLAGS.split == "train" or (calibration and calibration.out_of_fold):
-            lines += ["The model trained on these images, so the figures flatter it."]
+    from prob_psenn_tf.models.one_class import OneClass
 
-        is_known = label_of[examples.split.labels] != UNKNOWN
-        known, unknown = examples.take(is_known), examples.split.take(~is_known)
-        if is_known.any():
-            inputs = model.kind.prepared(known.split.images)
-            assessment = model.assess(inputs, **shared_flags.promise())
-            lines += _summary(assessment, _in_its_labels(known, label_of), model.class_names)
-        if len(unknown):
-            lines += [_of_unknown(model, unknown, data.class_names)]
-        lines += report.assumptions(examples.split.groups, bool(data.originals))
+    with heartbeat.beating():
+        measure = _of_one_class if isinstance(model, OneClass) else _of_classes
+        lines, data, shown = measure(model, record, name)  # type: ignore[arg-type]
         print(*map(printable, lines), sep="\n", flush=True)
-        if output and is_known.any():
-            _write_page(model, data, known.corrected(), record, name)
+        if output and len(shown):
+            _write_page(model, data, shown, record, name)
             print(f"Report in {output}")
+
+
+def _of_classes(model: "Classifier", record: store.Record | None, name: str) -> Measured:
+    data = _with_regions(_dataset(model, record, name), record, name)
+    label_of, examples = reviewing.model_labels(model, data), _examples(data)
+    calibration = model.reference.fitted.calibration
+    lines = report.of_held_out(calibration, model.class_names)
+    is_unseen = FLAGS.split in ("test", "all")
+    if is_unseen:
+        is_new = reviewing.new_examples(model, examples.split)
+        examples = examples.take(is_new)
+        lines += report.left_out(int(np.sum(~is_new)))
+    elif FLAGS.split == "train" or (calibration and calibration.out_of_fold):
+        lines += ["The model trained on these images, so the figures flatter it."]
+
+    is_known = label_of[examples.split.labels] != UNKNOWN
+    known, unknown = examples.take(is_known), examples.split.take(~is_known)
+    if is_known.any():
+        inputs, ours = model.kind.prepared(known.split.images), _in_its_labels(known, label_of)
+        assessment = model.assess(inputs, **shared_flags.promise())
+        lines += _summary(assessment, ours, model.class_names)
+        lines += _of_regions(model, ours.split, assessment) if is_unseen else []
+    if len(unknown):
+        lines += [_of_unknown(model, unknown, data.class_names)]
+    lines += report.assumptions(examples.split.groups, bool(data.originals))
+    return [*lines, *checks.of_training(model)], data, known.corrected()
+
+
+def _of_one_class(model: "OneClass", record: store.Record | None, name: str) -> Measured:
+    """Another dataset than the run's own is used whole, unless a split is named."""
+    if FLAGS["split"].present or reviewing.is_own(record, name):
+        data = _dataset(model, record, name)
+    else:
+        data = reviewing.unsplit_dataset(model, record, name)
+    data = _with_regions(reviewing.with_normal_first(model, data), record, name)
+    split = _examples(data).corrected()
+    lines = one_class_report.of_held_out(model.reference.current(CalibrationSet))
+    if FLAGS.split in ("test", "all"):
+        is_new = reviewing.new_examples(model, split)
+        split, lines = split.take(is_new), lines + report.left_out(int(np.sum(~is_new)))
+    else:
+        lines += ["The model trained on these images, so the figures flatter it."]
+    with notices.muted():  # It is no news that defects are unlike the training data.
+        assessment = model.assess(model.kind.prepared(split.images), **shared_flags.promise())
+    lines += one_class_report.lines(model, split, data.class_names, assessment)
+    return [*lines, *report.assumptions(split.groups, is_corrected=False)], data, split
+
+
+def _with_regions(data: Dataset, record: store.Record | None, name: str) -> Dataset:
+    """Those of --regions; or else the run's own, or the masks beside the images."""
+    source = FLAGS.regions
+    if source is None and record and reviewing.is_own(record, name):
+        source = loading.regions_of(record)
+    return regions.attached(data, source)
+
+
+def _of_regions(model: "Classifier", split: Split, assessment: "Assessment") -> list[str]:
+    from prob_psenn_tf.models.part_psenn import PartPSENN
+
+    if not (isinstance(model, PartPSENN) and assessment.answers.matches) or split.regions is None:
+        return []
+    hits = model.region_hits(split, assessment.answers.matches)
+    title = "How often the evidence lies inside the regions of these photos"
+    return checks.of_regions(title, hits, model.class_names)
 
 
 def _dataset(model: "Classifier", record: store.Record | None, name: str) -> Dataset:

@@ -25,7 +25,7 @@ def define_flags() -> None:
     flags.DEFINE_list("in_folds", [], "The names of those to report in three folds, by group.")
     flags.DEFINE_list("body_parts", [], "NAME=CSV: each file's visible body parts, as 'x y'.")
     flags.DEFINE_list("masks", [], "NAME=FOLDER: a PNG for each file, white where its defect is.")
-    flags.DEFINE_list("tagged", [], "NAME=CLASS: the class to put a misleading tag on.")
+    flags.DEFINE_boolean("int8", False, "Train seed 0 in int8 too.")
     flags.DEFINE_list("groups", [], "NAME=COLUMN: a table's column of groups.")
     flags.DEFINE_string("backbone", presets.PRESETS["photos"]["backbone"], "A name or a folder.")
     flags.DEFINE_integer("seeds", 3, "How many seeds, from 0.", lower_bound=1)
@@ -37,10 +37,12 @@ def define_flags() -> None:
 
 
 def main(_: list[str]) -> None:
-    settings = {"backbone": FLAGS.backbone} | ({"epochs": FLAGS.epochs} if FLAGS.epochs else {})
+    settings = {"backbone": FLAGS.backbone, "regions": "none"} | (
+        {"epochs": FLAGS.epochs} if FLAGS.epochs else {}
+    )
     settings |= shared_flags.values_of(["class_shares"])
     sources = {store.label(name): name for name in shared_flags.datasets()}
-    options = ("on_validation", "in_folds", "body_parts", "masks", "tagged", "groups")
+    options = ("on_validation", "in_folds", "body_parts", "masks", "groups")
     by_flag = {flag: shared_flags.by_dataset(flag, sources) for flag in options}
     for source in sources.values():
         preparing.prepare({"dataset": source}, None)
@@ -63,12 +65,11 @@ def main(_: list[str]) -> None:
             splits.get(name, "test"),
             Path(by_flag["body_parts"][name]) if name in by_flag["body_parts"] else None,
             Path(by_flag["masks"][name]) if name in by_flag["masks"] else None,
-            by_flag["tagged"].get(name),
         )
         for name, data in datasets.items()
     }
     lines = []
-    for line in measures.measure(subjects, settings, FLAGS.seeds, FLAGS.painted):
+    for line in measures.measure(subjects, settings, FLAGS.seeds, FLAGS.painted, FLAGS.int8):
         print(*(f"{k} {v:.4g}" for k, v in line["metrics"].items()), sep="  ", file=sys.stderr)
         lines.append(line)
     measurements.publish("photos", lines, Path(FLAGS.workdir))

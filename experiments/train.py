@@ -2,7 +2,7 @@
 
   prob-psenn train --dataset=mnist --autoencoder=mlp --latent_dim=5 --workdir=my_run
 
-An interrupted run carries on, with its own recipe, when its command or just its folder is settings.
+An interrupted run carries on, with its own recipe, when its command or just its folder is given.
 """
 
 import dataclasses
@@ -112,7 +112,9 @@ def _train(run: store.Run, data: Dataset, start: Callable[[Config], None]) -> No
                 from prob_psenn_tf.training.heads.choosing import head_of
                 from prob_psenn_tf.training.holding_out import hold_out
 
-                kept, held_out = hold_out(data, head_of(run.config).held_out)
+                kept, held_out = hold_out(
+                    data, head_of(run.config, True, data.is_one_class).held_out
+                )
                 print(
                     splits.describe(kept, held_out.examples.split.take(~held_out.seen)),
                     end="\n\n",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.runs import runtime, store
 from prob_psenn_tf.data import Dataset, loading
 from prob_psenn_tf.data.dataset import SPLITS
-from prob_psenn_tf.data.request import Columns, Conventions
+from prob_psenn_tf.data.request import NONE, Columns, Conventions
 from prob_psenn_tf.models.loading import load, model_file
 
 if TYPE_CHECKING:
@@ -60,3 +60,11 @@ def dataset_of(stored: Mapping[str, Any], folder: Path) -> str:
     places = [stored.get("dataset_path", name), name]
     places += [above / name for above in folder.resolve().parents]
     return next((str(place) for place in places if Path(place).expanduser().exists()), name)
+
+
+def regions_of(record: store.Record) -> str | None:
+    """Where a run's regions are. None are used if they are no longer there."""
+    if (source := record.config.regions) in (None, NONE):
+        return source
+    places = [record.content.get("regions_path", source), source]
+    return next((str(x) for x in places if Path(x).expanduser().exists()), NONE)

@@ -104,7 +104,7 @@ def by_class(outcomes: Outcomes, names: Sequence[str]) -> list[dict[str, str]]:
     def share(is_hit: np.ndarray, among: np.ndarray) -> str:
         if not among.any():
             return _BLANK
-        return _cell(is_hit[among].mean(), metrics.interval(is_hit[among], outcomes.groups[among]))
+        return cell(is_hit[among].mean(), metrics.interval(is_hit[among], outcomes.groups[among]))
 
     rows, p = [], outcomes.probabilities
     for label, name in enumerate(names):
@@ -112,7 +112,7 @@ def by_class(outcomes: Outcomes, names: Sequence[str]) -> list[dict[str, str]]:
         auc = miscalibration = _BLANK
         if p is not None and 0 < is_member.mean() < 1:
             area = metrics.auroc(p[~is_member, label], p[is_member, label])
-            auc = _cell(area, metrics.auc_interval(p[:, label], is_member, outcomes.groups))
+            auc = cell(area, metrics.auc_interval(p[:, label], is_member, outcomes.groups))
         if p is not None and (p.argmax(axis=1) == label).any():
             miscalibration = (
                 f"{100 * metrics.class_calibration_error(p, outcomes.labels, label):.1f}"
@@ -147,7 +147,7 @@ def left_out(count: int) -> list[str]:
     return [text] if count else []
 
 
-def _cell(share: float, interval: tuple[float, float]) -> str:
+def cell(share: float, interval: tuple[float, float]) -> str:
     return (
         f"{100 * share:.1f} ({np.floor(100 * interval[0]):.0f} to {np.ceil(100 * interval[1]):.0f})"
     )

@@ -65,6 +65,7 @@ class Run:
         """All that says which run this is. Its checkpoint and its record both hold it."""
         path = loading.path_of(self.config.dataset)
         folder = loading.data_folder(self.setup.data_dir)
+        regions = os.path.expanduser(self.config.regions or "")
         is_tfds = self.config.dataset.startswith(tfds.PREFIX)
         return {
             "format_version": FORMAT_VERSION,
@@ -73,6 +74,7 @@ class Run:
             "fingerprint": self.fingerprint,
             "conventions": dataclasses.asdict(self.conventions),
             **({"dataset_path": os.path.abspath(path)} if path else {}),
+            **({"regions_path": os.path.abspath(regions)} if os.path.exists(regions) else {}),
             **({"data_dir": os.path.abspath(folder)} if folder and is_tfds else {}),
         }
 

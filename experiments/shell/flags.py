@@ -76,10 +76,12 @@ def define_dataset(about: str) -> None:
 def columns(record: store.Record | None, name: str) -> Columns:
     """As the flags give them, or else as the run had them if `name` is of the same sort."""
     chosen = {flag: parse(flag, text) for flag in config.COLUMNS if (text := FLAGS[flag].value)}
+    normal = chosen.pop("normal", None)
     if chosen or not record:
-        return Columns(**chosen)
-    own = record.config.request().columns
-    return own if fits(name, own, data_dir(record.content, name)) else Columns()
+        return Columns(**chosen, normal=normal)
+    own, folder = record.config.request().columns, data_dir(record.content, name)
+    options = [dataclasses.replace(own, normal=x) for x in (normal or own.normal, normal)]
+    return next((x for x in options if fits(name, x, folder)), Columns(normal=normal))
 
 
 def data_dir(stored: Mapping[str, Any] | None, name: str) -> str | None:

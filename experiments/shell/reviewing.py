@@ -1,5 +1,6 @@
 """What `review` and `evaluate` share: the images of a run's dataset, and the page on them."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -12,7 +13,7 @@ from absl import flags
 
 from experiments.runs import environment, heartbeat, loading, report, store
 from experiments.shell import flags as shared_flags
-from prob_psenn_tf import files
+from prob_psenn_tf import files, notices
 from prob_psenn_tf.data import Dataset, Split, corrections
 from prob_psenn_tf.data.dataset import Mark, joined
 from prob_psenn_tf.data.loading import name_of
@@ -22,6 +23,7 @@ from prob_psenn_tf.decisions.calibration_set import UNKNOWN
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.fitted.seen import Seen
+from prob_psenn_tf.text import some_of
 
 if TYPE_CHECKING:
     from prob_psenn_tf.models.classifier import Classifier
@@ -88,7 +90,7 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
     own = data
     if list(data.class_names) == list(model.class_names) and "corrections" in record.content:
         own = corrections.apply(data, [Mark(*mark) for mark in record.content["corrections"]])
-    if own.fingerprint() == record.fingerprint:
+    if _fingerprint(own, record) == record.fingerprint:
         return own
     if not is_own(record, name):
         return data
@@ -98,6 +100,37 @@ def split_as_in_training(model: "Classifier", record: store.Record | None, name:
             "Train again, or pass a folder of new images as `dataset`, with `split=all`."
         )
     return own
+
+
+def _fingerprint(data: Dataset, record: store.Record) -> str:
+    """As training would have taken it, with the run's regions."""
+    config = dataclasses.replace(record.config, regions=loading.regions_of(record))
+    with notices.muted(), contextlib.suppress(InputError):
+        data = config.with_regions(data, record.conventions)
+    return data.fingerprint()
+
+
+def with_normal_first(model: "Classifier", data: Dataset) -> Dataset:
+    """For a model of one class: the class that it knows, by --normal, its name or its examples."""
+    if FLAGS.normal or data.class_names[0] == model.class_names[0]:
+        return data
+    every, seen = joined(data.splits.values()), model.reference.fitted.seen
+    known = np.unique(every.labels[seen.among(every)] if seen else [])
+    if model.class_names[0] in data.class_names:
+        known = np.array([data.class_names.index(model.class_names[0])])
+    if len(known) != 1:
+        raise InputError(
+            f"None of its classes is called {model.class_names[0]!r}. Say which is normal with "
+            f"`normal`: one of {some_of(data.class_names)}."
+        )
+    order = np.argsort(np.arange(len(data.class_names)) != known[0], kind="stable")
+    splits = {
+        name: dataclasses.replace(split, labels=np.argsort(order)[split.labels])
+        for name, split in data.splits.items()
+    }
+    return dataclasses.replace(
+        data, class_names=tuple(data.class_names[i] for i in order), **splits
+    )  # type: ignore[arg-type]
 
 
 def new_examples(model: "Classifier", split: Split) -> np.ndarray:

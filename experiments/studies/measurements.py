@@ -10,8 +10,10 @@ from experiments.studies.claims import tables as claims_tables
 from experiments.studies.comparison import frozen_tables
 from experiments.studies.comparison import tables as comparison_tables
 from experiments.studies.decisions import tables as decisions_tables
+from experiments.studies.defects import tables as defects_tables
 from experiments.studies.encoding import tables as encoding_tables
 from experiments.studies.formats import Lines, Table
+from experiments.studies.marks import tables as marks_tables
 from experiments.studies.photos import tables as photos_tables
 from experiments.studies.promises import tables as promises_tables
 from experiments.studies.recommended import tables as recommended_tables
@@ -31,6 +33,9 @@ TABLES: dict[str, Callable[[Lines], list[Table]]] = {
     "encoding": encoding_tables.build,
     "attributions": attributions_tables.build,
     "photos": photos_tables.build,
+    "regions": defects_tables.regions,
+    "one_class": defects_tables.one_class,
+    "marks": marks_tables.build,
     "decisions": decisions_tables.build,
     "promises": promises_tables.build,
     "benchmark": speed_tables.build,

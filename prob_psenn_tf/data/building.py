@@ -20,6 +20,8 @@ from prob_psenn_tf.text import some_of
 
 def build(listed: Listed, request: Request) -> Dataset:
     listed, is_one_class = normal.first(listed, request.columns.normal, "train" in request.splits)
+    if is_one_class and not (request.columns.normal or request.known_classes):
+        normal.warn(listed.class_names[0])
     read = reading.read(listed, request)
     are_joined = request.conventions.joins_copies
     if read.sketches is None and are_joined:

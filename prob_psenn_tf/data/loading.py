@@ -22,6 +22,7 @@ from prob_psenn_tf.data.sources import (
     in_memory,
     inventory,
     labels,
+    normal,
     on_disk,
     sheets,
     tfds,
@@ -207,6 +208,7 @@ def fits(name: str, columns: Columns, data_dir: Place | None = None) -> bool:
             return bool(tfds.keys_of(_builder(name, data_dir, columns), columns))
         found = listed(path, name, Request(splits=UNSPLIT, columns=columns))
         building.named_groups(found, columns.group_pattern)
+        normal.first(found, columns.normal, is_for_training=False)
         return True
     return False
 

@@ -48,8 +48,8 @@ class Examples:
     ) -> "Examples":
         """`pictures` are 0-255 images, one for each code, or none."""
         files = []
-        bar = progress.bar(len(pictures), "Making thumbnails")
-        with bar, ThreadPoolExecutor(cores()) as pool:
+        pool = ThreadPoolExecutor(cores())
+        with pool, progress.bar(len(pictures), "Making thumbnails") as bar:
             for file in pool.map(lambda i: thumbnail(pictures[i], side), range(len(pictures))):
                 files.append(file)
                 bar.update()

@@ -48,6 +48,8 @@ def labelled(data: Any, groups: Any, kind: Kind, class_names: Sequence[str]) -> 
         dataset = building.build(in_memory.listed(data, groups, request.columns), request)
     indices = {name: index for index, name in enumerate(class_names)}
     known = np.array([indices.get(name, UNKNOWN) for name in dataset.class_names])
+    if len(class_names) == len(known) == 1:  # Another folder of normal examples has another name.
+        known[0] = 0
     if (known == UNKNOWN).all():
         raise InputError(f"The model has no class {dataset.class_names[0]!r}. Use its own names.")
     split = joined(dataset.splits.values())

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 import prob_psenn_tf as pp
-from experiments.studies.photos import places, shortcuts, wrong_labels
+from experiments.studies.photos import places, subjects, wrong_labels
 from experiments.studies.photos.plain_classifiers import logistic, nearest_neighbours
 from prob_psenn_tf import metrics
 from prob_psenn_tf.data import Dataset, Split
 from prob_psenn_tf.data.dataset import joined
-from prob_psenn_tf.data.splits import by_groups
 from prob_psenn_tf.inputs.embedding import Embedder
+from prob_psenn_tf.networks import backbones
 
-_FOLDS, _FOREIGN, _IN_FLOAT32 = 3, 150, 1000
+_FOREIGN, _IN_FLOAT32, _RATE = 150, 1000, 0.05
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +28,6 @@ class Subject:
     split: str = "test"
     body_parts: Path | None = None
     masks: Path | None = None
-    tagged: str | None = None
 
     def rounds(self) -> Iterator[Dataset]:
         """Each has what is to be reported as its test split."""
@@ -38,27 +37,26 @@ class Subject:
         if self.split != "folds":
             yield data
             return
-        every = joined(data.splits.values())
-        folds = by_groups.folds(every.labels, every.groups, _FOLDS)
-        for fold in range(_FOLDS):
-            train, test = every.take(folds != fold), every.take(folds == fold)
-            yield dataclasses.replace(data, train=train, validation=train.take(slice(0)), test=test)
+        yield from subjects.in_folds(data)
 
 
 def measure(
-    subjects: Mapping[str, Subject], settings: dict[str, Any], seeds: int, painted: int
+    every: Mapping[str, Subject],
+    settings: dict[str, Any],
+    seeds: int,
+    painted: int,
+    with_int8: bool,
 ) -> Iterator[dict[str, Any]]:
     """Yields a line of metrics for each dataset and seed. Folds count by their sizes."""
     for seed in range(seeds):
-        for name, subject in subjects.items():
+        for name, subject in every.items():
             print(f"Seed {seed} on {name} ...", file=sys.stderr)
-            foreign = [
-                s.data.test.images[:_FOREIGN] for other, s in subjects.items() if other != name
-            ]
+            foreign = [s.data.test.images[:_FOREIGN] for other, s in every.items() if other != name]
             rounds = list(subject.rounds())
             own = {"preset": "photos", "seed": seed, "verbose": 0, **settings}
             results = [
-                _one(data, subject, own, foreign, -(-painted // len(rounds))) for data in rounds
+                _one(data, subject, own, foreign, -(-painted // len(rounds)), with_int8)
+                for data in rounds
             ]
             sizes = [len(data.test) for data in rounds]
             found = {
@@ -80,11 +78,22 @@ def measure(
 
 
 def _one(
-    data: Dataset, subject: Subject, settings: dict[str, Any], foreign: list[Any], painted: int
+    data: Dataset,
+    subject: Subject,
+    settings: dict[str, Any],
+    foreign: list[Any],
+    painted: int,
+    with_int8: bool,
 ) -> tuple[dict[str, float], np.ndarray]:
     seed, test = settings["seed"], data.test
     model: Any = pp.fit(data, **settings)
-    found = {"parts": model.distance.parts}
+    marks = [shortcut for shortcut in model.shortcuts if shortcut.is_mark]
+    found = {
+        "with_whole": 100 * model.distance.whole,
+        "parts": model.num_classes * model.distance.parts,
+        "flagged": sum(max(1, len(mark.parts)) for mark in marks),
+        "by_a_measure": len(model.shortcuts) - len(marks),
+    }
     assessment = model.assess(test.images)
     found["accuracy"] = 100 * np.mean(assessment.labels == test.labels)
     if foreign:
@@ -103,14 +112,20 @@ def _one(
     vectors = [dataclasses.replace(split, images=embed(split.images)) for split in (train, test)]
     if seed == 0:  # These draw next to nothing at random.
         found |= _plain(*vectors)
-        if embed.precision != "float32":
-            exact = Embedder(model.backbone, True, "float32")(test.images[:_IN_FLOAT32])
-            changed = model.assess(exact).labels != assessment.labels[:_IN_FLOAT32]
-            found["precision"] = 100 * changed.mean()
-    if seed == 0 and subject.tagged:
-        label = data.class_names.index(subject.tagged)
-        found |= {"tag_never": found["accuracy"], **shortcuts.measure(data, label, settings)}
+        found |= _in_int8(data, settings) if with_int8 else {}
     return found | wrong_labels.found(vectors[0], seed), assessment.probabilities
+
+
+def _in_int8(data: Dataset, settings: dict[str, Any]) -> dict[str, float]:
+    """A float32 export is that model behind the same backbone in float32."""
+    model: Any = pp.fit(data, precision="int8", **settings)
+    assessment, some = model.assess(data.test.images, _RATE), slice(_IN_FLOAT32)
+    exact = Embedder(backbones.load(settings["backbone"], model.backbone.size), patches=True)
+    agrees = model.assess(exact(data.test.images[some])).labels == assessment.labels[some]
+    return {
+        "int8": 100 * np.mean(assessment.labels == data.test.labels),
+        "int8_agrees": 100 * agrees[~assessment.decision.abstain[some]].mean(),
+    }
 
 
 def _plain(train: Split, test: Split) -> dict[str, float]:

@@ -90,13 +90,14 @@ def margins_lost(model: PartPSENN, images: np.ndarray, seed: int) -> dict[str, f
     assessment, random = model.assess(images), np.random.default_rng(seed)
     assert assessment.box is not None
     boxed = np.flatnonzero(np.isfinite(assessment.box[:, 0]))
-    every = model.distance.boxes(model.kind.shape)
+    every = model.boxes
     classes = np.argsort(-assessment.probabilities[boxed], axis=1)[:, :2]
 
-    def margin(terms: np.ndarray) -> float:
-        return float(np.diff(np.take_along_axis(terms.sum(axis=-1), classes, axis=1)).sum())
+    def margin(photos: np.ndarray) -> float:
+        d = model.distances(photos).mean(axis=1)
+        return float(np.diff(np.take_along_axis(d, classes, axis=1)).sum())
 
-    result, whole = {}, margin(_matches(assessment).terms[boxed])
+    result, whole = {}, margin(images[boxed])
     for name, boxes in {
         "part": assessment.box[boxed],
         "random": random.choice(every, len(boxed)),
@@ -104,7 +105,7 @@ def margins_lost(model: PartPSENN, images: np.ndarray, seed: int) -> dict[str, f
         painted = images[boxed]
         for image, (left, top, right, bottom) in zip(painted, boxes.astype(int), strict=True):
             image[top:bottom, left:right] = _GREY
-        result[f"lost_{name}"] = 100 * (1 - margin(_matches(model.assess(painted)).terms) / whole)
+        result[f"lost_{name}"] = 100 * (1 - margin(painted) / whole)
     return result
 
 

@@ -13,7 +13,10 @@ _ROWS = {
     "knn": ("5 nearest neighbours", 1),
     "ece": ("Expected calibration error (%) ↓", 1),
     "auroc": ("Novelty AUROC, against the hardest other dataset ↑", 3),
-    "parts": ("Parts for each class", 0),
+    "with_whole": ("Models that have the term for the whole photo (%)", 0),
+    "parts": ("Parts", 0),
+    "flagged": ("Parts flagged as lying on a mark ↓", 1),
+    "by_a_measure": ("Flags for size, brightness or sharpness", 1),
     "boxed": ("Photos in which a part is found (%)", 0),
     "strongest_on_body": ("The strongest part is on the bird (%) ↑", 1),
     "shown_on_body": ("Parts shown that are on the bird (%) ↑", 1),
@@ -22,14 +25,8 @@ _ROWS = {
     "on_defect_if_right": ("The same, where the answer is right and has a box (%) ↑", 0),
     "lost_part": ("Margin lost with the strongest part grey (%) ↑", 0),
     "lost_random": ("Margin lost with a random box grey (%)", 0),
-    "precision": ("Answers that bfloat16 changes (%) ↓", 2),
-}
-
-_SHORTCUTS = {
-    "tag_never": ("Accuracy of a model that never saw a tag (%)", 1),
-    "tag_misled": ("Trained with the tag (%)", 1),
-    "tag_ignored": ("After one marked box (%)", 1),
-    "tag_is_a_part": ("Photos of the class in which a part lay on the tag (%)", 0),
+    "int8": ("Accuracy in int8 (%)", 1),
+    "int8_agrees": ("Its answers that float32 leaves the same (%) ↑", 1),
 }
 
 _SUSPECTS = {
@@ -56,17 +53,12 @@ def build(lines: Lines) -> list[Table]:
     spread = f"{lines[0]['backbone']}; mean ± standard deviation over {seeds}."
     note, found = f"{spread} On {sizes}.", "Changed labels among the 5% most suspect (%)"
     maps = f"Boxes are painted in {count(lines[0]['painted'], 'photo')} for each seed."
-    tagged = {name: own for name, own in runs.items() if "tag_never" in own[0]["metrics"]}
-    tag = Table(
-        "shortcuts", "A misleading tag", ["", *tagged], *by_metric(_SHORTCUTS, tagged), ["Seed 0."]
-    )
     title, header = "The photos preset", ["", *runs]
     short = rows[:_HEADLINE], data[: _HEADLINE * len(runs)]
     return [
         Table("photos", title, header, rows, data, [f"{note} {maps}"]),
         Table("photos_headline", title, header, *short, [note]),
         Table("suspects", found, header, *by_metric(_SUSPECTS, runs), [spread]),
-        *([tag] if tagged else []),
     ]
 
 

@@ -28,15 +28,17 @@ def first(listed: Listed, name: str | None, is_for_training: bool) -> tuple[List
     if name is None and (len(trained) != 1 or not is_for_training):
         return listed, False
     label = int(trained[0]) if name is None else _label_of(name, names)
-    if name is None:
-        notices.warn(
-            f"All the training examples are of one class, {names[label]!r}, so the model learns "
-            "what is normal, and flags what is not. If they are of several kinds, label them."
-        )
     order = [label, *(other for other in range(len(names)) if other != label)]
     class_names = tuple(names[index] for index in order)
     renumbered = np.argsort(order)[listed.labels]
     return dataclasses.replace(listed, labels=renumbered, class_names=class_names), True
+
+
+def warn(name: str) -> None:
+    notices.warn(
+        f"All the training examples are of one class, {name!r}, so the model is learning what is "
+        "normal, and will flag what is not. If they are of several kinds, label them."
+    )
 
 
 def _label_of(name: str, names: Sequence[str]) -> int:

@@ -1,0 +1,1 @@
+"""On photos of defects with masks: what regions are worth, and what one class can find."""
