@@ -52,6 +52,7 @@ def main(arguments: list[str]) -> int:
         else:
             name = reviewing.dataset_name(record)
             data = _dataset(model, record, name)
+            data = reviewing.with_normal_first(model, data) if model.num_classes == 1 else data
             images = reviewing.collection(model, data, _splits(model, data))
             about = reviewing.short(name)
         heartbeat.doing("assessing")
@@ -67,9 +68,11 @@ def main(arguments: list[str]) -> int:
 def _summary(found: "Findings") -> str:
     images = found.collection
     parts = [count(len(images.names), "image")]
-    if images.labels is not None:
+    if found.model.num_classes == 1 and found.assessment.decision:
+        parts += [f"{found.assessment.decision.abstain.sum():,} flagged"]
+    elif images.labels is not None:
         parts += [count(int(found.wrong.sum()), "mistake")]
-        parts += [count(int(np.sum(found.suspicion > 0.5)), "suspect label")]
+        parts += [count(int(found.are_suspect.sum()), "suspect label")]
     parts += [count(len(found.groups) - len(np.unique(found.groups)), "duplicate")]
     return ", ".join(parts)
 

@@ -61,6 +61,7 @@ class Answers(NamedTuple):
         larger_novelty_term: [B], which of novelty's terms is the larger.
         matches: Of a model with parts.
         boxes: [B, c, 4], around each class's strongest part; with one class, its strangest place.
+        unspread: [B, c], the probabilities before any were spread for wrong labels.
         strange_patches: [B, P], each patch's squared distance from what is familiar.
     """
 
@@ -72,4 +73,5 @@ class Answers(NamedTuple):
     larger_novelty_term: Array = None
     matches: PartMatches | None = None
     boxes: Array = None
+    unspread: Array = None
     strange_patches: Array = None

@@ -70,7 +70,7 @@ def of_held_out(calibration: CalibrationSet | None, names: Sequence[str]) -> lis
 
 
 def for_a_page(calibration: CalibrationSet | None, names: Sequence[str]) -> dict[str, Any] | None:
-    if not (calibration and calibration.count):
+    if not (calibration and calibration.count) or len(names) == 1:
         return None
     outcomes = Outcomes.held_out(calibration, len(names))
     rows = by_class(outcomes, list(map(printable, names)))

@@ -162,7 +162,10 @@ def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> 
     """The `wanted` splits of `data`, labelled as the model labels classes of those names."""
     from prob_psenn_tf.review.findings import Collection
 
-    label_of = model_labels(model, data)
+    if model.num_classes == 1:
+        wanted, label_of = _by_kind(data, wanted), np.zeros(len(data.class_names), int)
+    else:
+        label_of = model_labels(model, data)
     for label in np.concatenate([split.labels for split in wanted.values()]):
         if label_of[label] == UNKNOWN:
             raise InputError(
@@ -173,9 +176,18 @@ def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> 
     every = joined(split.take(np.argsort(split.ids, kind="stable")) for split in chosen)
     splits = np.repeat(list(wanted), list(map(len, chosen)))
     names = list(map(str, every.ids))
-    if not len(data.train):
+    if not len(data.train) and model.num_classes > 1:
         splits = _own_splits(data, names)
     return Collection(every.images, names, splits, label_of[every.labels], every.groups, every.keys)
+
+
+def _by_kind(data: Dataset, wanted: dict[str, Split]) -> dict[str, Split]:
+    """For a model of one class, each of the other classes is shown as a split of its own."""
+    return {
+        f"{name}: {data.class_names[label]}" if label else name: split.take(split.labels == label)
+        for name, split in wanted.items()
+        for label in np.unique(split.labels)
+    }
 
 
 def write_page(
@@ -186,6 +198,7 @@ def write_page(
     heartbeat.doing("writing the page")
     model, maps = found.model, FLAGS.heat_maps
     name = type(model).__name__.replace("PartPSENN", "ProbPSENN with parts")
+    name = name.replace("OneClass", "A model of what is normal,")
     subject = page.About(
         title=f"{name} on {about}",
         command=environment.command(record.config, _without_folders) if record else None,

@@ -22,6 +22,7 @@ class CalibrationSet:
     Attributes:
         labels: Its class. Of a relabelled example's two, the one that the model found less likely.
         own: The probability that this class was given.
+        by_looks: The same before any probability was spread for wrong labels.
         rivals: The likeliest other class.
         rival: That one's probability.
         cautious_own: `own`, or the final head's if that is less. Where many inputs are alike, as
@@ -41,6 +42,7 @@ class CalibrationSet:
 
     labels: np.ndarray
     own: np.ndarray
+    by_looks: np.ndarray
     rivals: np.ndarray
     rival: np.ndarray
     cautious_own: np.ndarray
@@ -65,6 +67,7 @@ class CalibrationSet:
         final: np.ndarray | None = None,
         corrections: np.ndarray | None = None,
         seen: np.ndarray | None = None,
+        unspread: np.ndarray | None = None,
     ) -> "CalibrationSet":
         """`split` has the labels as they came, and `corrections` the new ones, or -1 to drop.
 
@@ -88,6 +91,7 @@ class CalibrationSet:
         return cls(
             labels=labels.astype(np.int32),
             own=own,
+            by_looks=np.sum(p if unspread is None else unspread, 1, np.float32, where=is_own),
             rivals=rivals.astype(np.int32),
             rival=rival,
             cautious_own=cautious_own,

@@ -48,5 +48,6 @@ def answers(comparison: Comparison, fitted: Fitted, scaling: Scaling) -> Answers
         nearest_distance=tf.reduce_min(mean_distances, axis=1),
         larger_novelty_term=larger_term,
         matches=comparison.matches,
+        unspread=head.prediction(scaling.shifted(d)),
         strange_patches=comparison.strange_patches,
     )

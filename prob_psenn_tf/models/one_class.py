@@ -115,14 +115,14 @@ class OneClass(DecidingClassifier):
 
     def explanation(self, image: Inputs, promise: Promise) -> StrangePlace:
         one = self.kind.one(image)
-        answers, to_examples = self.run(self._with_gaps_to_examples, self.kind.batch(one[None]))
+        answers, to_examples = self.run(self.with_gaps_to_examples, self.kind.batch(one[None]))
         assessment = Assessment.of(answers, self.class_names, self.policy(promise))
         (size,) = self.kind.sizes(self.kind.listed(image)) if self.backbone else [()]
         grid = self.kind.embed.grid if isinstance(self.kind, Photos) else None
         fitted = self.reference.fitted
         return strange_place.explain(one, size, grid, assessment, to_examples[0], fitted)
 
-    def _with_gaps_to_examples(self, images: tf.Tensor) -> tuple[Answers, tf.Tensor]:
+    def with_gaps_to_examples(self, images: tf.Tensor) -> tuple[Answers, tf.Tensor]:
         """Also the squared distances from the strangest patch to the kept ones: [B, n]."""
         answers, examples, mixture = (
             self.answers(images),

@@ -9,6 +9,8 @@ import numpy as np
 
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.data.splits import copies
+from prob_psenn_tf.decisions.calibration_set import CalibrationSet
+from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.models.autoencoding import AutoencodingClassifier
 from prob_psenn_tf.models.classifier import Classifier
@@ -39,6 +41,7 @@ class Findings:
         groups: The index of the first image that shows the same.
         suspicion: Of the label, 0 to 1; NaN without one.
         suggested: The likeliest class besides the label's.
+        chances_wrong: The probability that the label is wrong, rather than the model.
         trained: Whether the model trained on it.
     """
 
@@ -50,6 +53,7 @@ class Findings:
     groups: np.ndarray
     suspicion: np.ndarray
     suggested: np.ndarray
+    chances_wrong: np.ndarray
     trained: np.ndarray
 
     @functools.cached_property
@@ -59,6 +63,11 @@ class Findings:
     @property
     def has_copies(self) -> np.ndarray:
         return np.bincount(self.groups)[self.groups] > 1
+
+    @property
+    def are_suspect(self) -> np.ndarray:
+        """Marks the labels that are likelier to be wrong than the model that disagrees."""
+        return (self.suspicion > 0.5) & (self.chances_wrong > 0.5)
 
     @property
     def wrong(self) -> np.ndarray:
@@ -91,17 +100,17 @@ class Findings:
     def rows(self) -> Iterator[dict[str, str]]:
         """The lines of the CSV."""
         own, assessment, classes = self.collection, self.assessment, self.model.class_names
-        predicted, columns = assessment.labels, assessment.columns()
-        confidence = assessment.confidence
+        columns = assessment.columns()
         columns.pop("box", None)  # Prepared inputs have lost their files' sizes.
         for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
             row = {
                 "file": own.names[i],
                 "split": str(own.splits[i]),
                 "label": "" if own.labels is None else classes[own.labels[i]],
-                "prediction": classes[predicted[i]],
-                "probability": f"{confidence[i]:.4f}",
+                "prediction": columns["label"][i],
+                "probability": columns["probability"][i] if "probability" in columns else "",
                 "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",
+                "wrong_label": "" if np.isnan(suspicion) else f"{self.chances_wrong[i]:.4f}",
                 "duplicate_of": "" if first == i else own.names[first],
             }
             yield row | {name: columns[name][i] for name in columns if name not in row}
@@ -120,20 +129,36 @@ def examine(
             else assessment.logits
         )
     groups = copies.groups(images)
-    doubts = np.full(len(groups), np.nan), assessment.labels
+    doubts = suspects.Doubts.none(assessment.labels)
     trained, calibration = collection.splits == "train", model.reference.fitted.calibration
     if calibration and calibration.out_of_fold:
         trained |= collection.splits == "validation"
     knows_examples = calibration and calibration.out_of_fold and calibration.keys.any()
-    if labels is not None and calibration and knows_examples and collection.keys is not None:
+    if model.num_classes == 1:  # No label can be doubted, but a photo can be strange.
+        if calibration and knows_examples and collection.keys is not None:
+            trained = np.isin(collection.keys, calibration.keys)
+            assessment = _out_of_fold(model, assessment, calibration, collection.keys)
+    elif labels is not None and calibration and knows_examples and collection.keys is not None:
         trained = np.isin(collection.keys, calibration.keys)
-        doubts = suspects.from_calibration(
-            calibration, collection.keys, labels, assessment.probabilities
-        )
+        doubts = suspects.from_calibration(calibration, collection.keys, labels, assessment.answers)
     elif labels is not None:
         together = groups
         if collection.groups is not None:
             pairs = np.column_stack([np.arange(len(groups)), copies.firsts(collection.groups)])
             together = copies.linked(groups, pairs)
         doubts = suspects.suspicions(inputs if len(inputs.shape) == 2 else codes, labels, together)
-    return Findings(model, collection, inputs, assessment, codes, groups, *doubts, trained)
+    judged = *doubts[:2], doubts.chances_wrong(model.num_classes)
+    return Findings(model, collection, inputs, assessment, codes, groups, *judged, trained)
+
+
+def _out_of_fold(
+    model: Classifier, assessment: Assessment, calibration: CalibrationSet, keys: np.ndarray
+) -> Assessment:
+    """With each training example's novelty as a model gave it that had not learnt it as normal."""
+    assert assessment.decision
+    held_out = dict(zip(calibration.keys.tolist(), calibration.novelty, strict=True))
+    novelty = np.array(list(map(held_out.get, keys.tolist(), assessment.decision.novelty)))
+    answers = assessment.answers._replace(scores={"novelty": novelty})
+    return Assessment.of(
+        answers, model.class_names, model.policy(Promise(assessment.decision.rate))
+    )

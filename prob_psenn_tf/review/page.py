@@ -85,7 +85,9 @@ def render(
         "warning": found.explainer
         and (found.explainer.warning or found.explainer.missing_examples),
         "total": len(own.names),
-        "suspects": int(np.sum(found.suspicion > 0.5)),
+        "suspects": int(found.are_suspect.sum()),
+        "disagreements": int(np.sum(found.suspicion > 0.5)),
+        "ownErrors": float(np.sum(1 - found.chances_wrong[found.suspicion > 0.5])),
         "copies": int(np.sum(found.groups != np.arange(len(own.names)))),
         "leaks": int(np.sum(own.splits != own.splits[found.groups])),
         "scores": list(scores),
@@ -135,7 +137,8 @@ def _item(
         "scores": [float(f"{values[index]:.6g}") for values in scores.values()],
     }
     if not np.isnan(suspicion := float(found.suspicion[index])):
-        item["doubt"] = [int(found.suggested[index]), round(suspicion, 6)]
+        chance = round(float(found.chances_wrong[index]), 4)
+        item["doubt"] = [int(found.suggested[index]), round(suspicion, 6), chance]
     return item
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from prob_psenn_tf import progress
 from prob_psenn_tf.explain.explainer import NEIGHBOURS, Explainer
 from prob_psenn_tf.method.explanation import RIVALS, Place, choose
+from prob_psenn_tf.models.one_class import OneClass
 from prob_psenn_tf.models.part_psenn import PartPSENN
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.models.protocols import HasConcepts, HasPrototypes
-from prob_psenn_tf.review import part_reasons
+from prob_psenn_tf.review import part_reasons, strange_reasons
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.thumbnails import Thumbnails
 
@@ -27,6 +28,8 @@ def explained(
     """What the page needs of the model, and what it needs for each image in `kept`."""
     if isinstance(found.model, PartPSENN):
         return part_reasons.explained(found.model, found, kept, thumbnails)
+    if isinstance(found.model, OneClass):
+        return strange_reasons.explained(found.model, found, kept, thumbnails)
     if found.explainer:
         return _by_sampled_prototypes(found.explainer, found, kept, thumbnails)
     if isinstance(found.model, HasPrototypes):

@@ -29,7 +29,7 @@ class EarlierMark(NamedTuple):
     @property
     def action(self) -> str:
         if self.mark.box:
-            return "ignore"
+            return "region" if self.mark.is_region else "ignore"
         return {None: "drop", self.was: "keep"}.get(self.mark.label, "relabel")
 
 

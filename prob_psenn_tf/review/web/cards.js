@@ -1,7 +1,7 @@
 // A card shows an item in a list, and opens its explanation.
 
 import { addressWith } from "./address.js";
-import { classNames, items } from "./content.js";
+import { classNames, content, items } from "./content.js";
 import { html } from "./elements.js";
 import {
   answerOf,
@@ -14,19 +14,19 @@ import {
 } from "./items.js";
 import { describeMark, markOf } from "./marks.js";
 import { pagedList } from "./paging.js";
-import { fileCaption, picture } from "./pictures.js";
+import { fileCaption } from "./pictures.js";
+import { photoWithStrangePlace, strangeCaption } from "./strange.js";
 import { percent } from "./text.js";
 
 /** @import { Child, Item } from "./page.d.ts" */
 
 /** The label, and the class that it may be instead. @param {Item} item */
 export function suspectCaption(item) {
-  const { suggestedClass, suspicion } = secondOpinionOf(item);
-  const barLength = 2 * suspicion - 1; // A suspect's suspicion lies between 0.5 and 1.
+  const { suggestedClass, chanceWrong } = secondOpinionOf(item);
   return [
     html("strong", {}, `labelled ${labelNameOf(item)}`),
-    html("span", {}, `may be ${classNames[suggestedClass]}: ${percent(suspicion)}`),
-    html("progress", { value: barLength, "aria-label": "Suspicion" }),
+    html("span", {}, `may be ${classNames[suggestedClass]}: ${percent(chanceWrong, 0)}`),
+    html("progress", { value: chanceWrong, "aria-label": "The chance that the label is wrong" }),
   ];
 }
 
@@ -42,6 +42,7 @@ function tickOrCross(item) {
  * @param {Child} remark
  */
 export function answerCaption(item, remark = null) {
+  if (content.oneClass) return strangeCaption(item);
   const remarkLine = remark && html("span", {}, remark);
   if (item.trained && isSuspect(item)) return [suspectCaption(item), remarkLine];
   const { classIndex, probability } = answerOf(item);
@@ -62,10 +63,12 @@ export function card(index, caption) {
   return html(
     "a",
     { class: "card", id: `item${index}`, href: addressWith({ image: index }), title: item.name },
-    picture(item.picture, ""),
+    photoWithStrangePlace(item),
     isRelabelled ? html("strong", {}, markText) : caption(item),
     fileCaption(item.name),
-    isSetAside(item) && html("span", { class: "badge" }, `Set aside: ${reasonOf(item)}`),
+    isSetAside(item) &&
+      !content.oneClass &&
+      html("span", { class: "badge" }, `Set aside: ${reasonOf(item)}`),
     mark && html("span", { class: "badge marked" }, isRelabelled ? "relabelled" : markText),
   );
 }

@@ -98,7 +98,7 @@ function body() {
 /** @type {View} */
 export const classesView = {
   title: "Classes",
-  available: true,
+  available: !content.oneClass,
   controls,
   body,
 };

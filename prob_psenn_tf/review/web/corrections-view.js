@@ -1,5 +1,6 @@
 // What has been marked, in this round and the earlier ones, and how to train with it.
 
+import { inShares, outline, photoWith } from "./boxes.js";
 import { content, items } from "./content.js";
 import { downloadCorrections } from "./corrections-file.js";
 import { button, commandLine, html, lead, markButton, note } from "./elements.js";
@@ -14,7 +15,7 @@ import {
   withdraw,
 } from "./marks.js";
 import { pagedList } from "./paging.js";
-import { fileCaption, picture } from "./pictures.js";
+import { fileCaption, itemIndexOf, picture } from "./pictures.js";
 import { quantity } from "./text.js";
 
 /** @import { Mark, View } from "./page.d.ts" */
@@ -28,11 +29,19 @@ function markedItems() {
 }
 
 /** @param {Mark} mark */
+function boxedPhoto({ file, box }) {
+  const index = itemIndexOf(file);
+  const item = index === undefined ? undefined : items[index];
+  return box && item?.size ? photoWith(item, outline(inShares(item, box))) : null;
+}
+
+/** @param {Mark} mark */
 function markCard(mark) {
   const index = itemIndexById.get(markId(mark));
   const item = index === undefined ? undefined : items[index];
   const pictureIndex = mark.picture ?? item?.picture;
-  const image = pictureIndex !== undefined && picture(pictureIndex, mark.file);
+  const image =
+    boxedPhoto(mark) ?? (pictureIndex !== undefined && picture(pictureIndex, mark.file));
   const card = html(
     "div",
     { class: "card" },

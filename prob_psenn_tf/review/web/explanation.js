@@ -6,6 +6,7 @@ import { commaSeparated, html, lead, note, section, table } from "./elements.js"
 import {
   answerOf,
   duplicatesOf,
+  isDisputed,
   isSetAside,
   isSuspect,
   isWrong,
@@ -25,6 +26,7 @@ import { describeMark, markOf } from "./marks.js";
 import { partSections } from "./parts.js";
 import { picture, pictureRow, thumbnail, thumbnails } from "./pictures.js";
 import { SCORES } from "./scores.js";
+import { strangeSection, strangeSentence } from "./strange.js";
 import { percent, quantity, withPlusSign } from "./text.js";
 
 /** @import { Item, NearPicture, Nearness } from "./page.d.ts" */
@@ -44,9 +46,12 @@ function secondOpinionSentence(item) {
   const opening = "A model that never saw this image says ";
   const label = classLink(item.label ?? 0);
   const suggestion = classLink(suggestedClass);
-  if (isSuspect(item)) {
+  if (isDisputed(item)) {
+    const verdict = isSuspect(item)
+      ? " The label is likely wrong."
+      : " That is likely its own error.";
     const odds = `, with ${percent(suspicion)} against its label, `;
-    return [opening, html("strong", {}, suggestion), odds, label, "."];
+    return [opening, html("strong", {}, suggestion), odds, label, ".", verdict];
   }
   const odds = `, its label, with ${percent(1 - suspicion)} against `;
   return [opening, html("strong", {}, label), odds, suggestion, "."];
@@ -93,7 +98,7 @@ function markControls(index) {
       "div",
       { class: "buttons" },
       markButtons(index, "detail"),
-      relabelControls(item),
+      !content.oneClass && relabelControls(item),
       relabelCopiesButton(item),
     ),
     note(MARKS_EXPLAINED),
@@ -108,13 +113,18 @@ function summary(index) {
   const text = html(
     "div",
     {},
-    answerParagraphs(item),
+    content.oneClass ? strangeSentence(item) : answerParagraphs(item),
     duplicatesParagraph(item),
     mark && html("p", { class: "badge marked" }, `Your mark: ${describeMark(mark)}`),
     content.labelled && markControls(index),
   );
-  // The sections on parts show the photo themselves.
-  return html("div", { class: "subject" }, !item.parts && picture(item.picture, item.name), text);
+  // The sections on places show the photo themselves.
+  return html(
+    "div",
+    { class: "subject" },
+    !(item.parts || item.strange) && picture(item.picture, item.name),
+    text,
+  );
 }
 
 /** @param {NearPicture[]} nearPictures */
@@ -209,6 +219,7 @@ export function explanation(index) {
   return [
     summary(index),
     partSections(item),
+    strangeSection(item),
     item.classes && prototypeSections(item.classes),
     item.contributions && conceptSection(item.contributions),
     heatMapSection(item),

@@ -15,6 +15,11 @@ import { baseName, quantity } from "./text.js";
 
 const FILTERS = ["class", "predicted", "pair", "split", "result", "decision"];
 
+const BY_CONFIDENCE = [
+  { value: "sure", text: "Most confident" },
+  { value: "unsure", text: "Least confident" },
+];
+
 const fileNameOrder = new Intl.Collator("en", { numeric: true });
 
 /** @param {Item} item */
@@ -77,26 +82,27 @@ function hiddenNote(shown) {
 
 function controls() {
   const classOptions = classNames.map((text, classIndex) => ({ value: String(classIndex), text }));
+  const hasClasses = !content.oneClass;
   const canSetAside = items.some((item) => item.answeredFrom > 0);
   return [
     searchBox("File name"),
-    content.labelled && filterMenu("Label", "class", classOptions),
-    filterMenu("Answer", "predicted", classOptions),
+    hasClasses && content.labelled && filterMenu("Label", "class", classOptions),
+    hasClasses && filterMenu("Answer", "predicted", classOptions),
     filterMenu("Split", "split", splitOptions()),
-    content.labelled &&
+    hasClasses &&
+      content.labelled &&
       filterMenu("Result", "result", [
         { value: "right", text: "Right" },
         { value: "wrong", text: "Wrong" },
       ]),
     canSetAside &&
       filterMenu("Decision", "decision", [
-        { value: "answered", text: "Answered" },
-        { value: "aside", text: "Set aside" },
+        { value: "answered", text: hasClasses ? "Answered" : "Passes" },
+        { value: "aside", text: hasClasses ? "Set aside" : "Flagged" },
       ]),
     menu("Sort by", "sort", [
       { value: "", text: "File name" },
-      { value: "sure", text: "Most confident" },
-      { value: "unsure", text: "Least confident" },
+      ...(hasClasses ? BY_CONFIDENCE : []),
       ...content.scores.map((name) => ({ value: name, text: SCORES[name].title })),
     ]),
   ];

@@ -18,8 +18,8 @@ export function answerOf(item) {
 
 /** What a model that never saw the image makes of its label. @param {Item} item */
 export function secondOpinionOf(item) {
-  const [suggestedClass, suspicion] = item.doubt ?? [0, 0];
-  return { suggestedClass, suspicion };
+  const [suggestedClass, suspicion, chanceWrong] = item.doubt ?? [0, 0, 0];
+  return { suggestedClass, suspicion, chanceWrong };
 }
 
 /** @param {Item} item */
@@ -43,9 +43,14 @@ export function reasonOf(item) {
   return item.novel ?? "too doubtful";
 }
 
-/** @param {Item} item */
-export function isSuspect(item) {
+/** Whether a model that never saw it gives another class. @param {Item} item */
+export function isDisputed(item) {
   return secondOpinionOf(item).suspicion > 0.5;
+}
+
+/** Whether its label is then likelier to be wrong than that model. @param {Item} item */
+export function isSuspect(item) {
+  return isDisputed(item) && secondOpinionOf(item).chanceWrong > 0.5;
 }
 
 /** @param {Item} item */

@@ -1,6 +1,6 @@
 // The buttons that mark an image, and the one that undoes a mark.
 
-import { classIndices, classNames, items } from "./content.js";
+import { classIndices, classNames, content, items } from "./content.js";
 import { button, html, markButton } from "./elements.js";
 import { duplicatesOf, isSuspect, labelNameOf, secondOpinionOf } from "./items.js";
 import { canUndo, lastMarkMessage, markItem, markOf, undo } from "./marks.js";
@@ -12,7 +12,8 @@ export const TEST_CAVEAT =
   "accuracy without making it any better, so have all the test labels checked, or none.";
 
 export const MARKS_EXPLAINED =
-  "Accept (A) gives the image the suggested class. Keep (K) says that its label is right. " +
+  (content.oneClass ? "" : "Accept (A) gives a suspect the suggested class. ") +
+  "Keep (K) says that its label is right. " +
   "Drop (D) leaves it out of training. U undoes. Your files stay as they are.";
 
 /** @type {MarkCommand[]} */

@@ -63,21 +63,16 @@ function notifyListeners() {
 
 /**
  * The same for all marks on one image, or on one box.
- * @param {{file: string, split: string, box: string}} mark
+ * @param {{file: string, split: string, box: string, id?: string}} mark
  */
-export function markId({ file, split, box }) {
-  return box ? `${box} ${file}` : `${split}/${file}`;
+export function markId({ file, split, box, id }) {
+  return id ?? (box ? `${box} ${file}` : `${split}/${file}`);
 }
 
 /** The latest word on one thing, from this browser or an earlier round. @param {string} id */
-function latestMark(id) {
+export function latestMark(id) {
   const mark = histories.get(id)?.at(-1)?.mark ?? earlierMarks.get(id);
   return mark?.action === "withdraw" ? undefined : mark;
-}
-
-/** @param {string} id */
-export function hasMark(id) {
-  return latestMark(id) !== undefined;
 }
 
 /** An earlier round's new label is the item's label by now, and no mark. @param {Item} item */
@@ -188,6 +183,7 @@ export function markItem(item, action, newClass) {
 /** @param {Mark} mark */
 export function describeMark({ action, label, was }) {
   if (action === "relabel") return `${was} → ${label}`;
-  if (action === "ignore") return "a part to ignore";
+  if (action === "ignore") return "a box to ignore";
+  if (action === "region") return "a box to look at";
   return action === "drop" ? "dropped" : `kept as ${label}`;
 }

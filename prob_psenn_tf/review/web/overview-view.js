@@ -18,6 +18,7 @@ import {
 } from "./elements.js";
 import { classLink, imagesLink } from "./links.js";
 import { omittedImagesNote } from "./paging.js";
+import { regionSection, shortcutSection } from "./shortcuts.js";
 import {
   accuracy,
   accuracyOfAnswered,
@@ -158,7 +159,7 @@ function nextSteps(overall) {
     content.suspects > 0 &&
       nextStep(
         link(addressOfView("suspects"), quantity(content.suspects, "suspect label")),
-        "A model that never saw the image disagrees with them.",
+        "They are likelier to be wrong than the model that disagrees with them.",
       ),
     content.copies > 0 &&
       nextStep(
@@ -203,7 +204,9 @@ function trainingSection() {
 function body() {
   const { overall, byClass } = splitCounts();
   return [
+    shortcutSection(),
     content.labelled && heldOutReport(),
+    regionSection(),
     content.labelled ? summaryWithLabels(overall, byClass) : summaryWithoutLabels(overall, byClass),
     content.warning && warning(content.warning),
     omittedImagesNote(),

@@ -28,6 +28,16 @@ export interface FoundPart {
   match?: string;
 }
 
+/** Something that gives a class away. A mark has a box, in the pixels of its picture's file. */
+export interface Shortcut {
+  label: number;
+  parts: number[];
+  reason: string;
+  remedy: string;
+  picture: number;
+  box: string | null;
+}
+
 /** An image, with what the model says of it. */
 export interface Item {
   name: string;
@@ -43,12 +53,17 @@ export interface Item {
   answeredFrom: number;
   /** Why it is set aside at every rate, if it is novel. */
   novel?: string;
-  doubt?: [suggested: number, suspicion: number];
+  doubt?: [suggested: number, suspicion: number, chanceWrong: number];
   /** Equal for duplicates. */
   group?: number;
   /** The answer's class, then its rivals. */
   classes?: Nearness[];
-  parts?: { label: number; found: FoundPart[] }[];
+  /** `whole` is the weight of the photo as a whole. */
+  parts?: { label: number; found: FoundPart[]; whole?: number }[];
+  /** Its file's own, where boxes can be drawn on it. */
+  size?: [width: number, height: number];
+  /** Its strangest place, and the normal ones that are most like that. */
+  strange?: { box?: Box; like: number[] };
   heat?: [forAnswer: number, forRunnerUp: number];
   contributions?: number[];
 }
@@ -67,9 +82,11 @@ interface SplitStatistics {
 export interface Mark {
   file: string;
   split: string;
-  action: "relabel" | "drop" | "ignore" | "keep" | "withdraw";
+  action: "relabel" | "drop" | "ignore" | "region" | "keep" | "withdraw";
   label: string;
   box: string;
+  /** Stays the same while a box is adjusted. */
+  id?: string;
   /** The label that the image had. */
   was?: string;
   picture?: number;
@@ -111,6 +128,9 @@ export interface Content {
   suspects: number;
   copies: number;
   leaks: number;
+  /** The labels that a model disagrees with, and how many of those are likely its own errors. */
+  disagreements: number;
+  ownErrors: number;
   scores: string[];
   /** The error rates that can be promised, rising. */
   rates: number[];
@@ -121,6 +141,9 @@ export interface Content {
   items: Item[];
   pictureNames: string[];
   parts?: Part[][];
+  shortcuts?: Shortcut[];
+  regions?: (Report & { warning: string | null }) | null;
+  oneClass?: { threshold: number; rate: number };
   galleries?: number[][];
   standIns?: boolean;
   concepts?: { name: string; pictures: number[] }[];

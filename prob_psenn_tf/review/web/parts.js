@@ -1,13 +1,15 @@
 // Parts: the regions of a photo that a class is recognised by.
 
+import { outline, photoWith } from "./boxes.js";
 import { content } from "./content.js";
-import { html, markButton, note, section, svg } from "./elements.js";
+import { html, note, section, svg } from "./elements.js";
+import { adjustment, ignoreButton } from "./ignoring.js";
 import { classLink } from "./links.js";
-import { hasMark, markId, setMark, withdraw } from "./marks.js";
-import { picture, pictureRow, pictureUrl, thumbnails } from "./pictures.js";
+import { pictureRow, pictureUrl, thumbnails } from "./pictures.js";
+import { shortcutsOf } from "./shortcuts.js";
 import { withPlusSign } from "./text.js";
 
-/** @import { Box, Item, Mark, Part, FoundPart } from "./page.d.ts" */
+/** @import { Box, Item, Part, FoundPart } from "./page.d.ts" */
 
 const CROPS_BESIDE_A_PART = 4;
 
@@ -17,43 +19,39 @@ const WEIGHTS_EXPLAINED =
   "comes nearer than the other class's parts do. A match is close if half of the class's training " +
   "photos match worse, fair if a tenth do, and otherwise weak.";
 
-/** @param {Part} part @param {number} position among its crops */
-function ignoreButton(part, position) {
-  const crop = part.crops[position];
-  const file = content.pictureNames[crop];
-  /** @type {Mark} */
-  const mark = {
-    file,
-    split: "",
-    action: "ignore",
-    label: "",
-    box: part.boxes[position],
-    picture: crop,
-  };
-  const isIgnored = hasMark(markId(mark));
-  const toggle = () => (isIgnored ? withdraw(mark) : setMark(mark, "A part is to be ignored"));
-  const text = isIgnored ? "Ignored" : "Ignore this";
-  return markButton(`ignore${crop}`, text, toggle, { "aria-pressed": String(isIgnored) });
+/** @param {Part} part @param {boolean} isFlagged @param {number} cropsShown */
+function partRow({ weight, crops, boxes }, isFlagged, cropsShown) {
+  const figures = thumbnails(crops.slice(0, cropsShown));
+  const marked = content.labelled ? [...figures.keys()] : [];
+  for (const position of marked)
+    figures[position].append(ignoreButton(crops[position], boxes[position]));
+  const flag = isFlagged && html("span", { class: "badge flagged" }, "possible shortcut");
+  return html(
+    "div",
+    { class: "part" },
+    html("h3", {}, `Weight ${weight.toFixed(1)} `, flag),
+    pictureRow(figures),
+    marked.map((position) => adjustment(crops[position], boxes[position])),
+  );
 }
 
 /**
- * A row of crops for each of a class's parts.
+ * A row of crops for each of a class's parts: those on a shortcut first, and then by weight.
  * @param {number} classIndex
  * @param {number} cropsShown
  */
 export function partRows(classIndex, cropsShown) {
-  return content.parts?.[classIndex].map((part) => {
-    const crops = thumbnails(part.crops.slice(0, cropsShown));
-    for (const [position, crop] of content.labelled ? crops.entries() : []) {
-      crop.append(html("div", { class: "buttons" }, ignoreButton(part, position)));
-    }
-    const heading = html("h3", {}, `Weight ${part.weight.toFixed(1)}`);
-    return html("div", { class: "part" }, heading, pictureRow(crops));
-  });
+  const flagged = shortcutsOf(classIndex).flatMap(({ parts }) => parts);
+  const rows = (content.parts?.[classIndex] ?? []).map((part, index) => ({
+    part,
+    isFlagged: flagged.includes(index),
+  }));
+  rows.sort((a, b) => Number(b.isFlagged) - Number(a.isFlagged) || b.part.weight - a.part.weight);
+  return rows.map(({ part, isFlagged }) => partRow(part, isFlagged, cropsShown));
 }
 
 /** @param {Item} item @param {Box} box */
-function enlargedBox(item, [left, top, right, bottom]) {
+export function enlargedBox(item, [left, top, right, bottom]) {
   const viewBox = `${left} ${top} ${right - left} ${bottom - top}`;
   const href = pictureUrl(item.picture);
   const photo = svg("image", { href, width: 1, height: 1, preserveAspectRatio: "none" });
@@ -76,13 +74,18 @@ function numbersInBox(box, foundParts) {
 
 /** The photo, with a numbered box on each part. @param {Item} item @param {FoundPart[]} foundParts */
 function photoWithBoxes(item, foundParts) {
-  const outlines = foundParts.map(({ box }) => {
-    if (!box) return null;
-    const [left, top, right, bottom] = box.map((share) => 100 * share);
-    const style = `left:${left}%;top:${top}%;width:${right - left}%;height:${bottom - top}%`;
-    return html("span", { style }, html("b", {}, numbersInBox(box, foundParts).join(", ")));
-  });
-  return html("div", { class: "boxed" }, picture(item.picture, ""), outlines);
+  const outlines = foundParts.map(
+    ({ box }) => box && outline(box, numbersInBox(box, foundParts).join(", ")),
+  );
+  return photoWith(item, outlines);
+}
+
+/** @param {number} weight */
+function wholeRow(weight) {
+  return [
+    html("h3", {}, `The whole photo, weight ${withPlusSign(weight, weight.toFixed(1))}`),
+    note("How much more the photo as a whole is like this class's photos than like the other's."),
+  ];
 }
 
 /**
@@ -92,19 +95,20 @@ function photoWithBoxes(item, foundParts) {
 function foundPartRow(item, classIndex, { part: partIndex, weight, box, match }, number) {
   const weightText = withPlusSign(weight, weight.toFixed(1));
   const crops = content.parts?.[classIndex][partIndex].crops ?? [];
+  const others = crops.filter((crop) => content.pictureNames[crop] !== item.name);
   return [
     html("h3", {}, `${number}. ${match ?? "not found"}, weight ${weightText}`),
     pictureRow([
       box ? enlargedBox(item, box) : html("span", { class: "crop" }, "not in this photo"),
       html("span", { class: "like" }, box ? "looks like" : "should look like"),
-      thumbnails(crops.slice(0, CROPS_BESIDE_A_PART)),
+      thumbnails(others.slice(0, CROPS_BESIDE_A_PART)),
     ]),
   ];
 }
 
 /** The answer's parts, the runner-up's and the label's. @param {Item} item */
 export function partSections(item) {
-  return item.parts?.map(({ label: classIndex, found: foundParts }, rank) => {
+  return item.parts?.map(({ label: classIndex, found: foundParts, whole }, rank) => {
     const isAnswer = rank === 0;
     const role =
       ["The answer", "The runner-up"][rank] ??
@@ -119,7 +123,7 @@ export function partSections(item) {
         "div",
         { class: isAnswer ? "subject series0" : "subject series1" },
         photoWithBoxes(item, foundParts),
-        html("div", {}, rows),
+        html("div", {}, rows, whole !== undefined && wholeRow(whole)),
       ),
     );
   });

@@ -9,6 +9,11 @@ import { baseName } from "./text.js";
 
 const itemIndexByName = new Map(items.map((item, index) => [item.name, index]));
 
+/** If the page has that file. @param {string} path */
+export function itemIndexOf(path) {
+  return itemIndexByName.get(path);
+}
+
 /** @param {number} pictureIndex */
 export function pictureUrl(pictureIndex) {
   return `data:image/webp;base64,${pictures[pictureIndex]}`;

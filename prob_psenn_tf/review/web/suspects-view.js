@@ -4,7 +4,7 @@ import { addressWith, setting } from "./address.js";
 import { card, suspectCaption } from "./cards.js";
 import { content, items } from "./content.js";
 import { html, lead, link, note, warning } from "./elements.js";
-import { indicesWhere, isSuspect, secondOpinionOf } from "./items.js";
+import { indicesWhere, isDisputed, isSuspect, secondOpinionOf } from "./items.js";
 import { MARKS_EXPLAINED, markButtons, TEST_CAVEAT } from "./mark-buttons.js";
 import { omittedImagesNote, pagedList } from "./paging.js";
 import { quantity } from "./text.js";
@@ -19,10 +19,14 @@ function showsTestSplit() {
 function suspects({ inTestSplit }) {
   const indices = indicesWhere((item) => {
     const isTestImage = item.split === "test";
-    return isSuspect(item) && isTestImage === inTestSplit;
+    const isListed = setting("all") ? isDisputed(item) : isSuspect(item);
+    return isListed && isTestImage === inTestSplit;
   });
   /** @param {number} index */
-  const suspicionAt = (index) => secondOpinionOf(items[index]).suspicion;
+  const suspicionAt = (index) => {
+    const { chanceWrong, suspicion } = secondOpinionOf(items[index]);
+    return chanceWrong + suspicion / 1000;
+  };
   return indices.sort((a, b) => suspicionAt(b) - suspicionAt(a));
 }
 
@@ -52,15 +56,34 @@ function keptApartNote() {
   return note("Kept apart: ", othersLink, ". ", !isTest && TEST_CAVEAT);
 }
 
+/** How many of the model's disagreements are its own errors. @param {number[]} listed */
+function ownErrorsNote(listed) {
+  const chances = listed.map((index) => secondOpinionOf(items[index]).chanceWrong);
+  const ownErrors = chances.reduce((sum, chance) => sum + 1 - chance, 0);
+  const othersLink = setting("all")
+    ? link(addressWith({ all: null, shown: null }), "List only the suspects")
+    : link(addressWith({ all: 1, shown: null }), "List them all");
+  return note(
+    `In all splits, a model that never saw the image disagrees with ${quantity(content.disagreements, "label")}. `,
+    `About ${Math.round(content.ownErrors)} of those are likely its own errors`,
+    listed.length > 0 && `, and about ${Math.round(ownErrors)} of the ${listed.length} below`,
+    ". ",
+    content.disagreements > content.suspects && othersLink,
+  );
+}
+
 function body() {
   const listed = listedSuspects();
-  const noun = showsTestSplit() ? "test label" : "label";
+  const count = quantity(listed.length, showsTestSplit() ? "test label" : "label");
   return [
-    lead(`A model disagrees with ${quantity(listed.length, noun)}, the most firmly first.`),
+    lead(
+      setting("all") ? `A model disagrees with ${count}.` : `The evidence speaks against ${count}.`,
+    ),
     showsTestSplit() && warning(TEST_CAVEAT),
+    ownErrorsNote(listed),
     note(
-      "Each image was judged by a model that never saw it. The percentage is that model's belief ",
-      "in the other class rather than the label. Its own mistakes are on this list too, and with good labels they are all of it. So look before you correct. ",
+      "A label is a suspect if the model is surer of another class than its own mistakes can explain. The percentage is ",
+      "the chance that the label is wrong. A photo that truly looks like another class gets a high one too, so look before you correct. ",
       !content.frozenFeatures &&
         "That model used features which were learnt from the training labels, so expect it to miss some there. ",
     ),
@@ -74,7 +97,7 @@ function body() {
 /** @type {View} */
 export const suspectsView = {
   title: "Suspect labels",
-  available: content.labelled,
+  available: content.labelled && !content.oneClass,
   listedItems: listedSuspects,
   body,
 };

@@ -76,6 +76,7 @@ def reference(
         result.final,
         examples.corrections,
         ~folds.is_tried,
+        result.unspread,
     )
 
     # With n examples a class, a distance is about 1 + 2 / n times its limit. A fold had fewer.

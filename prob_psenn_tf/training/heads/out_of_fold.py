@@ -18,6 +18,7 @@ class OutOfFold:
         mean_distances: [n, c].
         scaling: For the final head.
         probabilities: [n, c]. Each fold's are scaled by what the other folds showed.
+        unspread: [n, c], those before any scaling but for the classes' shares.
         final: [n, c], those of the final head.
     """
 
@@ -26,6 +27,7 @@ class OutOfFold:
     mean_distances: np.ndarray
     scaling: Scaling
     probabilities: np.ndarray
+    unspread: np.ndarray
     final: np.ndarray
 
     @classmethod
@@ -50,12 +52,15 @@ class OutOfFold:
         unscaled = Scaling.of(shares, is_balanced)
         p, weights = unscaled.probabilities(d), shares.weights[folds.original]
         scaling = unscaled.fitted_to(p, folds.original, weights)
-        probabilities = scaling.spread(p)
+        probabilities = np.empty_like(p)
         # No answer may be scaled by its own outcome, so the untried are dealt to the folds too.
         dealt = np.unique(folds.groups, return_inverse=True)[1] % (folds.numbers.max() + 1)
         numbers = np.where(folds.is_tried, folds.numbers, dealt)
         for number in np.unique(numbers):
-            if not (is_held := numbers == number).all():
-                own = unscaled.fitted_to(p[~is_held], folds.original[~is_held], weights[~is_held])
-                probabilities[is_held] = own.probabilities(d[is_held])
-        return cls(folds, d, mean_distances, scaling, probabilities, scaling.probabilities(final))
+            is_held = numbers == number
+            rest = ~is_held if not is_held.all() else is_held
+            own = unscaled.fitted_to(p[rest], folds.original[rest], weights[rest])
+            probabilities[is_held] = own.probabilities(d[is_held])
+        return cls(
+            folds, d, mean_distances, scaling, probabilities, p, scaling.probabilities(final)
+        )
