@@ -1,0 +1,1 @@
+"""Planted marks: which the model relies on, which it flags, and what ignoring them mends."""
