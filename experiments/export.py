@@ -1,9 +1,11 @@
 """Writes a trained model for use without this package.
 
+  prob-psenn export --checkpoint=my_run --abstain_rate=0.05 --output=model.onnx
   prob-psenn export --checkpoint=my_run --abstain_rate=0.05 --output=served
   prob-psenn export --checkpoint=my_run --abstain_rate=0.05 --output=model.tflite
 
-A folder is a SavedModel with serve, assess and assess_files; a .tflite is for LiteRT.
+An .onnx file is for ONNX Runtime, and `predict` opens it without TensorFlow. A folder is a
+SavedModel with serve, assess and assess_files; a .tflite is for LiteRT.
 """
 
 import contextlib
@@ -24,7 +26,7 @@ FLAGS = flags.FLAGS
 def define_flags() -> None:
     shared_flags.define_reading()
     shared_flags.define_promise()
-    flags.DEFINE_string("output", "served", "A folder, or a .tflite file.")
+    flags.DEFINE_string("output", "served", "An .onnx file, a .tflite file or a folder.")
 
 
 def main(_: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Classifies image files, and prints CSV: file, label, probability and the five uncertainties.
 
   prob-psenn predict --checkpoint=my_run photo.jpg more_photos/ > predictions.csv
+  prob-psenn predict --checkpoint=model.onnx photo.jpg
 
 A model adds its novelty score and its strongest part's box, if it has them. A rate adds the
 decision and its reason, and --coverage the shortlist. A file that cannot be read is named on
@@ -23,7 +24,7 @@ from prob_psenn_tf import notices
 from prob_psenn_tf.decisions import shift
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.models.loading import model_file
+from prob_psenn_tf.models.loading import is_onnx, load, model_file
 from prob_psenn_tf.text import byte_order_mark, csv_row, printable
 
 if TYPE_CHECKING:
@@ -43,8 +44,11 @@ def define_flags() -> None:
 def main(arguments: list[str]) -> int:
     if not arguments:
         raise InputError("Name the image files or folders to classify.")
-    model_file(FLAGS.checkpoint)
-    inputs, model = Inputs(arguments), shared_flags.model()
+    if is_onnx(FLAGS.checkpoint):
+        inputs, model = Inputs(arguments), shared_flags.as_asked(load(FLAGS.checkpoint))
+    else:
+        model_file(FLAGS.checkpoint)
+        inputs, model = Inputs(arguments), shared_flags.model()
     policy, novelty = model.policy(Promise(**shared_flags.promise())), []
     for sensitivity in policy.sensitivities if policy else ():
         print(printable(sensitivity), file=sys.stderr)
@@ -69,7 +73,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _columns(files: list[Path], assessment: "Assessment") -> dict[str, list[str]]:
-    from prob_psenn_tf.method.uncertainty import NAMES
+    from prob_psenn_tf.answers import NAMES
 
     columns = {"file": list(map(str, files))}
     columns |= (

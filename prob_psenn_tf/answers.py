@@ -1,6 +1,9 @@
 """What a model's graphs return. Each field is a tensor inside a graph, and an array outside it."""
 
+import dataclasses
 from typing import Any, NamedTuple
+
+import numpy as np
 
 Array = Any
 
@@ -75,3 +78,25 @@ class Answers(NamedTuple):
     boxes: Array = None
     unspread: Array = None
     strange_patches: Array = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Uncertainty:
+    """Five uncertainties per input, each in [0, 1].
+
+    Attributes:
+        total: The entropy of the mean prediction, over log c.
+        aleatoric: The mean entropy of the N predictions, over log c.
+        epistemic: Their difference: the mutual information of prediction and prototypes.
+        explanation_aleatoric: U_A (Eq. 3). High when two classes are about equally near.
+        explanation_epistemic: U_E (Eq. 4). High when even the nearest class is far away.
+    """
+
+    total: np.ndarray
+    aleatoric: np.ndarray
+    epistemic: np.ndarray
+    explanation_aleatoric: np.ndarray
+    explanation_epistemic: np.ndarray
+
+
+NAMES = tuple(field.name for field in dataclasses.fields(Uncertainty))

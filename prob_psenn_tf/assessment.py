@@ -2,17 +2,19 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prob_psenn_tf.answers import Answers
+from prob_psenn_tf.answers import NAMES, Answers, Uncertainty
 from prob_psenn_tf.decisions import shift
 from prob_psenn_tf.decisions.abstention import Decision
-from prob_psenn_tf.decisions.policy import Policy
-from prob_psenn_tf.decisions.sensitivity import Sensitivity
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 from prob_psenn_tf.text import printable
+
+if TYPE_CHECKING:
+    from prob_psenn_tf.decisions.policy import Policy
+    from prob_psenn_tf.decisions.sensitivity import Sensitivity
 
 SCORES = (*NAMES, "encoding", "encoding_share", "novelty")
 
@@ -38,17 +40,16 @@ class Assessment:
     labels: np.ndarray
     decision: Decision | None = None
     shortlist: np.ndarray | None = None
-    sensitivities: tuple[Sensitivity, ...] = ()
+    sensitivities: "tuple[Sensitivity, ...]" = ()
     warning: str | None = None
 
     @classmethod
     def of(
-        cls, answers: Answers, class_names: Sequence[str], policy: Policy | None
+        cls, answers: Answers, class_names: Sequence[str], policy: "Policy | None"
     ) -> "Assessment":
         if not policy:
             return cls(answers, class_names, answers.probabilities.argmax(axis=1))
         verdict, novelty = policy.apply(answers), answers.scores["novelty"]
-        warnings = [*policy.notes, *filter(None, [shift.warning(novelty, policy.familiar)])]
         return cls(
             answers,
             class_names,
@@ -56,7 +57,7 @@ class Assessment:
             decision=policy.decision(verdict, novelty),
             shortlist=None if verdict.shortlist is None else verdict.shortlist.numpy(),
             sensitivities=policy.sensitivities,
-            warning=" ".join(warnings) or None,
+            warning=shift.warning(novelty, policy.familiar, policy.notes),
         )
 
     def __post_init__(self) -> None:

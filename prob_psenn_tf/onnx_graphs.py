@@ -3,6 +3,7 @@
 Each library is imported where it is used, so that opening a graph starts no TensorFlow.
 """
 
+import logging
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -21,14 +22,16 @@ def converted(function: Callable[[Any], Any], spec: Any) -> "onnx.ModelProto":
     import tensorflow as tf
     import tf2onnx
 
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # Opening the result names any fault.
     graph = tf.function(function, autograph=False)
     return tf2onnx.convert.from_function(graph, [spec], opset=OPSET)[0]
 
 
-def in_int8(model: "onnx.ModelProto") -> "onnx.ModelProto":
+def in_int8(model: "onnx.ModelProto", within: str = "") -> "onnx.ModelProto":
     """With its products by weights in 8-bit integers, scaled anew for each input.
 
-    The weights keep seven bits, as the sums could overflow on a processor without VNNI.
+    Only the nodes count that have `within` in their names. The weights keep seven bits, as
+    the sums could overflow on a processor without VNNI.
     """
     import onnx
     from onnxruntime import quantization
@@ -38,8 +41,9 @@ def in_int8(model: "onnx.ModelProto") -> "onnx.ModelProto":
         quantization.quant_pre_process(
             model, path, skip_optimization=True, skip_symbolic_shape=True
         )
+        nodes = [x.name for x in model.graph.node if x.op_type == "MatMul" and within in x.name]
         quantization.quantize_dynamic(
-            path, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+            path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=nodes
         )
         return onnx.load(path)
 

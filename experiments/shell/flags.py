@@ -37,7 +37,12 @@ def define_data_dir() -> None:
 
 
 def define_checkpoint() -> None:
-    flags.DEFINE_string("checkpoint", None, "A run folder, or a .keras file.", required=True)
+    flags.DEFINE_string(
+        "checkpoint",
+        None,
+        "A run folder or a .keras file. To predict, an .onnx file too.",
+        required=True,
+    )
 
 
 def define_reading() -> None:
@@ -49,7 +54,11 @@ def define_reading() -> None:
 
 def model() -> "Classifier":
     """The model of --checkpoint, set to read as the flags say. It can keep the `promise`."""
-    model = loading.load_model(FLAGS.checkpoint)
+    return as_asked(loading.load_model(FLAGS.checkpoint))
+
+
+def as_asked(model: Any) -> Any:
+    """A model or an ONNX export, set to read as the flags say."""
     ranges, ink = (
         model.kind.reading.ranges,
         model.kind.reading.ink if FLAGS.ink is None else FLAGS.ink,

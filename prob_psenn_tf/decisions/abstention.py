@@ -33,6 +33,19 @@ class Decision:
     rate: float
     error_rate: float | None
 
+    @classmethod
+    def of(
+        cls,
+        abstain: np.ndarray,
+        reason_indices: np.ndarray,
+        needed: np.ndarray,
+        novelty: np.ndarray,
+        threshold: "Threshold",
+        error_rate: float | None,
+    ) -> "Decision":
+        reason = np.where(abstain, np.take(REASONS, reason_indices), "")
+        return cls(abstain, novelty, reason, needed, threshold.value, threshold.rate, error_rate)
+
     def only(self) -> "Decision":
         """The decision on a batch of one, as scalars."""
         return dataclasses.replace(self, **{k: v[0] for k, v in vars(self).items() if np.ndim(v)})
@@ -52,20 +65,6 @@ class Decision:
 def lowest_rate(count: int) -> float:
     """The lowest rate that `count` held-out scores give a threshold for, rounded up."""
     return math.ceil(1e4 / (count + 1)) / 1e4
-
-
-def one_for_each_group(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """As many scores as there are groups, from which a `Threshold` holds for a new group too.
-
-    Each group counts once, and the k-th highest is the score that (k - 1) groups' worth exceed.
-    That is hierarchical conformal prediction (Lee, Barber and Willett, 2023), rounded safely.
-    """
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    falling = np.argsort(-scores, kind="stable")
-    reached = np.cumsum(1 / sizes[members[falling]])
-    return scores[falling][np.searchsorted(reached, np.arange(len(sizes)) + 1e-9)].astype(
-        np.float32
-    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,3 +87,15 @@ class Threshold:
                 f"{lowest_rate(len(held_out)):g}. Raise the rate, or hold out more."
             )
         return cls(float(np.sort(held_out)[-k]), rate)
+
+    @classmethod
+    def by_groups(cls, held_out: np.ndarray, groups: np.ndarray, rate: float) -> "Threshold":
+        """The same for a new group, by hierarchical conformal prediction (Lee et al., 2023).
+
+        Each of G groups has the weight 1, and the new one is counted as above every score.
+        """
+        _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        falling = np.argsort(-held_out, kind="stable")
+        allowed = rate * (len(sizes) + 1) - 1
+        place = np.searchsorted(np.cumsum(1 / sizes[members[falling]]), allowed + 1e-9)
+        return cls(float(held_out[falling[min(place, len(falling) - 1)]]), rate)

@@ -135,16 +135,9 @@ class Policy:
         """A verdict in arrays and words, if the promise sets anything aside."""
         if not self.novelty:
             return None
-        abstain = np.asarray(verdict.abstain)
-        return Decision(
-            abstain=abstain,
-            novelty=novelty,
-            reason=np.where(abstain, np.take(REASONS, verdict.reason), ""),
-            needed=np.asarray(verdict.needed),
-            threshold=self.novelty.value,
-            rate=self.novelty.rate,
-            error_rate=self.promise.error_rate,
-        )
+        arrays = (np.asarray(x) for x in (verdict.abstain, verdict.reason, verdict.needed))
+        abstain, reason, needed = arrays
+        return Decision.of(abstain, reason, needed, novelty, self.novelty, self.promise.error_rate)
 
 
 def _labels(p: tf.Tensor, sensitivities: Sequence[Sensitivity]) -> tf.Tensor:

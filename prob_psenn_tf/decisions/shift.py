@@ -1,5 +1,7 @@
 """Notices a batch that is clearly unlike the examples which the promises rest on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 _USUAL, _CLEARLY = 0.1, 0.35
@@ -8,7 +10,12 @@ _USUAL, _CLEARLY = 0.1, 0.35
 _FEWEST, _CHANCE = 20, 1e-3
 
 
-def warning(novelty: np.ndarray, familiar: np.ndarray) -> str | None:
+def warning(novelty: np.ndarray, familiar: np.ndarray, notes: Sequence[str] = ()) -> str | None:
+    """Any `notes` on the promise, and then any sentence on this batch."""
+    return " ".join(filter(None, [*notes, _of_batch(novelty, familiar)])) or None
+
+
+def _of_batch(novelty: np.ndarray, familiar: np.ndarray) -> str | None:
     """From a batch's novelty scores and those of held-out examples, by Fisher's exact test."""
     limit = np.quantile(familiar, 1 - _USUAL, method="higher")
     new, old = int(np.sum(novelty > limit)), int(np.sum(familiar > limit))

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from prob_psenn_tf.answers import NAMES, Uncertainty
 from prob_psenn_tf.assessment import Assessment
 from prob_psenn_tf.explain.answer import Prototype
 from prob_psenn_tf.explain.explainer import Explainer
 from prob_psenn_tf.explain.explanation import Explanation
 from prob_psenn_tf.method.explanation import Place, choose
-from prob_psenn_tf.method.uncertainty import NAMES, Uncertainty
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from prob_psenn_tf.answers import Uncertainty
 from prob_psenn_tf.decisions.abstention import Decision
 from prob_psenn_tf.decisions.sensitivity import Sensitivity
 from prob_psenn_tf.explain import counterfactual, heat_map
 from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.explain.counterfactual import Counterfactual
 from prob_psenn_tf.explain.explainer import Example, Explainer
-from prob_psenn_tf.method.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
     from prob_psenn_tf.plots.canvas import Canvas

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from prob_psenn_tf.data.readers import in_own_pixels
 from prob_psenn_tf.explain.part_explanation import Box, Match
 from prob_psenn_tf.fitted.state import Fitted
-from prob_psenn_tf.inputs.kind import in_own_pixels
 
 MATCHES = 3
 

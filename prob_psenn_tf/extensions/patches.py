@@ -147,13 +147,18 @@ class NearestPatches(keras.layers.Layer):
         places = tf.gather(np.float32(spots(self.grid)), indices)
         apart = tf.sqrt(squares(places[..., None, :] - places[..., None, :, :]))
         cost = tf.reduce_sum(tf.minimum(apart, _APART) * np.sqrt(weights), axis=-1)
-        is_best = tf.one_hot(tf.argmin(cost, axis=-1), self.pooled, dtype=tf.int32)
-        return tf.reduce_sum(is_best * indices, axis=-1)
+        return taken_along(indices, tf.argmin(cost, axis=-1))
 
     def get_config(self) -> dict[str, Any]:
         names = ("parts", "pooled", "whole", "each_draw_searches")
         own = {name: getattr(self, name) for name in names}
         return {**super().get_config(), **own, "grid": list(self.grid)}
+
+
+def taken_along(values: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    """One of the whole numbers on the last axis. Every converter knows these ops."""
+    is_taken = indices[..., None] == np.arange(values.shape[-1])
+    return tf.reduce_sum(tf.cast(is_taken, values.dtype) * values, axis=-1)
 
 
 def as_prototype(codes: Any) -> tf.Tensor:

@@ -8,10 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.readers import NOT_FINITE
 from prob_psenn_tf.data.sources.in_memory import INPUTS
 from prob_psenn_tf.errors import InputError
-
-NOT_FINITE = "The inputs hold NaN or infinite values. Replace or remove them."
 
 _VALUES_PER_BATCH = 256 * 28 * 28
 

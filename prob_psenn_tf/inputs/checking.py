@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.readers import NOT_FINITE
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.batching import NOT_FINITE
 from prob_psenn_tf.inputs.kind import Kind
 
 

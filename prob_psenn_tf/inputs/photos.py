@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data.images.decode import flat, framed
-from prob_psenn_tf.data.images.formats import Source
 from prob_psenn_tf.data.images.lazy import LazyImages
+from prob_psenn_tf.data.readers import NOT_FINITE, PhotoReader
 from prob_psenn_tf.data.request import Request
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.batching import NOT_FINITE
 from prob_psenn_tf.inputs.embedding import Embedder, as_network_input
 from prob_psenn_tf.inputs.kind import Kind, with_shape
 
+BACKBONE = "frozen_backbone"
+"""What the names of the backbone's ops have in them, in a model's graph."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Photos(Kind):
+class Photos(PhotoReader, Kind):
     """A batch of features, each of `features_shape`, is taken in place of their images."""
 
     embed: Embedder
@@ -25,10 +26,6 @@ class Photos(Kind):
 
     def request(self) -> Request:
         return Request(self.image_shape[:2], 3, reading=self.reading, crop=True)
-
-    def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
-        reading = self._reading(ink)
-        return framed(flat(source, reading), self.image_shape[:2], reading)
 
     def resized(self, pixels: tf.Tensor) -> tf.Tensor:
         size, own = self.image_shape[:2], tf.cast(tf.shape(pixels)[:2], tf.float32)
@@ -67,7 +64,8 @@ class Photos(Kind):
         if self._are_features(x):
             return x
         embed = self.embed
-        return as_network_input(embed.backbone.extract(x), embed.patches, embed.whole_row)
+        with tf.name_scope(BACKBONE):
+            return as_network_input(embed.backbone.extract(x), embed.patches, embed.whole_row)
 
     def from_network(self, x: tf.Tensor) -> tf.Tensor:
         return x

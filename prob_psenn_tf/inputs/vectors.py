@@ -6,46 +6,22 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from prob_psenn_tf.data.columns import VectorColumns
-from prob_psenn_tf.data.images.formats import Source
+from prob_psenn_tf.data.readers import RowReader
 from prob_psenn_tf.data.request import Request
-from prob_psenn_tf.data.sources import vector_tables
-from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.inputs.kind import Kind, with_shape
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Vectors(Kind):
+class Vectors(RowReader, Kind):
     """Where the columns have an origin, a [B, 1, F] batch is one that has been centred already.
 
     That is how it passes through Keras's `fit` and `predict`, which round every array to float32.
     """
 
-    columns: VectorColumns
-
     has_pictures = False
-
-    @property
-    def dtype(self) -> str:
-        return "float64" if self.columns.origin else "float32"
 
     def request(self) -> Request:
         return Request(vector_columns=self.columns.names)
-
-    def read(self, source: Source, ink: bool | None = None) -> np.ndarray:
-        raise InputError(
-            f"This model takes inputs of shape {self.shape}, not images or other files. Give a "
-            "labelled table to `evaluate` or `review`, or rows to `model.assess`."
-        )
-
-    def listed(self, images: Any) -> Any:
-        return super().listed(self.columns.in_order(images))
-
-    def one(self, image: Any) -> np.ndarray:
-        row = self.columns.in_order(image)
-        if hasattr(row, "iloc"):
-            row = vector_tables.numbers(row if row.ndim == 2 else row.to_frame().T.infer_objects())
-        return super().one(row)
 
     def batch(self, images: Any) -> Any:
         images = self.listed(images)

@@ -1,6 +1,5 @@
 """The five uncertainties (Secs. 3.2 and 3.3), as functions of [B, N, c] distances."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,28 +9,6 @@ from prob_psenn_tf.method import density, head
 
 _DISTANCES_AT_A_TIME = 2**17
 _NEGLIGIBLE_OVERLAP = 1e-3
-
-
-@dataclasses.dataclass(frozen=True)
-class Uncertainty:
-    """Five uncertainties per input, each in [0, 1].
-
-    Attributes:
-        total: The entropy of the mean prediction, over log c.
-        aleatoric: The mean entropy of the N predictions, over log c.
-        epistemic: Their difference: the mutual information of prediction and prototypes.
-        explanation_aleatoric: U_A (Eq. 3). High when two classes are about equally near.
-        explanation_epistemic: U_E (Eq. 4). High when even the nearest class is far away.
-    """
-
-    total: np.ndarray
-    aleatoric: np.ndarray
-    epistemic: np.ndarray
-    explanation_aleatoric: np.ndarray
-    explanation_epistemic: np.ndarray
-
-
-NAMES = tuple(field.name for field in dataclasses.fields(Uncertainty))
 
 
 def all_five(d: tf.Tensor, reference: Sequence[np.ndarray]) -> dict[str, tf.Tensor]:
@@ -54,7 +31,7 @@ def predictive(d: tf.Tensor) -> dict[str, tf.Tensor]:
 
 def entropy(p: tf.Tensor) -> tf.Tensor:
     """The entropy over the last axis, as a share of the largest possible."""
-    nats = tf.abs(tf.reduce_sum(tf.math.xlogy(p, p), axis=-1))
+    nats = tf.abs(tf.reduce_sum(p * tf.math.log(tf.where(p > 0, p, 1)), axis=-1))
     return tf.minimum(nats / np.log(p.shape[-1]), 1)
 
 
@@ -75,17 +52,23 @@ def explanation_aleatoric(d: tf.Tensor, predicted: tf.Tensor) -> tf.Tensor:
     likeliest = tf.argmax(bound, axis=1)
     u_a = overlap(tf.stack([tf.range(tf.size(likeliest, tf.int64)), likeliest], axis=1))
     rest = tf.where(bound - _mask(likeliest, samples) > u_a[:, None] + _NEGLIGIBLE_OVERLAP)
-    return tf.tensor_scatter_nd_max(u_a, rest[:, :1], overlap(rest))
+    others = tf.tensor_scatter_nd_update(tf.zeros_like(bound), rest, overlap(rest))
+    return tf.maximum(u_a, tf.reduce_max(others, axis=1))
 
 
 def explanation_epistemic(d: tf.Tensor, reference: Sequence[np.ndarray]) -> tf.Tensor:
     """U_E (Eq. 4): the share of the nearest class's training images that are at least as near."""
     counts = np.array([len(own) for own in reference])
-    table = np.full((len(counts), counts.max()), np.inf)
-    table[np.arange(counts.max()) < counts[:, None]] = np.concatenate(reference)
+    width = 2 ** int(counts.max()).bit_length()
+    table = np.full((len(counts), width), np.inf)
+    table[np.arange(width) < counts[:, None]] = np.concatenate(reference)
     mean = mean_distances(d)  # [B, c]
-    nearer = tf.transpose(tf.searchsorted(table, tf.transpose(mean), side="right"))
-    return tf.gather(tf.cast(nearer, tf.float64) / counts, tf.argmin(mean, axis=1), batch_dims=1)
+    nearest, distance = tf.argmin(mean, axis=1), tf.reduce_min(mean, axis=1)
+    nearer, distances = tf.zeros_like(nearest), tf.constant(table)
+    for step in 2 ** np.arange(int(counts.max()).bit_length())[::-1]:  # ONNX has no binary search.
+        probe = tf.gather_nd(distances, tf.stack([nearest, nearer + step - 1], axis=1))
+        nearer += step * tf.cast(probe <= distance, tf.int64)
+    return tf.cast(nearer, tf.float64) / tf.gather(np.float64(counts), nearest)
 
 
 def mean_distances(d: tf.Tensor) -> tf.Tensor:
@@ -100,4 +83,4 @@ def inputs_at_a_time(samples: int, classes: int) -> int:
 
 def _mask(labels: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
     """More than any bound at each input's class in `labels`, and 0 elsewhere: [B, c]."""
-    return 2 * tf.one_hot(labels, samples.shape[1], dtype=samples.dtype)
+    return 2 * tf.cast(labels[:, None] == np.arange(samples.shape[1]), samples.dtype)

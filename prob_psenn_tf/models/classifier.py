@@ -19,6 +19,7 @@ from prob_psenn_tf.data.columns import VectorColumns
 from prob_psenn_tf.data.images.formats import Source
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.images.scale import Reading
+from prob_psenn_tf.data.readers import in_own_pixels, rescale
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.decisions.promise import Promise
@@ -29,7 +30,7 @@ from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.inputs.batching import in_batches, never_alone
 from prob_psenn_tf.inputs.checking import checked, class_indices, labels_from
 from prob_psenn_tf.inputs.embedding import Embedder
-from prob_psenn_tf.inputs.kind import Inputs, in_own_pixels, rescale
+from prob_psenn_tf.inputs.kind import Inputs
 from prob_psenn_tf.inputs.pixels import common_background
 from prob_psenn_tf.method import uncertainty
 from prob_psenn_tf.migrations import models as migrations
@@ -335,7 +336,7 @@ class Classifier(TermModel):
         sensitivity: ByClass | None = None,
         **kwargs: Any,
     ) -> None:
-        """Writes a .tflite for LiteRT, or a folder with a SavedModel that needs TensorFlow alone.
+        """Writes an .onnx file, a .tflite for LiteRT, or a folder with a SavedModel.
 
         The suffix picks the format, and it keeps the promises that `assess` takes. Another `format`
         and further arguments go to `keras.Model.export`, which gives only probabilities.

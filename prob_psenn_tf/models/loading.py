@@ -3,7 +3,7 @@
 import os
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.saving import EXAMPLES, MODEL
@@ -14,11 +14,25 @@ if TYPE_CHECKING:
 _FIX = "Pass a finished run's folder, or a .keras file of one of this package's models."
 
 
-def load(path: str | os.PathLike[str]) -> "Classifier":
-    """Opens a run folder's model with its training examples, or a .keras file.
+def is_onnx(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".onnx"
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Opens a run folder's model with its training examples, a .keras file or an .onnx export.
 
     For a baseline, import `baselines` first. The model has no optimizer: compile it to train on.
     """
+    if is_onnx(path):
+        from prob_psenn_tf.serving.exported import Exported
+
+        if not (file := Path(path).expanduser()).is_file():
+            raise FileNotFoundError(f"There is no {file}. Check the path.")
+        return Exported(file)
+    return _keras_model(path)
+
+
+def _keras_model(path: str | os.PathLike[str]) -> "Classifier":
     file = model_file(path)
     import keras
 
@@ -45,6 +59,8 @@ def load(path: str | os.PathLike[str]) -> "Classifier":
 def model_file(path: str | os.PathLike[str]) -> Path:
     """Checks what it can without TensorFlow, which is slow to start."""
     file = Path(path).expanduser()
+    if is_onnx(file):
+        raise InputError(f"{file} can only predict. For anything else, pass its run's folder.")
     file = file / MODEL if file.is_dir() else file
     if not file.is_file():
         raise FileNotFoundError(f"There is no {file}. {_FIX}")

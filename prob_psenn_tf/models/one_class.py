@@ -13,6 +13,7 @@ from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.decisions import abstention
+from prob_psenn_tf.decisions.abstention import Threshold
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.decisions.promise import Promise
@@ -106,6 +107,12 @@ class OneClass(DecidingClassifier):
         usual = max(USUAL_RATE, abstention.lowest_rate(len(familiar)))
         return super().policy(promise or Promise(usual))
 
+    def _policy(self, promise: Promise) -> Policy:
+        calibration = self.reference.current(CalibrationSet)
+        policy, normal = super()._policy(promise), calibration.take(~calibration.corrected)
+        threshold = Threshold.by_groups(normal.novelty, normal.groups, promise.abstain_rate or 0)
+        return dataclasses.replace(policy, novelty=threshold)
+
     def check_novelty(self) -> None:
         self.reference.current(CalibrationSet)
 
@@ -180,11 +187,14 @@ class OneClass(DecidingClassifier):
 def calibration_of(
     examples: Uncorrected, novelty: np.ndarray, out_of_fold: bool = False
 ) -> CalibrationSet:
-    """An example that a person has dropped was not normal, so it sets no threshold."""
+    """An example that a person has dropped was not normal, so it sets no threshold.
+
+    It has one familiar score for each group, since groups limit the rates that can be promised.
+    """
     (split, corrections), certain = examples, np.ones((len(novelty), 1))
     result = CalibrationSet.of(
         split, certain, novelty, certain if out_of_fold else None, corrections
     )
-    is_kept = corrections >= 0
-    familiar = abstention.one_for_each_group(novelty[is_kept], split.groups[is_kept])
+    rows = np.flatnonzero(corrections >= 0)
+    familiar = result.novelty[rows[np.unique(split.groups[rows], return_index=True)[1]]]
     return dataclasses.replace(result, familiar=familiar)

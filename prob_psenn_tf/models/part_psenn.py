@@ -167,8 +167,7 @@ class PartPSENN(PrototypeClassifier):
 
         is_found = matches.gaps <= statistics.limits
         strongest = tf.argmax(tf.where(is_found, matches.strengths, -1e9), axis=-1)  # [B, c]
-        is_strongest = tf.one_hot(strongest, self.distance.parts, dtype=tf.int32)
-        places = tf.reduce_sum(is_strongest * matches.places, axis=-1)
+        places = patches.taken_along(matches.places, strongest)
         boxes = tf.gather(self.boxes, places)
         boxes = tf.where(tf.reduce_any(is_found, axis=-1, keepdims=True), boxes, np.nan)
         return answers._replace(matches=matches, boxes=boxes)

@@ -10,7 +10,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from prob_psenn_tf import checks, notices
-from prob_psenn_tf.answers import Answers, Comparison, Summary
+from prob_psenn_tf.answers import Answers, Comparison, Summary, Uncertainty
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.splits.grouping import are_equal_by_chance
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
@@ -31,7 +31,6 @@ from prob_psenn_tf.inputs.checking import labels_from
 from prob_psenn_tf.inputs.kind import Inputs
 from prob_psenn_tf.method import head, uncertainty
 from prob_psenn_tf.method.distances import Distance
-from prob_psenn_tf.method.uncertainty import Uncertainty
 from prob_psenn_tf.models.deciding import DecidingClassifier
 from prob_psenn_tf.models.terms import Terms
 from prob_psenn_tf.serving.exporting import Served

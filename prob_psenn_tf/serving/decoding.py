@@ -4,8 +4,8 @@ import numpy as np
 import tensorflow as tf
 
 from prob_psenn_tf.data.images import formats, scale
+from prob_psenn_tf.data.readers import rescale
 from prob_psenn_tf.inputs import Kind
-from prob_psenn_tf.inputs.kind import rescale
 from prob_psenn_tf.serving import headers, profiles
 from prob_psenn_tf.serving.headers import only_if
 

@@ -21,9 +21,11 @@ _FEWEST, _MOST = 4, 8
 _SIDES = (1 / 14, 1 / 7)
 """Of the windows that are compared, as shares of the image's side: for dots, and for text."""
 
-_SAME, _UNLIKE = 0.75, 2.5
-"""The likeness that counts as the same pixels, and how many times as far from 1 the best of the
-other classes' photos must be. An edge or a speck is the same everywhere, and so is no mark."""
+_SAME, _EXACT = 0.75, 0.92
+"""The likeness that most of them must reach, and that one must. Petals stay below the second."""
+
+_UNLIKE = 2.5
+"""How many times as far from 1 the other classes' photos must be. An edge is alike everywhere."""
 
 _EDGE, _THERE, _BY_CHANCE, _DOUBT = 0.16, 0.8, 0.15, 1e-4
 """The share of a side that is its edge, the share of matches that must be in one place, a generous
@@ -76,8 +78,8 @@ def _same_pixels(
         for side in _SIDES:
             window = _busiest_window(detail(row), photos.grid, sought.places[row], side)
             template = Template(detail(row), *window)
-            inside = np.median([template.best_in(detail(x)).likeness for x in own if x != row])
-            if inside >= _SAME:
+            likenesses = [template.best_in(detail(x)).likeness for x in own if x != row]
+            if (inside := np.median(likenesses)) >= _SAME and max(likenesses) >= _EXACT:
                 outside = np.quantile([template.best_in(detail(x)).likeness for x in others], 0.75)
                 if 1 - outside >= _UNLIKE * (1 - inside) and inside - outside > 0.1:
                     return _Mark(SAME_PIXELS, row, window)

@@ -8,8 +8,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from prob_psenn_tf import metrics
+from prob_psenn_tf.answers import NAMES
 from prob_psenn_tf.data import Split
-from prob_psenn_tf.method.uncertainty import NAMES
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 
 _FOLDS = 5

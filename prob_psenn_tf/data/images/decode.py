@@ -20,7 +20,7 @@ MAX_SIDE, DEFAULT_MAX_SIDE = 512, 64
 SKETCH = (32, 32)
 """The size at which images are told apart, and copies found."""
 
-_DECODED_SIDE = 448
+DECODED_SIDE = 448
 """A large JPEG is decoded at a half, a quarter or an eighth, if its sides keep this many pixels."""
 
 _STRAY_COLOUR = 2  # What lossy compression leaves in a grey image.
@@ -89,7 +89,7 @@ def flat(source: Source | np.ndarray, reading: Reading) -> Image.Image:
             pixels = reading.to_uint8(image)
             image = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
         elif reading.decoding.draft_jpegs and image is not source:
-            image.draft(None, (_DECODED_SIDE, _DECODED_SIDE))
+            image.draft(None, (DECODED_SIDE, DECODED_SIDE))
         if picture.profile and reading.decoding.colour_profiles:
             image = _in_srgb(image, picture.profile)
         if image.has_transparency_data:

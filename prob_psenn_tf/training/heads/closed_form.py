@@ -8,9 +8,9 @@ import keras
 import numpy as np
 
 from prob_psenn_tf.data.dataset import Uncorrected
+from prob_psenn_tf.data.readers import NOT_FINITE
 from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.inputs.batching import NOT_FINITE
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.models.prob_psenn import ProbPSENN
 from prob_psenn_tf.networks.autoencoders import variance
