@@ -33,6 +33,7 @@ def define_flags() -> None:
     flags.DEFINE_integer("epochs", None, "Default: the preset's.", lower_bound=1)
     shared_flags.define_fields(["class_shares"])
     shared_flags.define_device()
+    flags.DEFINE_integer("threads", 0, "Cores to compute on. 0 is all.", lower_bound=0)
     flags.DEFINE_string("workdir", "workdir", "Where the table goes.")
 
 
@@ -52,7 +53,7 @@ def main(_: list[str]) -> None:
         ).load()
         for name, source in sources.items()
     }
-    runtime.start()
+    runtime.start(FLAGS.threads)
     print(f"Training on {devices.select(FLAGS.device, FLAGS.tf32)}.", file=sys.stderr)
     from experiments.studies.photos import measures
 

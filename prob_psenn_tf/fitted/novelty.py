@@ -12,6 +12,7 @@ strangest patches, which finds a small defect that moves no mean.
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 import keras
 import numpy as np
@@ -85,9 +86,9 @@ class Novelty:
             *whiten, means, counts / (counts + 1), np.zeros(2), np.ones(2), np.full(2, -np.inf)
         )
 
-    def scaled_to(self, raw: np.ndarray) -> "Novelty":
-        """Standardises each term over the values that `raw` gives."""
-        centre, spread = raw.mean(axis=0), raw.std(axis=0) + 1e-6
+    def scaled_to(self, raw: np.ndarray, weights: Sequence[float] | float = 1.0) -> "Novelty":
+        """Standardises each term over the values that `raw` gives, and then weights it."""
+        centre, spread = raw.mean(axis=0), (raw.std(axis=0) + 1e-6) / weights
         least = (raw.min(axis=0) - centre) / spread
         return dataclasses.replace(self, centre=centre, spread=spread, least=least)
 

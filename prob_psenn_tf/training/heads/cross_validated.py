@@ -1,6 +1,7 @@
 """What heads on frozen features share: they are tried out of fold, and then train on everything."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,12 @@ def reference(
     features: np.ndarray,
     result: OutOfFold,
     strangest: np.ndarray | None = None,
+    weights: Sequence[float] | float = 1.0,
 ) -> tuple[Distances, Novelty, CalibrationSet]:
-    """All that rests on the out-of-fold answers. `strangest` is of the tried examples: [n]."""
+    """All that rests on the out-of-fold answers.
+
+    `strangest` is novelty's third term for each tried example, and `weights` are of its terms.
+    """
     folds = result.folds
 
     def unscaled(among: np.ndarray) -> Novelty:
@@ -66,7 +71,7 @@ def reference(
 
     raw = np.asarray(folds.answered(terms), np.float64)
     raw = raw if strangest is None else np.column_stack([raw, strangest])
-    novelty = unscaled(folds.is_kept).scaled_to(raw)
+    novelty = unscaled(folds.is_kept).scaled_to(raw, weights)
     scores = np.zeros(len(features))
     scores[folds.is_tried] = ((raw - novelty.centre) / novelty.spread).sum(axis=1)
     calibration = CalibrationSet.of(
