@@ -50,7 +50,7 @@ setup(
         "attributions": ["lime>=0.2", "shap>=0.46"],
         "robustness": ["foolbox"],
         "tensorboard": ["tensorboard"],
-        "peers": ["cleanlab>=2.7", "mapie>=1.2", "openvino", "torch>=2.6"],
+        "peers": ["ai-edge-litert", "cleanlab>=2.7", "mapie>=1.2", "openvino", "torch>=2.6"],
         "dev": [
             "ai-edge-litert",
             "flask",

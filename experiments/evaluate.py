@@ -51,8 +51,10 @@ def main(_: list[str]) -> None:
     from prob_psenn_tf.models.one_class import OneClass
 
     with heartbeat.beating():
-        measure = _of_one_class if isinstance(model, OneClass) else _of_classes
-        lines, data, shown = measure(model, record, name)  # type: ignore[arg-type]
+        if isinstance(model, OneClass):
+            lines, data, shown = _of_one_class(model, record, name)
+        else:
+            lines, data, shown = _of_classes(model, record, name)
         print(*map(printable, lines), sep="\n", flush=True)
         if output and len(shown):
             _write_page(model, data, shown, record, name)

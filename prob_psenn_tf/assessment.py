@@ -14,7 +14,7 @@ from prob_psenn_tf.text import printable
 
 if TYPE_CHECKING:
     from prob_psenn_tf.decisions.policy import Policy
-    from prob_psenn_tf.decisions.sensitivity import Sensitivity
+    from prob_psenn_tf.decisions.promise import Sensitivity
 
 SCORES = (*NAMES, "encoding", "encoding_share", "novelty")
 

@@ -124,13 +124,14 @@ def with_normal_first(model: "Classifier", data: Dataset) -> Dataset:
             f"`normal`: one of {some_of(data.class_names)}."
         )
     order = np.argsort(np.arange(len(data.class_names)) != known[0], kind="stable")
-    splits = {
-        name: dataclasses.replace(split, labels=np.argsort(order)[split.labels])
-        for name, split in data.splits.items()
-    }
+    train, validation, test = (
+        dataclasses.replace(split, labels=np.argsort(order)[split.labels])
+        for split in data.splits.values()
+    )
+    names = tuple(data.class_names[label] for label in order)
     return dataclasses.replace(
-        data, class_names=tuple(data.class_names[i] for i in order), **splits
-    )  # type: ignore[arg-type]
+        data, class_names=names, train=train, validation=validation, test=test
+    )
 
 
 def new_examples(model: "Classifier", split: Split) -> np.ndarray:

@@ -24,7 +24,7 @@ _COLUMNS = ("file", "split", "action", "label", "box")
 
 def corrected(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
     """Applies a CSV of marks, and warns of each row that it cannot match."""
-    names = naming.Names(data)
+    names = naming.Names(data.splits)
     marks: dict[Mark, tuple[int, Mark]] = {}
     rows = list(_rows(Path(path).expanduser()))
     for line, row in rows:

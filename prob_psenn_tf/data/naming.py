@@ -3,10 +3,11 @@
 import collections
 import posixpath
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from prob_psenn_tf.data.dataset import Dataset, Split
+from prob_psenn_tf.data.dataset import Split
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.text import printable
 
@@ -25,10 +26,10 @@ class Named(NamedTuple):
 class Names:
     """Knows the examples that each spelling of a file may mean. Case always counts."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, splits: Mapping[str, Split]) -> None:
         every = [
             Named(str(file), name, row)
-            for name, split in data.splits.items()
+            for name, split in splits.items()
             for row, file in enumerate(split.ids)
         ]
         # A spreadsheet drops leading zeros. Only if all ids are padded can "7" not be an id itself.

@@ -177,7 +177,7 @@ class RowReader(Reader):
 
 def in_own_pixels(boxes: np.ndarray, shape: Sequence[int], sizes: np.ndarray) -> np.ndarray:
     """Moves [..., 4] boxes from images of `shape` to images of [..., 2] `sizes`."""
-    scale = np.float32(sizes) / np.float32(shape[:2])
+    scale = np.divide(sizes, shape[:2], dtype=np.float32)
     return np.round(np.float32(boxes) * np.take(scale, [1, 0, 1, 0], axis=-1))
 
 

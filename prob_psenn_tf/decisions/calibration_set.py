@@ -91,7 +91,7 @@ class CalibrationSet:
         return cls(
             labels=labels.astype(np.int32),
             own=own,
-            by_looks=np.sum(p if unspread is None else unspread, 1, np.float32, where=is_own),
+            by_looks=own if unspread is None else (unspread * is_own).sum(axis=1, dtype=np.float32),
             rivals=rivals.astype(np.int32),
             rival=rival,
             cautious_own=cautious_own,

@@ -12,8 +12,7 @@ from prob_psenn_tf.decisions import abstention, sensitivity, shares, thresholds
 from prob_psenn_tf.decisions.abstention import REASONS, Decision, Threshold
 from prob_psenn_tf.decisions.bounds import Outcomes
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
-from prob_psenn_tf.decisions.promise import Promise
-from prob_psenn_tf.decisions.sensitivity import Sensitivity
+from prob_psenn_tf.decisions.promise import Promise, Sensitivity
 from prob_psenn_tf.decisions.thresholds import Thresholds
 from prob_psenn_tf.errors import InputError
 

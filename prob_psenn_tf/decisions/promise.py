@@ -42,3 +42,35 @@ class Promise:
     @property
     def needs_labels(self) -> bool:
         return bool(self.error_rate or self.coverage or self.sensitivity)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sensitivity:
+    """What it takes to find a share of one class.
+
+    Attributes:
+        label: The class's index.
+        class_name: Its name.
+        share: Of its inputs, the least that get it as their answer.
+        threshold: The probability from which it is the answer, even if another class is likelier.
+        false_alarms: The share of the other classes' held-out examples that get it, if known.
+    """
+
+    label: int
+    class_name: str
+    share: float
+    threshold: float
+    false_alarms: float | None
+
+    def __str__(self) -> str:
+        cost = "Its false alarms were not measured"
+        if self.false_alarms is not None:
+            cost = f"That raises a false alarm for {self.false_alarms:.1%} of the other classes' "
+            cost += "held-out examples"
+        if self.threshold > 0.5:
+            start = f'The model finds {100 * self.share:g}% of "{self.class_name}" as it is.'
+            return f"{start} {cost}."
+        return (
+            f'To find {100 * self.share:g}% of "{self.class_name}", that is the answer from a '
+            f"probability of {self.threshold:.3g}. {cost}."
+        )

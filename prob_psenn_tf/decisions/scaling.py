@@ -54,7 +54,9 @@ class Scaling:
 
     def probabilities(self, d: np.ndarray) -> np.ndarray:
         """Eq. 2 in NumPy, for what must not start TensorFlow: [n, N, c] -> [n, c]."""
-        return self.spread(special.softmax(-self.shifted(d), axis=-1)).mean(axis=1)
+        # With the classes first, as NumPy is slow along a short last axis.
+        p = special.softmax(np.ascontiguousarray(np.moveaxis(-self.shifted(d), -1, 0)), axis=0)
+        return self.spread(np.moveaxis(p, 0, -1)).mean(axis=1)
 
 
 def _by_sureness(p: Any) -> tuple[Any, Any]:

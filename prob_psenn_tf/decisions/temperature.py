@@ -57,12 +57,17 @@ def search(
     return Best(float(best.x), float(best.fun))
 
 
+def sample(shape: tuple[int, ...]) -> slice:
+    """The examples that are enough to find a temperature by, among [n, N, c] distances."""
+    stride = min(math.prod(shape) // _MOST_DISTANCES, shape[0] // _FEWEST_EXAMPLES)
+    return slice(None, None, max(1, stride))
+
+
 def of_distances(
     d: np.ndarray, labels: np.ndarray, shares: ClassShares, is_balanced: bool = True
 ) -> Best:
     """What to divide [n, N, c] distances by, given that it is within a factor of 20 of 1."""
-    stride = max(1, min(d.size // _MOST_DISTANCES, len(d) // _FEWEST_EXAMPLES))
-    d, labels = d[::stride], labels[::stride]
+    d, labels = d[(rows := sample(d.shape))], labels[rows]
     scaling = Scaling.of(shares, is_balanced)
 
     def probabilities_at(log_temperature: float) -> np.ndarray:

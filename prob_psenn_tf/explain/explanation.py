@@ -9,7 +9,7 @@ import numpy as np
 
 from prob_psenn_tf.answers import Uncertainty
 from prob_psenn_tf.decisions.abstention import Decision
-from prob_psenn_tf.decisions.sensitivity import Sensitivity
+from prob_psenn_tf.decisions.promise import Sensitivity
 from prob_psenn_tf.explain import counterfactual, heat_map
 from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.explain.counterfactual import Counterfactual

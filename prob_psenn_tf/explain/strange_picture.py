@@ -19,7 +19,7 @@ def draw(canvas: Canvas, e: StrangePlace) -> None:
     colour = style.colour(int(e.decision.abstain))
     canvas.text(MARGIN, 0, style.short(e.verdict, 60), weight="bold", size=13, color=colour)
     canvas.advance(0.3)
-    if e.box is None or e.crop is None or e.scores is None:
+    if e.box is None or e.crop is None or e.scores is None or e.heat_map is None:
         for line in (e.why(), *e.sentences()[1:]):
             panels.draw_line(canvas, printable(line))
         return

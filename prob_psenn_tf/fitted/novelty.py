@@ -77,7 +77,7 @@ class Novelty:
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
         score = cls.unscaled(labels, features, 0 if of_inputs else 1e-3)
-        return score.scaled_to(np.float64(score.raw(features, mean_distances, strangest)))
+        return score.scaled_to(np.asarray(score.raw(features, mean_distances, strangest), float))
 
     @classmethod
     def unscaled(cls, labels: np.ndarray, features: np.ndarray, negligible: float = 0) -> "Novelty":

@@ -18,7 +18,7 @@ from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.policy import Policy
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.explain import strange_place
+from prob_psenn_tf.explain import strange_explaining
 from prob_psenn_tf.explain.part_matches import crop
 from prob_psenn_tf.explain.strange_place import StrangePlace
 from prob_psenn_tf.extensions import patch_mixture, patches
@@ -124,10 +124,10 @@ class OneClass(DecidingClassifier):
         one = self.kind.one(image)
         answers, to_examples = self.run(self.with_gaps_to_examples, self.kind.batch(one[None]))
         assessment = Assessment.of(answers, self.class_names, self.policy(promise))
-        (size,) = self.kind.sizes(self.kind.listed(image)) if self.backbone else [()]
+        (size,) = self.kind.sizes(self.kind.listed(image)) if self.backbone else np.empty((1, 0))
         grid = self.kind.embed.grid if isinstance(self.kind, Photos) else None
         fitted = self.reference.fitted
-        return strange_place.explain(one, size, grid, assessment, to_examples[0], fitted)
+        return strange_explaining.explain(one, size, grid, assessment, to_examples[0], fitted)
 
     def with_gaps_to_examples(self, images: tf.Tensor) -> tuple[Answers, tf.Tensor]:
         """Also the squared distances from the strangest patch to the kept ones: [B, n]."""
@@ -164,7 +164,7 @@ class OneClass(DecidingClassifier):
         pairs = np.stack([rows[nearest], np.take_along_axis(places, nearest, 0)], axis=-1)
         pairs = np.unique(pairs[: max(1, at_most // gaps.shape[1])].reshape(-1, 2), axis=0)
         kept = split.take(pairs[:, 0])
-        rows_of = np.float32([x[row][[place, -1]] for row, place in pairs])
+        rows_of = np.array([x[row][[place, -1]] for row, place in pairs], np.float32)
         crops = LazyImages(
             pairs if thumbnails else (),
             lambda pair: crop(split.images[pair[0]], boxes[pair[1]], self.kind.shape),
@@ -172,7 +172,9 @@ class OneClass(DecidingClassifier):
         )
         sizes = np.broadcast_to(self.kind.sizes(kept.images), (len(kept), 2))
         return self.reference.add(
-            Examples.of(np.float16(mixture.points(rows_of)[:, 0]), kept.labels, kept.ids, crops),
+            Examples.of(
+                np.asarray(mixture.points(rows_of)[:, 0], np.float16), kept.labels, kept.ids, crops
+            ),
             PartLocations(boxes[pairs[:, 1], None], np.zeros((len(kept), 1)), sizes),
         )
 

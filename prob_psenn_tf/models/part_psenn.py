@@ -125,6 +125,7 @@ class PartPSENN(PrototypeClassifier):
         return patches.boxes(self.distance.grid, self.kind.shape)
 
     def embedder(self) -> Embedder:
+        assert self.backbone is not None
         return Embedder(self.backbone, patches=True, whole_row=self.whole_row)
 
     def build_parts(self, blank: tf.Tensor) -> None:

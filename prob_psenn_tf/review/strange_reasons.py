@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from prob_psenn_tf.explain import strange_place
+from prob_psenn_tf.explain import strange_explaining
 from prob_psenn_tf.models.one_class import OneClass
 from prob_psenn_tf.review.findings import Findings
 from prob_psenn_tf.review.thumbnails import Thumbnails
@@ -27,7 +27,7 @@ def explained(
         return thumbnails.add(("normal", index), picture, str(fitted.examples.sources[index]))
 
     def one(row: int) -> Json:
-        own = {"like": list(map(normal, strange_place.likest(fitted, to_examples[row])))}
+        own: Json = {"like": list(map(normal, strange_explaining.likest(fitted, to_examples[row])))}
         if boxes is not None:
             box = boxes[answers.strange_patches[row].argmax()] / np.tile(model.kind.shape[1::-1], 2)
             own["box"] = np.round(np.float64(box), 4).tolist()

@@ -62,7 +62,7 @@ def from_calibration(
     """As `suspicions`: out of fold where the model trained on an example, and else its own."""
     split, p = Split(labels, labels), answers.probabilities
     own = CalibrationSet.of(split, p, np.zeros(len(labels)), unspread=answers.unspread)
-    suspicion, rivals, by_looks = own.suspicion, own.rivals, np.float64(own.by_looks)
+    suspicion, rivals, by_looks = own.suspicion, own.rivals, own.by_looks.astype(float)
     tried = {
         pair: row for row, pair in enumerate(zip(calibration.keys, calibration.labels, strict=True))
     }

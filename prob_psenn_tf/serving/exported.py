@@ -15,8 +15,7 @@ from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.readers import NOT_FINITE, PhotoReader, in_own_pixels
 from prob_psenn_tf.decisions import shift
 from prob_psenn_tf.decisions.abstention import Decision, Threshold
-from prob_psenn_tf.decisions.promise import Promise
-from prob_psenn_tf.decisions.sensitivity import Sensitivity
+from prob_psenn_tf.decisions.promise import Promise, Sensitivity
 from prob_psenn_tf.decisions.shares import ByClass
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.machine import cores
@@ -111,18 +110,18 @@ class Exported:
         labels = out["class_index"].astype(np.int64)
         if not policy:
             return Assessment(answers, self.class_names, labels)
-        decision = policy.novelty and Decision.of(
-            out["abstain"],
-            out["reason_index"],
-            out["needed"],
-            out["novelty"],
-            policy.novelty,
-            policy.promise.error_rate,
-        )
+        decision = None
+        if policy.novelty:
+            verdict = (out[name] for name in ("abstain", "reason_index", "needed", "novelty"))
+            abstain, reason, needed, novelty = verdict
+            rate = policy.promise.error_rate
+            decision = Decision.of(abstain, reason, needed, novelty, policy.novelty, rate)
         if warning := shift.warning(out["novelty"], policy.familiar, policy.notes):
             notices.warn(warning)
-        decided = decision, out.get("shortlist"), policy.sensitivities, warning
-        return Assessment(answers, self.class_names, labels, *decided)
+        shortlist, sensitivities = out.get("shortlist"), policy.sensitivities
+        return Assessment(
+            answers, self.class_names, labels, decision, shortlist, sensitivities, warning
+        )
 
     def _outputs(self, images: Any) -> dict[str, np.ndarray]:
         """Each core takes a photograph, or a batch of smaller inputs."""

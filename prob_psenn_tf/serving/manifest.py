@@ -52,7 +52,7 @@ def reader_of(stored: dict[str, Any]) -> Reader:
 
 
 def _input(reader: Reader) -> dict[str, Any]:
-    stored = {
+    stored: dict[str, Any] = {
         "shape": reader.shape,
         "dtype": reader.dtype,
         "value_range": reader.value_range if isinstance(reader, RowReader) else reader.own_range,

@@ -46,7 +46,8 @@ class ToTensorBoard(keras.callbacks.Callback):
             for name, value in logs.items():
                 split = "validation" if name.startswith("val_") else "training"
                 tf.summary.scalar(f"{split}/{name.removeprefix('val_')}", value)
-            if isinstance(self.model, HasPrototypes) and self.model.kind.is_drawn:
+            has_prototypes = isinstance(self.model, HasPrototypes)
+            if has_prototypes and self.model.kind.is_drawn:
                 tf.summary.image("prototypes", _sheet(self.model)[None])
         self.writer.flush()
 

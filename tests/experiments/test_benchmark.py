@@ -46,13 +46,15 @@ def test_the_pytorch_peer_has_our_weights_and_our_loss():
 
 @pytest.mark.slow
 def test_the_backbones_peers_compute_our_features(tmp_path):
-    pytest.importorskip("onnxruntime")
+    pytest.importorskip("openvino")
     from experiments.studies.speed import torch_backbone
 
     ours = backbones.load(str(write_backbone(tmp_path)), (16, 16))
     images = np.float32(np.random.default_rng(0).integers(0, 256, (2, 16, 16, 3)))
+    graph = torch_backbone.as_onnx(ours, images, tmp_path / "peer.onnx")
     for run in (
-        torch_backbone.in_pytorch(ours, "float32", False, 1),
-        torch_backbone.in_onnx_runtime(ours, images, 1),
+        torch_backbone.in_pytorch(ours, False, 1),
+        torch_backbone.in_onnx_runtime(graph, 1),
+        torch_backbone.in_openvino(graph, 1),
     ):
         np.testing.assert_allclose(run(images), ours(images), atol=1e-4)

@@ -64,7 +64,7 @@ class Mark:
         draw(ImageDraw.Draw(layer))
         layer = layer.crop(layer.getbbox())
         room = np.subtract(image.size, layer.size)
-        left, top = np.int32(room * (random.random(2) if self.moves else place))
+        left, top = map(int, room * (random.random(2) if self.moves else place))
         image.paste(layer, (left, top), layer)
         return image
 

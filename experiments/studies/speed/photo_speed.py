@@ -1,4 +1,4 @@
-"""Photographs a second through the backbone, beside PyTorch and ONNX Runtime on the same cores."""
+"""Photographs a second through the backbone, beside other runtimes on the same cores."""
 
 import concurrent.futures
 import functools
@@ -19,6 +19,7 @@ from experiments.studies.speed.timing import line, seconds
 from prob_psenn_tf import machine
 
 _PHOTOS, _BATCHES, _FILES, _LARGE, _SMALL = 8, (1, 8), 24, (4000, 3000), (299, 224)
+_THEIR_INT8 = "for ONNX Runtime's own int8"
 
 
 def measure(backbone: str, rounds: int) -> Iterator[dict[str, str]]:
@@ -29,14 +30,17 @@ def measure(backbone: str, rounds: int) -> Iterator[dict[str, str]]:
             1, multiprocessing.get_context("spawn")
         ) as pool:
             times[count] = own = pool.submit(_on_cores, count, backbone, rounds).result()
-        work, ours = f"Photos a second on {count} core{'s' * (count > 1)}", own["ours"]
-        for peer in (name for name in own if name not in ("ours", "large", "small")):
-            yield line(
-                work, f"{1 / ours:.1f}", f"{1 / own[peer]:.1f} {peer}", f"{own[peer] / ours:.2f}x"
-            )
+        work = f"Photos a second on {count} core{'s' * (count > 1)}"
+        exact = {name: taken for name, taken in own.items() if name.startswith("in ")}
+        for peer in sorted(exact, key=exact.__getitem__):
+            yield _rates(f"{work}, in float32", own["float32"], own[peer], peer)
+        if exact:
+            best = min(exact, key=exact.__getitem__)
+            yield _rates(f"{work}, in int8", own["int8"], own[best], f"{best}, in float32")
+            yield _rates(f"{work}, in int8", own["int8"], own[_THEIR_INT8], _THEIR_INT8)
+        yield _rates(f"{work}, in int8", own["int8"], own["float32"], "for ours in float32")
     if count > 1:
-        one = times[1]["ours"]
-        yield line(work, f"{1 / ours:.1f}", f"{1 / one:.1f} on one core", f"{one / ours:.2f}x")
+        yield _rates(f"{work}, in float32", own["float32"], times[1]["float32"], "on one core")
     large, small = own["large"], own["small"]
     yield line(
         "Reading and embedding a 12-megapixel JPEG",
@@ -44,6 +48,10 @@ def measure(backbone: str, rounds: int) -> Iterator[dict[str, str]]:
         f"{1000 * small:.0f} ms for a small one",
         f"{large / small:.2f}x the time",
     )
+
+
+def _rates(work: str, ours: float, theirs: float, name: str) -> dict[str, str]:
+    return line(work, f"{1 / ours:.1f}", f"{1 / theirs:.1f} {name}", f"{theirs / ours:.2f}x")
 
 
 def _on_cores(count: int, source: str, rounds: int) -> dict[str, float]:
@@ -60,13 +68,9 @@ def _on_cores(count: int, source: str, rounds: int) -> dict[str, float]:
     images = np.asarray(
         np.random.default_rng(0).integers(0, 256, (_PHOTOS * count, 224, 224, 3)), np.float32
     )
-    ours = Embedder(backbone)
-    works: list[tuple[str, Callable[[], object]]] = [("ours", lambda: ours(images))]
-    if ours.precision != "float32":
-        works += [
-            ("for ours in float32", functools.partial(Embedder(backbone, False, "float32"), images))
-        ]
-    works += _peers(backbone, images, ours.precision, count)
+    ours, in_int8 = Embedder(backbone), Embedder(backbones.load(source, (224, 224), "int8"))
+    works: list[Any] = [("float32", lambda: ours(images)), ("int8", lambda: in_int8(images))]
+    works += _peers(backbone, images, count)
     seconds(*(work for _, work in works))
     taken = sorted(
         zip(
@@ -77,25 +81,46 @@ def _on_cores(count: int, source: str, rounds: int) -> dict[str, float]:
     return best | (_of_files(ours) if count == every else {})
 
 
-def _peers(backbone: Any, images: np.ndarray, precision: str, threads: int) -> list[Any]:
-    if not all(map(importlib.util.find_spec, ("torch", "onnx", "onnxruntime"))):
+def _peers(backbone: Any, images: np.ndarray, threads: int) -> list[Any]:
+    if not all(map(importlib.util.find_spec, ("torch", "openvino", "ai_edge_litert"))):
         return []
     from experiments.studies.speed import torch_backbone
 
     def batched(run: Callable[[np.ndarray], object], size: int) -> Callable[[], object]:
         return lambda: list(map(run, np.split(images, len(images) // size)))
 
-    eager, compiled = (
-        torch_backbone.in_pytorch(backbone, precision, c, threads) for c in (False, True)
-    )
-    works = [("in PyTorch, compiled", batched(compiled, _BATCHES[-1]))]
-    for size in _BATCHES:
-        onnx = torch_backbone.in_onnx_runtime(backbone, images[:size], threads)
-        works += [
-            ("in PyTorch, eager", batched(eager, size)),
-            ("in ONNX Runtime", batched(onnx, size)),
-        ]
+    eager, compiled = (torch_backbone.in_pytorch(backbone, c, threads) for c in (False, True))
+    works = [
+        ("in PyTorch, compiled", batched(compiled, _BATCHES[-1])),
+        ("in LiteRT", batched(_in_litert(backbone, threads), 1)),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for size in _BATCHES:
+            exact, int8 = (
+                torch_backbone.as_onnx(backbone, images[:size], Path(folder, f"{size}{q}.onnx"), q)
+                for q in (False, True)
+            )
+            works += [
+                ("in PyTorch, eager", batched(eager, size)),
+                ("in ONNX Runtime", batched(torch_backbone.in_onnx_runtime(exact, threads), size)),
+                ("in OpenVINO", batched(torch_backbone.in_openvino(exact, threads), size)),
+                (_THEIR_INT8, batched(torch_backbone.in_onnx_runtime(int8, threads), size)),
+            ]
     return works
+
+
+def _in_litert(backbone: Any, threads: int) -> Callable[[np.ndarray], object]:
+    import tensorflow as tf
+    from ai_edge_litert.interpreter import Interpreter
+
+    archive = tf.Module()
+    archive.values = [weight.value for weight in backbone.weights]
+    features = tf.function(lambda x: {"y": backbone.extract(x).features}, autograph=False)
+    graph = features.get_concrete_function(tf.TensorSpec((1, *backbone.size, 3)))
+    with runtime.without_stderr():
+        content = tf.lite.TFLiteConverter.from_concrete_functions([graph], archive).convert()
+        run = Interpreter(model_content=content, num_threads=threads).get_signature_runner()
+    return lambda images: run(x=images)
 
 
 def _of_files(embed: Callable[[Any], object]) -> dict[str, float]:

@@ -1,9 +1,9 @@
-"""DINOv2 in PyTorch with our backbone's weights, and the same network in ONNX Runtime."""
+"""DINOv2 in PyTorch with our backbone's weights, and the same network in other runtimes."""
 
-import io
+import sys
 import warnings
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ Run = Callable[[np.ndarray], np.ndarray]
 class Network(nn.Module):
     """With PyTorch's fused attention, and one product for the query, the key and the value."""
 
-    def __init__(self, ours: DinoV2, dtype: torch.dtype) -> None:
+    def __init__(self, ours: DinoV2) -> None:
         super().__init__()
         self.heads, self.depth, self.epsilon = ours.heads, ours.depth, ours.epsilon
         w = {name: torch.tensor(ours.weight(name).numpy()) for name, _ in ours.shapes}
@@ -30,10 +30,10 @@ class Network(nn.Module):
                 w[f"{block}.all.{kind}"] = torch.cat(roles)
         w["mean"], w["deviation"] = 255 * torch.tensor(ours.colours)
         for name, value in w.items():
-            self.register_parameter(name.replace(".", "_"), nn.Parameter(value.to(dtype), False))
+            self.register_parameter(name.replace(".", "_"), nn.Parameter(value, False))
 
     def forward(self, images: Tensor) -> Tensor:
-        x = (images.to(self.w("mean").dtype) - self.w("mean")) / self.w("deviation")
+        x = (images - self.w("mean")) / self.w("deviation")
         kernel, bias = self.pair("embeddings.patch_embeddings.projection")
         x = F.conv2d(x.permute(0, 3, 1, 2), kernel.permute(3, 2, 0, 1), bias, kernel.shape[0])
         first = self.w("embeddings.cls_token").expand(len(x), -1, -1)
@@ -52,7 +52,7 @@ class Network(nn.Module):
             x = x + self.w(f"{block}.layer_scale2.lambda1") * F.linear(
                 hidden, *self.pair(f"{block}.mlp.fc2")
             )
-        x = self.norm(x, "layernorm").float()
+        x = self.norm(x, "layernorm")
         return torch.cat([x[:, 0], x[:, 1:].mean(1)], 1)
 
     def w(self, name: str) -> Tensor:
@@ -65,9 +65,9 @@ class Network(nn.Module):
         return F.layer_norm(x, x.shape[-1:], *self.pair(name), self.epsilon)
 
 
-def in_pytorch(ours: DinoV2, precision: str, compiled: bool, threads: int) -> Run:
+def in_pytorch(ours: DinoV2, compiled: bool, threads: int) -> Run:
     torch.set_num_threads(threads)
-    network = Network(ours, getattr(torch, precision)).eval()
+    network = Network(ours).eval()
     forward = (
         torch.compile(network, dynamic=False, options={"freezing": True}) if compiled else network
     )
@@ -79,18 +79,35 @@ def in_pytorch(ours: DinoV2, precision: str, compiled: bool, threads: int) -> Ru
     return run
 
 
-def in_onnx_runtime(ours: DinoV2, example: np.ndarray, threads: int) -> Run:
-    """In float32, as its CPU provider has no products in bfloat16 on x86."""
+def as_onnx(ours: DinoV2, example: np.ndarray, path: Path, int8: bool = False) -> Path:
+    """PyTorch's own export, and for `int8` ONNX Runtime's own dynamic quantisation of that."""
+    from onnxruntime import quantization
+
+    with warnings.catch_warnings(action="ignore"):
+        example_inputs = (torch.from_numpy(example),)
+        torch.onnx.export(
+            Network(ours).eval(), example_inputs, path, input_names=["x"], dynamo=False
+        )
+    if int8:
+        quantization.quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True)
+    return path
+
+
+def in_onnx_runtime(path: Path, threads: int) -> Run:
     import onnxruntime
 
-    network = Network(ours, torch.float32).eval()
-    file: Any = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            network, (torch.from_numpy(example),), file, input_names=["x"], dynamo=False
-        )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Others take their turns.
-    session = onnxruntime.InferenceSession(file.getvalue(), options)
+    session = onnxruntime.InferenceSession(path, options)
     return lambda images: session.run(None, {"x": images})[0]
+
+
+def in_openvino(path: Path, threads: int) -> Run:
+    """It is told to keep to float32, as it would choose bfloat16 where the processor has that."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # So it reports to nobody.
+    import openvino
+
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+    model = openvino.Core().compile_model(path, "CPU", settings)
+    return lambda images: model(images)[0]

@@ -37,7 +37,7 @@ class Detail:
     @functools.cached_property
     def _running_energy(self) -> np.ndarray:
         energy = np.square(self.values).sum(axis=-1, dtype=np.float64)
-        return np.float32(np.pad(energy.cumsum(axis=0).cumsum(axis=1), (1, 0)))
+        return np.pad(energy.cumsum(axis=0).cumsum(axis=1), (1, 0)).astype(np.float32)
 
     def energies(self, height: int, width: int) -> np.ndarray:
         """The sum of squares in each window of that size, by its top left corner."""

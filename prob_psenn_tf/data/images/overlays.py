@@ -50,7 +50,7 @@ class Overlay:
     @property
     def window(self) -> tuple[int, int, int, int]:
         """Top, left, height and width."""
-        return self.top, self.left, *self.pixels.shape[:2]  # type: ignore[return-value]
+        return self.top, self.left, self.pixels.shape[0], self.pixels.shape[1]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -154,5 +154,5 @@ def _grown(window: tuple[int, int, int, int], aligned: np.ndarray) -> tuple[int,
     inside[top : top + height, left : left + width] = True
     mark = is_shared & np.isin(pieces, pieces[inside & is_shared])
     rows, columns = np.nonzero(inside | ndimage.maximum_filter(mark, 2 * _MARGIN + 1))
-    grown = rows.min(), columns.min(), np.ptp(rows) + 1, np.ptp(columns) + 1
+    grown = rows.min(), columns.min(), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1
     return grown if grown[2] * grown[3] <= _LARGEST * inside.size else window

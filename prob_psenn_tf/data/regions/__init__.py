@@ -49,7 +49,7 @@ def attached(data: Dataset, source: str | None) -> Dataset:
     if data.holds_vectors:
         raise InputError("Embeddings have no places, so they take no regions. Leave those out.")
     whole = {name: data.uncorrected(name).split for name in data.splits}
-    names = naming.Names(dataclasses.replace(data, **whole))  # type: ignore[arg-type]
+    names = naming.Names(whole)
 
     def read(region: _Region) -> tuple[naming.Named, np.ndarray] | LookupError:
         try:

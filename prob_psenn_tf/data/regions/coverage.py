@@ -23,7 +23,7 @@ class EmptyRegionError(LookupError):
     """It marks nothing, as the mask of a sound part does."""
 
 
-def of_box(corners: Sequence[float], size: Size) -> np.ndarray:
+def of_box(corners: Sequence[float] | np.ndarray, size: Size) -> np.ndarray:
     """`corners` are left, top, right and bottom, in the pixels of an image of `size`."""
     shares = np.divide(corners, np.tile(size[::-1], 2))
     if shares.min() < -_SLACK or shares.max() > 1 + _SLACK:

@@ -26,7 +26,7 @@ def class_directions(unit: np.ndarray, weights: np.ndarray, labels: np.ndarray) 
     The first tells the mean of a class's patches, by their [n, P] `weights`, from the others' best.
     The second points at it.
     """
-    x = np.float64((weights / weights.sum(axis=1, keepdims=True))[:, None] @ unit)[:, 0]
+    x = ((weights / weights.sum(axis=1, keepdims=True))[:, None] @ unit)[:, 0].astype(float)
     means = np.stack([x[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
     residuals, offsets = x - means[labels], means - means.mean(axis=0)
     within = residuals.T @ residuals

@@ -44,7 +44,7 @@ class Normal:
         if data.overlays:
             raise InputError("A model of one class cannot ignore a mark. Remove those corrections.")
         embed = job.embed and dataclasses.replace(job.embed, patches=True)
-        x = embed(examples.split.images) if embed else np.float32(examples.split.images)
+        x = embed(examples.split.images) if embed else examples.split.images.astype(np.float32)
         _warn_if_mixed(x, folds)
         mixture, strangeness = (_OF_PATCHES if embed else _OF_VECTORS).fitted(x, folds)
         kept = strangeness[folds.is_kept]
@@ -74,7 +74,7 @@ class Normal:
 def _warn_if_mixed(x: Any, folds: Folds) -> None:
     """Of examples that fall into two kinds, by a split that one half finds and the other checks."""
     rows = np.unique(folds.groups, return_index=True)[1][:1000]
-    whole = np.float32([x[row][-1] if len(x.shape) == 3 else x[row] for row in rows])
+    whole = np.array([x[row][-1] if len(x.shape) == 3 else x[row] for row in rows], np.float32)
     whole /= whole.std(axis=0) + 1e-9
     if len(rows) < 20:
         return

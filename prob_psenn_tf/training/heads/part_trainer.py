@@ -65,7 +65,7 @@ class Lesson:
 
     @functools.cached_property
     def has_region(self) -> np.ndarray:
-        return self.is_inside.any(axis=1)
+        return self.is_inside.sum(axis=1) > 0
 
 
 class Answered(NamedTuple):

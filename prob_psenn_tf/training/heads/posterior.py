@@ -49,7 +49,10 @@ class Posterior:
     def distances(self, x: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """To the prototypes that [N, c, l] `noise` draws: [n, N, c]."""
         z, r = self.encode(x), self.means + self.deviations * noise
-        return np.square(z).sum(1)[:, None, None] - 2 * np.inner(z, r) + np.square(r).sum(-1)
+        d = z @ (-2 * r.reshape(-1, r.shape[-1]).T)
+        d += np.square(z).sum(axis=1, keepdims=True)
+        d += np.square(r).sum(axis=-1).ravel()
+        return d.reshape(len(z), *r.shape[:2])
 
     def scaled(self, factor: float) -> "Posterior":
         arrays = (factor * array for array in (self.kernel, self.means, self.deviations))
@@ -111,26 +114,32 @@ def fit(
         (is_held, counts(trains), list(candidates(x, labels, trains, size)))
         for trains, is_held in folds.pairs()
     ]
-    few, truths = noise[: sets_kept(len(x), classes)], folds.original[folds.is_tried]
+    few, every = noise[: sets_kept(len(x), classes)], np.flatnonzero(folds.is_tried)
+    some = every[temperature.sample((len(every), len(few), classes))]
 
-    def tried(choice: int) -> tuple[float, Posterior, np.ndarray]:
-        """The loss at a shrinkage, and its final head and out-of-fold distances."""
-        heads = [(is_held, sizes, options[choice]) for is_held, sizes, options in rounds]
-        kept = ((held & folds.is_kept, head) for held, _, head in heads)
+    def spread_at(choice: int) -> float:
+        """Of the held-out examples about their classes' means, at a shrinkage."""
+        kept = ((held & folds.is_kept, options[choice]) for held, _, options in rounds)
         residuals = np.concatenate(
             [head.encode(real[rows]) - head.means[labels[rows]] for rows, head in kept]
         )
-        spread = float(np.sqrt(np.square(residuals[:, : classes - 1]).mean()) + 1e-6)
-        by_fold = [
-            _with_doubt(head, spread, sizes).distances(real[held], few).astype(np.float32)
-            for held, sizes, head in heads
-        ]
-        d = folds.in_order(by_fold)
-        heat, loss = temperature.of_distances(d, truths, shares)
-        final = _with_doubt(finals[choice], spread, counts(folds.is_kept))
-        return loss, final.scaled(heat**-0.5), d / heat
+        return float(np.sqrt(np.square(residuals[:, : classes - 1]).mean()) + 1e-6)
 
-    _, final, d = min(map(tried, range(len(finals))), key=lambda result: result[0])
+    def out_of_fold_distances(choice: int, rows: np.ndarray) -> np.ndarray:
+        d = np.empty((len(rows), len(few), classes), np.float32)
+        for is_held, sizes, options in rounds:
+            head = _with_doubt(options[choice], spreads[choice], sizes)
+            d[is_held[rows]] = head.distances(real[rows[is_held[rows]]], few)
+        return d
+
+    spreads = list(map(spread_at, choices := range(len(finals))))
+    heats = [
+        temperature.of_distances(out_of_fold_distances(choice, some), folds.original[some], shares)
+        for choice in choices
+    ]
+    best = min(choices, key=lambda choice: heats[choice].loss)
+    d, heat = out_of_fold_distances(best, every) / heats[best].value, heats[best].value
+    final = _with_doubt(finals[best], spreads[best], counts(folds.is_kept)).scaled(heat**-0.5)
     out_of_fold = OutOfFold.of(folds, d, final.distances(real, few).astype(np.float32), shares)
     return Fit(final, noise, out_of_fold.scaling, out_of_fold)
 

@@ -1,6 +1,7 @@
 """Parts, on photographs whose class is a coloured spot, and a backbone that sees only colours."""
 
 import csv
+import dataclasses
 
 import keras
 import numpy as np
@@ -52,13 +53,46 @@ def spots(tmp_path_factory):
     return root, centres, pp.fit(root / "spots", backbone=colour_backbone(), **SETTINGS)
 
 
-def test_the_distance_is_the_sum_of_each_parts_nearest_patch(spots):
+def test_the_distance_is_the_weighted_sum_over_each_parts_nearest_patches(spots):
     root, _, model = spots
     (z,), sets = model.encode(root / "spots/red/60.png"), model.prototype_sets().numpy()
-    draws = np.pad(sets.reshape(30 * 3 * 2, -1), [(0, 0), (0, 1)])
-    terms = cdist(draws, z, "sqeuclidean").min(axis=1).reshape(30, 3, 2)
-    expected = model.distance.scale.numpy() / 2 * terms.sum(axis=-1)
-    np.testing.assert_allclose(model.distances(root / "spots/red/60.png")[0], expected, atol=1e-3)
+    draws = np.pad(sets.reshape(30, 3, -1, z.shape[1] - 1), [(0, 0)] * 3 + [(0, 1)])
+    expected = np.zeros((30, 3))
+    for label, term in np.ndindex(draws.shape[1:3]):
+        own = draws[:, label, term]
+        if term == 2:  # The whole photo.
+            expected[:, label] += cdist(own, z[-1:], "sqeuclidean")[:, 0]
+            continue
+        nearest = cdist(own.mean(axis=0, keepdims=True), z[:64])[0].argsort()[:2]
+        expected[:, label] += cdist(own, z[nearest], "sqeuclidean") @ [2 / 3, 1 / 3]
+    expected *= model.distance.scale.numpy() / 2
+    np.testing.assert_allclose(model.distances(root / "spots/red/60.png")[0], expected, atol=2e-3)
+
+
+def test_a_training_photo_is_not_its_own_match(spots):
+    root, _, model = spots
+    for source in model.reference.fitted.examples.sources[::9]:
+        matches = [x for part in model.explain(root / "spots" / source).parts for x in part.matches]
+        assert matches
+        assert source not in [match.source for match in matches]
+
+
+def test_where_only_the_whole_photo_tells_it_is_a_row_and_gives_the_reason():
+    """Both classes have the same two colours, in other amounts."""
+    rng, labels = np.random.default_rng(0), np.arange(80) % 2
+    is_red = rng.random((80, 8, 8, 1)) < 0.25 + 0.5 * labels[:, None, None, None]
+    cells = np.where(is_red, (200, 40, 40), (40, 40, 200)) + rng.integers(-9, 9, (80, 8, 8, 3))
+    images = np.uint8(cells.repeat(4, axis=1).repeat(4, axis=2))
+    model = pp.fit((images[10:], labels[10:]), backbone=colour_backbone(), **SETTINGS)
+    np.testing.assert_array_equal(model.assess(images[:10]).labels, labels[:10])
+    e = model.explain(images[0])
+    assert [part.is_whole for part in e.parts] == [False, False, True]
+    assert e.parts[-1].weight > e.margin / 2
+    assert sum(part.weight for part in e.parts) == pytest.approx(e.margin, rel=1e-3)
+    none_found = [dataclasses.replace(part, box=None) for part in e.parts[:2]]
+    assert "because the photo as a whole" in str(
+        dataclasses.replace(e, parts=(*none_found, e.parts[2]))
+    )
 
 
 def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels(spots):
@@ -91,7 +125,7 @@ def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels
 def test_a_part_that_is_not_there_has_no_box(spots):
     root, _, model = spots
     photo(root / "red.png", "red", 200)
-    strongest = min(model.explain(root / "red.png").parts_against, key=lambda part: part.weight)
+    strongest = min(model.explain(root / "red.png").parts_against[:2], key=lambda x: x.weight)
     assert strongest.missing
     assert strongest.image is None
     assert strongest.matches
