@@ -35,6 +35,8 @@ nav:
       - docs/guide/own-images.md
       - docs/guide/inputs.md
       - docs/guide/photos.md
+      - docs/guide/regions.md
+      - docs/guide/one-class.md
       - docs/guide/recommended.md
   - Check and use a model:
       - docs/guide/review.md

@@ -58,13 +58,16 @@ def test_the_guide_from_a_folder_to_an_explanation(tmp_path, monkeypatch):
     assert explained.startswith(str(example["explanation"]))
 
 
+@pytest.mark.long
 def test_the_guide_from_a_model_to_a_served_answer(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for command in blocks("docs/guide/serving.md", "bash").splitlines():
         call(*command.split()[1:], cwd=tmp_path)
     script = blocks("docs/guide/serving.md", "python")
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-    assert result.stdout.decode().splitlines() == ["b'3' b'answer'", "[ True]"], result.stderr
+    assert result.stdout.decode().splitlines() == ["[3] [False]", "b'3' b'answer'", "[ True]"], (
+        result.stderr
+    )
 
 
 def test_links_lead_somewhere():

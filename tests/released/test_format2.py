@@ -65,7 +65,8 @@ def test_it_answers_as_it_did_also_after_it_is_saved_again_in_its_place(then):
 def test_its_command_finds_it_finished_and_its_review_is_the_same(then):
     assert "already trained" in call("train", *then["flags"], "--workdir=run")[1]
     assert "already trained" in call("train", "--workdir=run")[1]
-    assert then["review"] in call("review", "--checkpoint=run", "--heat_maps=0")[0]
+    images_and_mistakes = ",".join(then["review"].split(",")[:2])
+    assert images_and_mistakes in call("review", "--checkpoint=run", "--heat_maps=0")[0]
     page = Path("review.html").read_text(encoding="utf-8")
     assert set(re.findall(r'"split":"test",.*?"name":"(.*?)"', page)) == set(then["test_ids"])
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import shutil
 
@@ -15,6 +16,8 @@ from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.promise import Promise
 from prob_psenn_tf.review import findings, page
 from tests.helpers import ROOT, autoencoder, call, shipped_model, write_backbone, write_folder
+from tests.prob_psenn_tf.training.test_one_class import tile
+from tests.prob_psenn_tf.training.test_shortcuts import scan
 
 pytestmark = pytest.mark.browser
 
@@ -82,6 +85,17 @@ def cards(tab):
     return [int(name[4:]) for name in tab.locator(".card").evaluate_all("x => x.map(a => a.id)")]
 
 
+def drag(tab, element, across, down):
+    """From its middle, with the mouse."""
+    element.hover()
+    box = element.bounding_box()
+    tab.mouse.down()
+    tab.mouse.move(
+        box["x"] + box["width"] / 2 + across, box["y"] + box["height"] / 2 + down, steps=3
+    )
+    tab.mouse.up()
+
+
 def visit_every_view(tab, address):
     """At a phone's width. Returns the text of the first image's explanation."""
     tab.set_viewport_size({"width": 360, "height": 700})
@@ -92,7 +106,7 @@ def visit_every_view(tab, address):
         assert tab.locator("#view").inner_text()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360, title
     tab.goto(f"{address}#view=images&image=0")
-    expect(tab.locator("dialog")).to_contain_text("The model says")
+    expect(tab.locator("dialog")).to_contain_text(re.compile("The model says|Its novelty"))
     return tab.locator("dialog").inner_text()
 
 
@@ -390,6 +404,11 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
     tab.goto(f"{address}#view=relies")
     for crop in (1, 4):
         tab.get_by_role("button", name="Ignore this").nth(crop).click()
+    drag(tab, tab.locator(".editor i.bottom.right").first, -30, -30)
+    tab.locator("#to-regions").click()
+    for photo in (0, 1, 2):
+        drag(tab, tab.locator(".editor").nth(photo), 60, 60)
+    expect(tab.locator(".lead")).to_contain_text("drawn on 3 of")
     for index, key in ((1, "d"), (2, "k")):
         tab.goto(f"{address}#view=images&image={index}")
         tab.locator(f"#detail-{key}{index}").click()
@@ -399,12 +418,88 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
     tab.goto(address)
     expect(tab.locator(".lead")).to_contain_text("Cross-validated accuracy")
     first = next_round(1)
-    assert sorted(mark[0] for mark in first) == ["drop", "ignore", "ignore", "keep", "relabel"]
+    assert sorted(mark[0] for mark in first) == [
+        "drop",
+        "ignore",
+        "ignore",
+        "keep",
+        *["region"] * 3,
+        "relabel",
+    ]
+    tab.locator("#to-overview").click()
+    expect(tab.locator("#view")).to_contain_text("inside the regions")
 
     tab.locator("#to-corrections").click()
-    expect(tab.locator(".card img")).to_have_count(5)
+    expect(tab.locator(".card img")).to_have_count(8)
     tab.locator(".suspect", has_text="dropped").get_by_role("button").click()
     assert next_round(2) == {mark for mark in first if mark[0] != "drop"}
+
+
+def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser, tmp_path):
+    for seed in range(40):
+        name = ("blue", "red")[seed % 2]
+        scan(tmp_path / f"scans/{name}/{seed}.png", name, seed, is_tagged=seed % 2)
+    flags = f"--backbone={write_backbone(tmp_path / 'backbone')}", "--image_size=32", "--epochs=1"
+    assert (
+        "Possible shortcut"
+        in call("train", "--dataset=scans", *flags, "--workdir=run", cwd=tmp_path)[0]
+    )
+    call("review", "--checkpoint=run", cwd=tmp_path)
+    tab = browser.new_context(has_touch=True, viewport={"width": 360, "height": 900}).new_page()
+    tab.goto((tmp_path / "review.html").as_uri())
+    expect(tab.locator("#view section").first).to_contain_text('photos of "red" have the very same')
+    tab.locator("#to-relies").tap()
+    expect(tab.locator("article h2").first).to_have_text("red")
+
+    tab.locator("#to-regions").tap()
+    fingers = tab.context.new_cdp_session(tab)
+
+    def swipe(start, end):
+        """In shares of the first photo's sides."""
+        box = tab.locator(".editor").first.bounding_box()
+        for kind, places in (("Start", [start]), ("Move", [end]), ("End", [])):
+            points = [
+                {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
+                for x, y in places
+            ]
+            fingers.send(
+                "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}
+            )
+
+    tab.locator(".editor").first.tap()
+    expect(tab.locator(".editor span")).to_have_count(0)
+    swipe((0.5, 0.75), (0.25, 0.25))
+    swipe((0.375, 0.5), (0.625, 0.5))
+    swipe((0.75, 0.75), (0.875, 0.5))
+    swipe((0.75, 0.375), (0.75, 0.9))
+    tab.locator("#undo").tap()
+    (row,) = rows_of(downloaded(tab))
+    assert row["action"] == "region"
+    assert list(map(int, row["box"].split())) == pytest.approx([64, 32, 112, 64], abs=2)
+    tab.context.close()
+
+
+def test_a_model_of_one_class_leads_with_its_strangest_training_photo(tab, tmp_path):
+    for seed in range(30):
+        tile(tmp_path / f"tiles/train/good/{seed}.png", seed, is_defective=seed == 7)
+    for seed, name in enumerate(("good", "stain"), 50):
+        tile(tmp_path / f"tiles/test/{name}/{seed}.png", seed, name == "stain")
+    flags = f"--backbone={write_backbone(tmp_path / 'backbone')}", "--image_size=32"
+    call("train", "--dataset=tiles", *flags, "--workdir=run", cwd=tmp_path)
+    call("review", "--checkpoint=run", cwd=tmp_path)
+    assert "strangest place" in visit_every_view(tab, (tmp_path / "review.html").as_uri())
+    tab.goto((tmp_path / "review.html").as_uri())
+    expect(tab.locator("table")).to_contain_text("test: stain")
+    expect(tab.locator(".card").first).to_contain_text("7.png")
+    tab.get_by_role("button", name="Drop").first.click()
+    shutil.copy(downloaded(tab), tmp_path / "corrections_1.csv")
+    call(*shlex.split(tab.locator("pre").first.inner_text())[1:], cwd=tmp_path)
+    stained = tmp_path / "tiles/test/stain/51.png"
+    before, after = (
+        pp.load(tmp_path / x).assess(stained, 0.05).decision for x in ("run", "corrected_run_1")
+    )
+    assert after.threshold < before.threshold
+    assert after.abstain.all()
 
 
 def test_embeddings_of_200_classes(tab, tmp_path):

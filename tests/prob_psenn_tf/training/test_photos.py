@@ -112,12 +112,13 @@ def test_training_decodes_no_file_twice(folder, tmp_path, monkeypatch):
     assert "Cross-validated accuracy" in out
 
 
-def test_bfloat16_is_near_float32_and_has_its_own_key(tmp_path):
-    backbone = backbones.load(str(write_backbone(tmp_path, width=256)), (8, 8))
+def test_int8_is_near_float32_has_its_own_key_and_ignores_the_batch(tmp_path):
+    folder = str(write_backbone(tmp_path, width=64))
     images = np.random.default_rng(0).integers(0, 256, (4, 8, 8, 3))
-    exact, halved = (Embedder(backbone, precision=name) for name in ("float32", "bfloat16"))
-    assert 0 < np.diag(cdist(exact(images), halved(images), "cosine")).max() < 0.02
-    assert exact.identity != halved.identity
+    exact, small = (Embedder(backbones.load(folder, (8, 8), name)) for name in ("float32", "int8"))
+    assert 0 < np.diag(cdist(exact(images), small(images), "cosine")).max() < 0.05
+    assert exact.identity != small.identity
+    np.testing.assert_array_equal(small(images)[2:3], small(images[2:3]))
 
 
 def test_a_saved_model_explains_offline_without_dataset_or_backbone(

@@ -49,7 +49,6 @@ def test_digits_need_no_trial(inverted):
 
 @pytest.mark.slow
 def test_embed_gives_the_backbones_features_of_the_stretched_photo(tmp_path, monkeypatch):
-    monkeypatch.setenv("PROB_PSENN_PRECISION", "float32")
     paths = sorted(write_folder(tmp_path / "pets", count=2, shape=(30, 40, 3)).rglob("*.png"))
     folder = str(write_backbone(tmp_path / "backbone"))
     squares = [Image.open(path).resize((16, 16), Image.Resampling.BICUBIC) for path in paths]
