@@ -70,6 +70,6 @@ def _left_out(
     train = dataclasses.replace(train, labels=train.labels - (train.labels > kind), regions=None)
     names = data.class_names[:kind] + data.class_names[kind + 1 :]
     own = dataclasses.replace(subjects.of(data, train, train.take(slice(0))), class_names=names)
-    model: Any = pp.fit(own, **settings)
+    model: Any = pp.fit(own, **{"folds": 3, **settings})
     unknown = every.take(every.labels == kind)
     return 100 * metrics.auroc(model.novelty(sound.images), model.novelty(unknown.images))

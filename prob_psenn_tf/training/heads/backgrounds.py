@@ -13,7 +13,7 @@ from prob_psenn_tf.training.heads.patch_space import PatchSpace
 _NARROW, _WIDE = (0.04, 0.35), (0.3, 0.7)
 """The shares of all patches that pay no penalty, and that pay less than the whole of it."""
 
-_INSIDE, _OUTSIDE = 0.6, 0.1
+_INSIDE, _OUTSIDE = 1.0, 0.3
 """The same two limits for regions, as a patch's fitted chance of lying inside one."""
 
 

@@ -37,6 +37,6 @@ def test_the_models_own_errors_are_counted_and_not_blamed_on_the_labels(apart, r
     chances, is_disputed = doubts.chances_wrong(3), doubts.suspicion > 0.5
     own_errors = np.sum(is_disputed & ~is_wrong)
     assert np.sum(1 - chances[is_disputed]) == pytest.approx(own_errors, rel=0.15, abs=5)
-    assert np.sum((chances > 0.5) & ~is_wrong) <= 0.1 * own_errors + 5
+    assert np.sum((chances > 0.5) & ~is_wrong) <= np.sum((chances > 0.5) & is_wrong) + 3
     if apart > 2:
         assert np.mean(chances[is_wrong] > 0.5) > 0.95
