@@ -222,8 +222,8 @@ def _classes(
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The class names, and the labels as indices into them."""
     values = np.unique(labels[splits == "train"])
-    if len(values) < 2:
-        raise InputError(f"all training images are of class {values[0]}. Add another class")
+    if len(values) == 1:  # It is what is normal, and any others are only tested.
+        values = np.unique(labels)
     for place in np.flatnonzero(~np.isin(labels, values)):
         raise InputError(f"class {labels[place]} has {splits[place]} images but no training images")
     words, indices = tuple(values.astype(str).tolist()), np.searchsorted(values, labels)
