@@ -18,6 +18,11 @@ class BlackBox(Classifier):
         num_classes: c.
         nll_weight: Weight of the cross-entropy.
         **kwargs: `class_names`, `value_range` and `augmentation`, as for `ProbPSENN`.
+
+    Examples:
+        >>> encoder, _ = pp.autoencoders.cnn((28, 28, 1))
+        >>> baselines.BlackBox(encoder, num_classes=10).assess(images).probabilities.shape
+        (8, 10)
     """
 
     saved_layers = ("encoder",)

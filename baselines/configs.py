@@ -30,8 +30,12 @@ class PSENNConfig(Config):
     num_prototypes: int = setting(15, "Point prototypes, m.", minimum=1)
     nll_weight: float = inherited(ProbPSENNConfig, "nll_weight", 20.0)
     rec_weight: float = inherited(ProbPSENNConfig, "rec_weight", 1.0)
-    r1_weight: float = setting(1.0, "Weight of R1: prototypes near inputs.", minimum=0)
-    r2_weight: float = setting(1.0, "Weight of R2: inputs near prototypes.", minimum=0)
+    r1_weight: float = setting(
+        1.0, "Weight of the loss that keeps each prototype near an image.", minimum=0
+    )
+    r2_weight: float = setting(
+        1.0, "Weight of the loss that keeps each image near a prototype.", minimum=0
+    )
 
     def build(self, data: Dataset) -> "Classifier":
         from baselines.psenn import PSENN

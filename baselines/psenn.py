@@ -35,6 +35,11 @@ class PSENN(AutoencodingClassifier):
         model = PSENN(*PSENN.autoencoder((28, 28, 1)), 10, augmentation=ElasticDeformation())
         model.compile(optimizer=keras.optimizers.Adam(0.002))
         model.fit(images, labels, epochs=200, batch_size=250)
+
+    Examples:
+        >>> networks = pp.autoencoders.cnn((28, 28, 1), None, output_activation="sigmoid")
+        >>> baselines.PSENN(*networks, num_classes=10).distances(images).shape
+        (8, 15)
     """
 
     network_range = (0.0, 1.0)

@@ -44,11 +44,10 @@ class SENN(AutoencodingClassifier):
         concept_names: One per concept, for explanations.
         **kwargs: `class_names`, `value_range` and `augmentation`, as for `ProbPSENN`.
 
-    Example:
-        model = SENN(*SENN.networks((28, 28, 1), num_classes=10), num_classes=10)
-        model.compile(optimizer=keras.optimizers.Adam(1e-3))
-        model.fit(images, labels, epochs=10, batch_size=128)
-        model.fit_reference(images)
+    Examples:
+        >>> senn = baselines.configs.SENNConfig().build(digits)
+        >>> senn.relevances(images).shape
+        (8, 5, 10)
     """
 
     saved_layers = ("encoder", "decoder", "relevance")

@@ -42,7 +42,7 @@ def define_flags() -> None:
     flags.DEFINE_integer(
         "threads",
         None,
-        "0 for all. Default: all for frozen features, else 1. It affects rounding.",
+        "Cores to compute on, or 0 for all. Default: all for photos and embeddings, else 1.",
         lower_bound=0,
     )
 

@@ -33,6 +33,10 @@ class Assessment:
         sensitivities: For each class that has one, its threshold and its cost in false alarms.
         warning: Names any classes that a promise treats apart, and says so if the inputs are
             clearly unlike those that it rests on.
+
+    Examples:
+        >>> model.assess("examples/three.png").columns()["label"]
+        ['3']
     """
 
     answers: Answers = dataclasses.field(repr=False)

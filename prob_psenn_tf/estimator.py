@@ -40,6 +40,12 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         random_state: Seeds their draw.
         class_shares: How common each class is among the rows to come: "equal", or as {"ill": 0.01}.
             By default, as in the training rows.
+
+    Examples:
+        >>> rows, kinds = sklearn.datasets.load_iris(return_X_y=True)
+        >>> classifier = pp.ProbPSENNClassifier().fit(rows, kinds)
+        >>> classifier.predict(rows[:2])
+        array([0, 0])
     """
 
     def __init__(
@@ -48,7 +54,21 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         self.samples, self.random_state, self.class_shares = samples, random_state, class_shares
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows with equal `groups`, and copies, share a fold. An index names the rows."""
+        """Rows with equal `groups`, and copies, share a fold. An index names the rows.
+
+        Args:
+            X: [n, F] numbers, as an array or a DataFrame.
+            y: Each row's class.
+            groups: Each row's group, such as its patient.
+
+        Returns:
+            This classifier.
+
+        Examples:
+            >>> rows, kinds = sklearn.datasets.load_iris(return_X_y=True)
+            >>> pp.ProbPSENNClassifier().fit(rows, kinds, groups=np.arange(150) // 2).classes_
+            array([0, 1, 2])
+        """
         ids = getattr(X, "index", None) if hasattr(X, "columns") else None
         rows, y = validate_data(self, X, y, dtype=(np.float64, np.float32), copy=True)
         check_classification_targets(y)
@@ -89,7 +109,25 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         per_class: bool = False,
         sensitivity: ByClass | None = None,
     ) -> "Assessment":
-        """As a model's `assess`. Its labels are indices into `classes_`."""
+        """As a model's `assess`. Its labels are indices into `classes_`.
+
+        Args:
+            X: Rows with the training rows' columns.
+            abstain_rate: As for a model's `assess`.
+            error_rate: As for a model's `assess`.
+            coverage: As for a model's `assess`.
+            per_class: As for a model's `assess`.
+            sensitivity: As for a model's `assess`.
+
+        Returns:
+            The probabilities, the answers, their uncertainties, and any decision and shortlist.
+
+        Examples:
+            >>> rows, kinds = sklearn.datasets.load_iris(return_X_y=True)
+            >>> classifier = pp.ProbPSENNClassifier().fit(rows, kinds)
+            >>> classifier.assess(rows[:1], coverage=0.9).shortlist
+            array([[ True, False, False]])
+        """
         from prob_psenn_tf.assessment import Assessment
         from prob_psenn_tf.decisions.policy import Policy
         from prob_psenn_tf.fitted import answering
@@ -120,7 +158,25 @@ class ProbPSENNClassifier(ClassifierMixin, BaseEstimator):
         per_class: bool = False,
         sensitivity: ByClass | None = None,
     ) -> "Explanation":
-        """As a model's `explain`, for one row."""
+        """As a model's `explain`, for one row.
+
+        Args:
+            row: An array, a Series or a DataFrame of one row.
+            abstain_rate: As for a model's `assess`.
+            error_rate: As for a model's `assess`.
+            coverage: As for a model's `assess`.
+            per_class: As for a model's `assess`.
+            sensitivity: As for a model's `assess`.
+
+        Returns:
+            An explanation, which names the nearest training rows.
+
+        Examples:
+            >>> rows, kinds = sklearn.datasets.load_iris(return_X_y=True)
+            >>> classifier = pp.ProbPSENNClassifier().fit(rows, kinds)
+            >>> classifier.explain(rows[0]).class_name
+            '0'
+        """
         table: Any = row.to_frame().T if hasattr(row, "to_frame") else row
         rows = self._checked(table if np.ndim(table) == 2 else [table])
         return self._model().explanation(

@@ -113,14 +113,15 @@ def define_promise() -> None:
         "error_rate", None, "The most of the answers that may be wrong, such as 0.02."
     )
     flags.DEFINE_float("coverage", None, "How often a shortlist holds the truth, such as 0.95.")
-    flags.DEFINE_boolean("per_class", False, "Promise those two for each class.")
+    flags.DEFINE_boolean("per_class", False, "Keep the error rate and the coverage for each class.")
     flags.DEFINE_multi_string(
         "sensitivity", None, "The least share of a class that must be found, such as ill:0.9."
     )
     flags.DEFINE_float(
         "abstain_rate",
         None,
-        "Share of familiar inputs to set aside, such as 0.05. It bounds rejections, not errors.",
+        "The share of ordinary inputs to set aside as novel, such as 0.05. That says nothing about "
+        "how many of the other answers are wrong. With one class, it is the rate of false alarms.",
     )
 
 
@@ -142,7 +143,7 @@ def define_device() -> None:
     flags.DEFINE_enum(
         "device", "auto", ["auto", "cpu", "gpu"], "With gpu, having none is an error."
     )
-    flags.DEFINE_boolean("tf32", False, "Let a GPU multiply with 10-bit mantissas.")
+    flags.DEFINE_boolean("tf32", False, "Let a GPU multiply faster and less exactly, in TF32.")
 
 
 def setup() -> store.Setup:

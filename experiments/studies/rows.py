@@ -11,7 +11,15 @@ _ADDED: dict[str, Config] = {}
 
 
 def add_row(name: str, **settings: Any) -> None:
-    """Adds a row that trains as `fit(dataset, **settings)` does, from the paper preset."""
+    """Adds a row that trains as `fit(dataset, **settings)` does, from the paper preset.
+
+    Args:
+        name: What `--configurations` and the tables call it.
+        **settings: As for `fit`.
+
+    Examples:
+        >>> experiments.add_row("narrow", latent_dim=2)
+    """
     _ADDED[name] = presets.resolve({"preset": "paper", **settings})
 
 

@@ -24,6 +24,10 @@ class Split:
     `images` may instead be `LazyImages`, or [n, F] embeddings. Examples with equal `groups`
     show the same thing, and stay in one split. `keys` are digests of the examples' content.
     `regions` say where to look in each image, as `data.regions` lays them out.
+
+    Examples:
+        >>> len(pp.data.Split(images, labels).take(slice(3)))
+        3
     """
 
     images: Any
@@ -92,6 +96,10 @@ class Dataset:
     `side` is the longer side that its images usually have, unless they were asked for small.
     `account` says what became of each of its source's files. `masks` has, for the id of each
     image that has any, its masks as paths from `root`.
+
+    Examples:
+        >>> list(digits.splits), digits.image_shape
+        (['train', 'validation', 'test'], (28, 28, 1))
     """
 
     train: Split

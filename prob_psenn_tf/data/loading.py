@@ -44,6 +44,19 @@ def register_dataset(function: Callable[[], Any]) -> Callable[[], Any]:
     """A decorator that makes the dataset which `function` returns loadable by its name.
 
     That is a `Dataset`, or any data in Python that `fit` takes, such as what `tfds.load` returns.
+
+    Args:
+        function: It takes no arguments.
+
+    Returns:
+        The same function.
+
+    Examples:
+        >>> @pp.register_dataset
+        ... def two_digits():
+        ...     return pp.data.assemble("01", digits.train.take(digits.train.labels < 2))
+        >>> pp.load_dataset("two_digits").class_names
+        ('0', '1')
     """
     checks.not_taken(function.__name__, NAMES)
     REGISTERED[function.__name__] = function
@@ -105,6 +118,13 @@ def load_dataset(
             "TRAIN,VALIDATION,TEST". By default, words such as train and test are looked for.
         normal: The one class to train on, with the others among the test examples. For a folder
             without labels, what to call its images.
+
+    Returns:
+        The dataset, whose `account` says what became of each file.
+
+    Examples:
+        >>> pp.load_dataset("digits", image_size=8).image_shape
+        (8, 8, 1)
     """
     columns = Columns(
         file_column,

@@ -43,6 +43,12 @@ class Explanation(Answer):
         has_pictures: Whether the input is an image.
         layout: Draws it.
         explainer: What is computed on first use needs the model's weights unchanged.
+
+    Examples:
+        >>> explanation = model.explain("examples/three.png")
+        >>> explanation.evidence[0].label
+        3
+        >>> explanation.plot().savefig("three.png")
     """
 
     answer: int

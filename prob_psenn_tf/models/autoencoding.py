@@ -16,7 +16,18 @@ class EncodingClassifier(Classifier):
     """A subclass sets `encoder`."""
 
     def encode(self, images: Inputs) -> np.ndarray:
-        """Returns e(x): [B, l], or a code for each patch."""
+        """Returns e(x): [B, l], or a code for each patch.
+
+        Args:
+            images: Arrays, PIL images or paths.
+
+        Returns:
+            Their points in the latent space.
+
+        Examples:
+            >>> model.encode(images).shape
+            (8, 16)
+        """
         return self.run(self._codes, images)
 
     def _codes(self, images: tf.Tensor) -> tf.Tensor:
@@ -41,7 +52,18 @@ class AutoencodingClassifier(EncodingClassifier):
         self.latent_dim = int(code.shape[1])
 
     def decode(self, codes: Any) -> np.ndarray:
-        """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C]."""
+        """Returns g(z) in `value_range`: [..., l] -> [..., H, W, C].
+
+        Args:
+            codes: Points in the latent space.
+
+        Returns:
+            An image for each.
+
+        Examples:
+            >>> model.decode(model.encode(images)).shape
+            (8, 28, 28, 1)
+        """
         codes = np.asarray(codes, np.float32)
         flat = in_batches(
             never_alone(self.graphs.of(self._decoded)), codes.reshape(-1, self.latent_dim)

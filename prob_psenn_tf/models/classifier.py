@@ -65,6 +65,10 @@ class Classifier(TermModel):
             take. Such a model accepts those features in place of images too.
         reading: How its dataset's files became pixels.
         columns: How its table's rows became vectors.
+
+    Examples:
+        >>> isinstance(model, pp.Classifier)
+        True
     """
 
     network_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
@@ -172,7 +176,19 @@ class Classifier(TermModel):
         self.train_function = self.test_function = self.predict_function = None
 
     def read_image(self, path: Source, ink: bool | None = None) -> np.ndarray:
-        """Loads a file as training did. With `ink`, a drawn mark is prepared as MNIST's were."""
+        """Loads a file as training did. With `ink`, a drawn mark is prepared as MNIST's were.
+
+        Args:
+            path: A file or a PIL image.
+            ink: By default, as in training.
+
+        Returns:
+            Its pixels, at the model's size and in its `value_range`.
+
+        Examples:
+            >>> model.read_image("examples/drawn.png", ink=True).shape
+            (28, 28, 1)
+        """
         return self.kind.read(path, ink)
 
     def to_network(self, images: Inputs, augment: bool = False) -> tf.Tensor:
@@ -208,7 +224,18 @@ class Classifier(TermModel):
         return self.probabilities(self.to_network(images), training)
 
     def logits(self, images: tf.Tensor) -> tf.Tensor:
-        """The logs of the [B, c] probabilities, as differentiable TensorFlow code."""
+        """The logs of the [B, c] probabilities, as differentiable TensorFlow code.
+
+        Args:
+            images: A batch, as an array or a tensor.
+
+        Returns:
+            A tensor.
+
+        Examples:
+            >>> model.logits(images).shape
+            TensorShape([8, 10])
+        """
         return _logs(self.probabilities(self.to_network(images), training=False))
 
     def answers(self, images: tf.Tensor) -> Answers:
@@ -235,6 +262,14 @@ class Classifier(TermModel):
             coverage: How often a shortlist must hold the true class.
             per_class: Whether those two must hold for each class.
             sensitivity: For some classes, the least share that must be found, as {"ill": 0.9}.
+
+        Returns:
+            The probabilities, the answers, their uncertainties, and any decision and shortlist.
+
+        Examples:
+            >>> a = model.assess(["examples/three.png"], abstain_rate=0.05)
+            >>> a.labels, a.decision.abstain
+            (array([3]), array([False]))
         """
         self.check_reference()
         return self.assessment(
@@ -270,7 +305,19 @@ class Classifier(TermModel):
         return Policy.of(promise, calibration, tuple(self.class_names), shares)
 
     def loss_terms(self, images: Inputs, labels: ArrayLike) -> Terms:
-        """Returns each unweighted loss term, per example, as `evaluate` computes it."""
+        """Returns each unweighted loss term, per example, as `evaluate` computes it.
+
+        Args:
+            images: A batch, as an array or a tensor.
+            labels: Their classes' indices or names.
+
+        Returns:
+            A [B] tensor for each term, by its name.
+
+        Examples:
+            >>> sorted(model.loss_terms(images, labels))
+            ['int', 'nll', 'rec']
+        """
         y = labels_from(self.class_names, labels) if tf.executing_eagerly() else labels
         return self.forward(self.to_network(images), class_indices(y), training=False)[1]
 
@@ -302,6 +349,15 @@ class Classifier(TermModel):
         """As Keras's. The file tells of no training example or group, unless `examples` is set.
 
         Unless `overwrite` is given, it replaces only a file that we wrote, unchanged.
+
+        Args:
+            filepath: Its name must end in .keras.
+            overwrite: Whether to replace any file that is there.
+            examples: Whether to include the training examples that explanations show.
+            **kwargs: For `keras.Model.save`.
+
+        Examples:
+            >>> model.save("shared.keras")
         """
         if str(filepath).endswith((".h5", ".hdf5")):
             raise InputError(f"{filepath} could not be loaded again. End its name in .keras.")
@@ -340,6 +396,23 @@ class Classifier(TermModel):
 
         The suffix picks the format, and it keeps the promises that `assess` takes. Another `format`
         and further arguments go to `keras.Model.export`, which gives only probabilities.
+
+        Args:
+            filepath: The file or the folder.
+            format: "onnx", "litert", "tf_saved_model", or one of Keras's. By default, as the suffix
+                says.
+            verbose: Whether to say what was written.
+            *args: For `keras.Model.export`.
+            abstain_rate: As for `assess`.
+            error_rate: As for `assess`.
+            coverage: As for `assess`.
+            per_class: As for `assess`.
+            sensitivity: As for `assess`.
+            **kwargs: For `keras.Model.export`.
+
+        Examples:
+            >>> model.export("digits.onnx", abstain_rate=0.05)
+            Exported to digits.onnx
         """
         self.check_weights()
         format = format or suffixes.format_of(filepath)
@@ -367,7 +440,18 @@ class Classifier(TermModel):
         return exporting.Served(self, self.kind, tuple(self.class_names), self.answers, policy)
 
     def functional(self, logits: bool = True) -> keras.Model:
-        """A view with `.inputs` and `.outputs`, for attribution and robustness libraries."""
+        """A view with `.inputs` and `.outputs`, for attribution and robustness libraries.
+
+        Args:
+            logits: Whether its outputs are the logs of the probabilities.
+
+        Returns:
+            A Keras model that shares this one's weights.
+
+        Examples:
+            >>> model.functional().output_shape
+            (None, 10)
+        """
         return functional.view(self, self.logits, self.kind, self.num_classes, logits)
 
     def check_weights(self) -> None:

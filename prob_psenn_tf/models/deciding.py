@@ -32,7 +32,19 @@ class DecidingClassifier(EncodingClassifier):
         raise NotImplementedError
 
     def novelty(self, images: Inputs) -> np.ndarray:
-        """Returns how new each image is to the model: [B]. Needs `fit_novelty`."""
+        """Returns how new each image is to the model: [B]. Needs `fit_novelty`.
+
+        Args:
+            images: Arrays, PIL images or paths.
+
+        Returns:
+            A score for each. Familiar images average 0.
+
+        Examples:
+            >>> noise = np.random.default_rng(0).integers(0, 256, (1, 28, 28, 1))
+            >>> print(model.novelty(noise) > model.novelty("examples/three.png"))
+            [ True]
+        """
         self.check_novelty()
         return self.assessment(images, Promise()).scores["novelty"]
 
@@ -46,7 +58,23 @@ class DecidingClassifier(EncodingClassifier):
         per_class: bool = False,
         sensitivity: ByClass | None = None,
     ) -> Decision:
-        """Says which images to set aside, for an abstention rate or an `error_rate`."""
+        """Says which images to set aside, for an abstention rate or an `error_rate`.
+
+        Args:
+            images: Arrays, PIL images or paths.
+            abstain_rate: As for `assess`.
+            error_rate: As for `assess`.
+            coverage: As for `assess`.
+            per_class: As for `assess`.
+            sensitivity: As for `assess`.
+
+        Returns:
+            For each image, whether it is set aside, and why.
+
+        Examples:
+            >>> model.decide("examples/three.png", 0.05).abstain
+            array([False])
+        """
         self.check_novelty()
         promise = Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
         if not (decision := self.assessment(images, promise).decision):
@@ -63,7 +91,23 @@ class DecidingClassifier(EncodingClassifier):
         per_class: bool = False,
         sensitivity: ByClass | None = None,
     ) -> Any:
-        """Explains one array, PIL image or path, with what `assess` decides for it."""
+        """Explains one array, PIL image or path, with what `assess` decides for it.
+
+        Args:
+            image: One input.
+            abstain_rate: As for `assess`.
+            error_rate: As for `assess`.
+            coverage: As for `assess`.
+            per_class: As for `assess`.
+            sensitivity: As for `assess`.
+
+        Returns:
+            An explanation, which prints as sentences and has `plot()`.
+
+        Examples:
+            >>> model.explain("examples/three.png").class_name
+            '3'
+        """
         return self.explanation(
             image, Promise(abstain_rate, error_rate, coverage, per_class, sensitivity)
         )
@@ -81,6 +125,9 @@ class DecidingClassifier(EncodingClassifier):
                 used whole. A class that the model does not have counts as an error.
             groups: For data given in Python, one for each example.
             unseen: Vouches that the examples are new, for a model's file that cannot tell.
+
+        Examples:
+            >>> model.calibrate(digits.validation, unseen=True)
         """
         self.check_novelty()
         fitted = self.reference.fitted

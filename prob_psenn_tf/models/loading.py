@@ -22,6 +22,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Opens a run folder's model with its training examples, a .keras file or an .onnx export.
 
     For a baseline, import `baselines` first. The model has no optimizer: compile it to train on.
+
+    Args:
+        path: A run folder, a .keras file or an .onnx file.
+
+    Returns:
+        The model. For an .onnx file, it has only `assess`, `read_image` and `class_names`.
+
+    Examples:
+        >>> pp.load("examples/mnist.keras").class_names[:3]
+        ('0', '1', '2')
     """
     if is_onnx(path):
         from prob_psenn_tf.serving.exported import Exported

@@ -55,12 +55,12 @@ class ProbPSENN(PrototypeClassifier, AutoencodingClassifier):
         **kwargs: `class_names`, `value_range` (0 to 255 by default), `augmentation`, `backbone`,
             and the arguments of `keras.Model`.
 
-    Example:
-        model = ProbPSENN(*autoencoders.cnn((28, 28, 1), latent_dim=10), num_classes=10)
-        model.compile(optimizer=keras.optimizers.Adam(1e-3))
-        model.fit(images, labels, epochs=30, batch_size=128)
-        model.fit_reference(images, labels)
-        print(model.explain(images[0]))
+    Examples:
+        >>> own = pp.ProbPSENN(*pp.autoencoders.cnn((28, 28, 1), latent_dim=10), num_classes=10)
+        >>> own.compile(optimizer=keras.optimizers.Adam(1e-3))
+        >>> history = own.fit(digits.train.images, digits.train.labels, verbose=0)
+        >>> own.fit_reference(digits.train)
+        >>> explanation = own.explain(images[0])
     """
 
     saved_layers = ("encoder", "decoder", "prototypes", "distance")
@@ -149,11 +149,32 @@ class ProbPSENN(PrototypeClassifier, AutoencodingClassifier):
         return explain(explainer, pixels, self.assessment(pixels[None], promise))
 
     def sample_prototypes(self, count: int, seed: int = 0) -> np.ndarray:
-        """Returns `count` new prototype sets, decoded: [count, c, H, W, C]."""
+        """Returns `count` new prototype sets, decoded: [count, c, H, W, C].
+
+        Args:
+            count: How many sets, each with a prototype of every class.
+            seed: The same seed gives the same sets.
+
+        Returns:
+            Images in `value_range`.
+
+        Examples:
+            >>> model.sample_prototypes(2).shape
+            (2, 10, 28, 28, 1)
+        """
         return self.decode(self.draw_prototypes(count, seed))
 
     def decoded_prototypes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes."""
+        """Returns the [N * c, H, W, C] prototypes behind every prediction, and their classes.
+
+        Returns:
+            Images in `value_range`, and each one's class index.
+
+        Examples:
+            >>> pictures, classes = model.decoded_prototypes()
+            >>> pictures.shape, classes.shape
+            ((300, 28, 28, 1), (300,))
+        """
         images = self.decode(tf.reshape(self.prototype_sets(), (-1, self.latent_dim)))
         return images, np.tile(np.arange(self.num_classes), self.inference_samples)
 

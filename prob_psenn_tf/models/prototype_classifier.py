@@ -98,6 +98,16 @@ class PrototypeClassifier(DecidingClassifier):
             y: [B] class indices.
             z: [B, l] codes.
             r: [N, c, l], this step's prototype sets.
+
+        Returns:
+            The terms, by the names that they are logged as.
+
+        Examples:
+            >>> class Compact(pp.ProbPSENN):
+            ...     def extra_terms(self, x, y, z, r):
+            ...         return {"norm": 0.1 * keras.ops.sum(z**2, axis=1)}
+            >>> "norm" in Compact(*pp.autoencoders.cnn((28, 28, 1)), 10).loss_terms(images, labels)
+            True
         """
         return {}
 
@@ -166,14 +176,36 @@ class PrototypeClassifier(DecidingClassifier):
         self.reference.current(Distances)
 
     def distances(self, images: Inputs) -> np.ndarray:
-        """Returns the distance from each image to each prototype of each set: [B, N, c]."""
+        """Returns the distance from each image to each prototype of each set: [B, N, c].
+
+        Args:
+            images: Arrays, PIL images or paths.
+
+        Returns:
+            An array, whose axes are the images, the sets and the classes.
+
+        Examples:
+            >>> model.distances(images).shape
+            (8, 30, 10)
+        """
         return self.run(self._distances, images)
 
     def summarise(self, images: Inputs) -> Summary:
         return self.run(self._summary, images)
 
     def uncertainty(self, images: Inputs) -> Uncertainty:
-        """Returns the five uncertainties of each image. Needs `fit_reference`."""
+        """Returns the five uncertainties of each image. Needs `fit_reference`.
+
+        Args:
+            images: Arrays, PIL images or paths.
+
+        Returns:
+            An array for each of the five, with values from 0 to 1.
+
+        Examples:
+            >>> model.uncertainty(images).explanation_epistemic.shape
+            (8,)
+        """
         return cast(Uncertainty, self.assess(images).uncertainty)
 
     def explainer_with(self, phi: Distance, decode: Callable[..., np.ndarray] | None) -> Explainer:
@@ -217,6 +249,14 @@ class PrototypeClassifier(DecidingClassifier):
         augmented. With `held_out`, the same pass does `fit_novelty` too, and a split's labels also
         allow an error rate and a coverage. After more training it fits all that the model had
         again, and names what it cannot.
+
+        Args:
+            images: The training images, or their split.
+            labels: Their classes, unless `images` has them.
+            held_out: Images, or a labelled split, that trained and tuned nothing.
+
+        Examples:
+            >>> model.fit_reference(digits.train, held_out=digits.validation.images)
         """
         before = self.reference.fitted if self.reference.is_stale else Fitted()
         self._check_held_out(held_out, images)
@@ -244,6 +284,14 @@ class PrototypeClassifier(DecidingClassifier):
 
         Takes what `fit_reference` takes. The held-out images set every abstention threshold, so
         they must be like the inputs to come, and must have trained and tuned nothing.
+
+        Args:
+            images: The training images, or their split.
+            labels: Their classes, unless `images` has them.
+            held_out: Images, or a labelled split, that trained and tuned nothing.
+
+        Examples:
+            >>> model.fit_novelty(digits.train, held_out=digits.validation.images)
         """
         if self.reference.is_stale:
             return self.fit_reference(images, labels, held_out=held_out)
@@ -268,7 +316,16 @@ class PrototypeClassifier(DecidingClassifier):
     ) -> None:
         """Keeps training examples' codes and ids, and by default their pictures.
 
-        `inputs` are the split's features, which spare embedding it again.
+        Args:
+            split: The training examples.
+            at_most: How many to keep. The classes take turns.
+            thumbnails: Whether to keep their pictures.
+            inputs: The split's features, which spare embedding it again.
+
+        Examples:
+            >>> model.keep_examples(digits.train, at_most=100)
+            >>> len(model.explain(images[0]).neighbours)
+            8
         """
         self.reference.add(*self._examples(split, at_most, thumbnails, inputs))
 

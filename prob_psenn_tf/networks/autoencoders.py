@@ -22,6 +22,14 @@ def mlp(image_shape: Sequence[int], latent_dim: int = 10) -> tuple[keras.Model, 
     Args:
         image_shape: (height, width, channels).
         latent_dim: The size of the latent space, l.
+
+    Returns:
+        The encoder and the decoder, as Keras models.
+
+    Examples:
+        >>> encoder, decoder = pp.autoencoders.mlp((20, 30, 3), latent_dim=4)
+        >>> encoder.output_shape, decoder.output_shape
+        ((None, 4), (None, 20, 30, 3))
     """
     shape = _checked(image_shape)
     checks.at_least(1, latent_dim=latent_dim)
@@ -50,6 +58,14 @@ def cnn(
         latent_dim: The size of the latent space, l. `None` leaves out the dense layers, as Li et
             al. do: the code is then the last feature map, 40 numbers for a 28x28 image.
         output_activation: The decoder's last activation.
+
+    Returns:
+        The encoder and the decoder, as Keras models.
+
+    Examples:
+        >>> encoder, decoder = pp.autoencoders.cnn((20, 30, 3), latent_dim=4)
+        >>> encoder.output_shape, decoder.output_shape
+        ((None, 4), (None, 20, 30, 3))
     """
     shapes = [_checked(image_shape)]
     for filters in _FILTERS:
@@ -81,6 +97,14 @@ def pooling_cnn(
     Args:
         image_shape: (height, width, channels).
         latent_dim: The size of the latent space, l.
+
+    Returns:
+        The encoder and the decoder, as Keras models.
+
+    Examples:
+        >>> encoder, decoder = pp.autoencoders.pooling_cnn((20, 30, 3), latent_dim=4)
+        >>> encoder.output_shape, decoder.output_shape
+        ((None, 4), (None, 20, 30, 3))
     """
     shape = _checked(image_shape)
     checks.at_least(1, latent_dim=latent_dim)

@@ -20,8 +20,9 @@ class ElasticDeformation(keras.layers.Layer):
         alpha: The factor from blurred noise to displacement in pixels.
         seed: Seeds the noise.
 
-    Example:
-        model = ProbPSENN(encoder, decoder, 10, augmentation=ElasticDeformation())
+    Examples:
+        >>> pp.ElasticDeformation(alpha=10)(images / 255, training=True).shape
+        TensorShape([8, 28, 28, 1])
     """
 
     def __init__(

@@ -42,7 +42,21 @@ AUTOENCODERS: dict[str, Autoencoder | None] = dict.fromkeys(("cnn", "mlp", "pool
 
 
 def register_autoencoder(function: Autoencoder) -> Autoencoder:
-    """A decorator that makes `function(image_shape, latent_dim)` an `autoencoder`, by its name."""
+    """A decorator that makes `function(image_shape, latent_dim)` an `autoencoder`, by its name.
+
+    Args:
+        function: Returns an encoder and a decoder.
+
+    Returns:
+        The same function.
+
+    Examples:
+        >>> @pp.register_autoencoder
+        ... def narrow_cnn(image_shape, latent_dim):
+        ...     return pp.autoencoders.cnn(image_shape, 2)
+        >>> pp.ProbPSENNConfig(autoencoder="narrow_cnn").build(digits).latent_dim
+        2
+    """
     checks.not_taken(function.__name__, [name for name, f in AUTOENCODERS.items() if f is None])
     AUTOENCODERS[function.__name__] = function
     return function
@@ -60,6 +74,10 @@ class Config:
 
     A run stores every field, and is identified by all of them, so a default may change. Any other
     change to what a config trains must raise `revision`.
+
+    Examples:
+        >>> pp.ProbPSENNConfig(epochs=2, batch_size=100).steps(examples=1000)
+        20
     """
 
     model: ClassVar[str]
@@ -72,13 +90,23 @@ class Config:
         "mnist, fashion_mnist, kmnist, emnist, digits, tfds:NAME, a folder, a table or an .npz.",
     )
     file_column: str | None = setting(None, "A table's column of files, or none. Default: found.")
-    label_column: str | None = setting(None, "The same for its labels.")
-    split_column: str | None = setting(None, "The same for its splits: train, val and test.")
-    group_column: str | None = setting(None, "The same for its groups, which stay in one split.")
-    group_pattern: str | None = setting(None, "A regular expression: the group in a file's name.")
+    label_column: str | None = setting(None, "A table's column of labels. Default: found.")
+    split_column: str | None = setting(
+        None, "A table's column that says train, val or test, or none. Default: found."
+    )
+    group_column: str | None = setting(
+        None, "A table's column of groups, such as patients, or none. A group stays in one split."
+    )
+    group_pattern: str | None = setting(
+        None, "A regular expression for the piece of a file's name that says its group."
+    )
     label_table: str | None = setting(None, "The tables to read in the dataset's folder, or none.")
-    class_level: int | None = setting(None, "The level of folders that are the classes.", minimum=1)
-    mask_pattern: str | None = setting(None, "A regular expression: the paths of masks. Or none.")
+    class_level: int | None = setting(
+        None, "Which level of folders names the classes, from 1 for the outermost.", minimum=1
+    )
+    mask_pattern: str | None = setting(
+        None, "A regular expression for the paths of masks, or none. Default: found."
+    )
     missing_label: str | None = setting(None, "The labels that mean no label, such as NA. Or none.")
     split_names: str | None = setting(
         None, "What your splits are called: TRAIN,TEST or TRAIN,VALIDATION,TEST. Default: found."
@@ -94,21 +122,39 @@ class Config:
     epochs: int = setting(30, "Passes over the training split.", minimum=1)
     batch_size: int = setting(128, "Images per step.", minimum=1)
     min_steps: int | None = setting(
-        None, "Fill each batch, and lengthen the epochs to reach this many steps in all.", minimum=0
-    )
-    learning_rate: float = setting(0.001, "The step size, at its highest.", minimum=0)
-    schedule: str = setting("constant", "Of the step size.", choices=("constant", "triangle"))
-    weight_decay: float = setting(0.0, "Decoupled, of the kernels.", minimum=0)
-    augment: bool = setting(False, "Distort the training images.")
-    distortion: str = setting("elastic", "What `augment` does.", choices=("elastic", "fading"))
-    degraded: float = setting(
-        0.0,
-        "The share of images that fading blurs, and the share that it adds noise to.",
+        None,
+        "Repeat a small dataset in each epoch, so that training takes this many steps.",
         minimum=0,
     )
-    class_weight: str = setting("none", "Weights every loss term.", choices=("none", "balanced"))
+    learning_rate: float = setting(0.001, "The step size, at its highest.", minimum=0)
+    schedule: str = setting(
+        "constant",
+        "Whether the step size stays, or rises briefly and then falls to zero.",
+        choices=("constant", "triangle"),
+    )
+    weight_decay: float = setting(
+        0.0, "How fast the networks' weights shrink towards zero, as in AdamW.", minimum=0
+    )
+    augment: bool = setting(False, "Distort the training images.")
+    distortion: str = setting(
+        "elastic",
+        "How `augment` distorts: elastically, as PSENN did, or in a way that fades out.",
+        choices=("elastic", "fading"),
+    )
+    degraded: float = setting(
+        0.0,
+        "With `distortion=fading`, the share of the images to blur, and again to make noisy.",
+        minimum=0,
+    )
+    class_weight: str = setting(
+        "none",
+        "With balanced, every class counts alike in training, however rare.",
+        choices=("none", "balanced"),
+    )
     reported_epoch: str = setting(
-        "last", "Whose model is kept; best is by validation accuracy.", choices=("last", "best")
+        "last",
+        "Which epoch's model to keep: the last, or the best on the validation split.",
+        choices=("last", "best"),
     )
     precision: str = setting(
         "float32",
@@ -276,8 +322,14 @@ def inherited(base: type[Config], name: str, default: Any) -> Any:
 class EncoderConfig(Config):
     autoencoder: str = setting("cnn", "The encoder and decoder.", choices=AUTOENCODERS)
     latent_dim: int = setting(10, "Size of the latent space, l.", minimum=1)
-    optimizer: str = setting("adam", "For the encoder's inner kernels.", choices=("adam", "muon"))
-    held_out: int = setting(0, "The most training images to keep back for abstention.", minimum=0)
+    optimizer: str = setting(
+        "adam",
+        "With muon, the encoder's inner layers train by Muon, and the rest by Adam.",
+        choices=("adam", "muon"),
+    )
+    held_out: int = setting(
+        0, "The most training images to keep back, to set the thresholds for abstaining.", minimum=0
+    )
     backbone: str | None = setting(None, "A frozen network: a name on Hugging Face, or a folder.")
 
     def networks(self, data: Dataset) -> tuple["keras.Model", "keras.Model"]:
@@ -301,7 +353,21 @@ MODELS: dict[str, type[Config]] = {}
 
 
 def register_model(config: type[C]) -> type[C]:
-    """A decorator that makes a config class, with its `build`, available by its `model` name."""
+    """A decorator that makes a config class, with its `build`, available by its `model` name.
+
+    Args:
+        config: A frozen dataclass that derives from `Config`. Each of its fields becomes a flag.
+
+    Returns:
+        The same class.
+
+    Examples:
+        >>> @pp.register_model
+        ... @dataclasses.dataclass(frozen=True)
+        ... class WideConfig(pp.ProbPSENNConfig):
+        ...     model = "wide"
+        ...     latent_dim: int = 64
+    """
     others = [name for name, other in MODELS.items() if other.__name__ != config.__name__]
     checks.not_taken(config.model, others)
     MODELS[config.model] = config
@@ -324,34 +390,79 @@ _FOR_THE_HEAD = (
 @register_model
 @dataclasses.dataclass(frozen=True)
 class ProbPSENNConfig(EncoderConfig):
+    """Prob-PSENN's settings. Each is a keyword of `fit`, and `prob-psenn train --help` explains it.
+
+    Examples:
+        >>> pp.ProbPSENNConfig(autoencoder="mlp", latent_dim=5).build(digits).latent_dim
+        5
+    """
+
     model = "prob_psenn"
 
     reported_epoch: str = inherited(Config, "reported_epoch", "best")
-    covariance: str = setting("diag", "Of each class's Gaussian.", choices=("diag", "full"))
+    covariance: str = setting(
+        "diag",
+        "Whether each class's Gaussian has a diagonal or a full covariance matrix.",
+        choices=("diag", "full"),
+    )
     components: int = setting(1, "Gaussians in each class's mixture, K.", minimum=1)
-    scale_start: float = setting(0.2, "The Gaussians' scales start at the softplus of this.")
-    min_scale: float = setting(1e-4, "Added to each of the Gaussians' scales.", minimum=0)
+    scale_start: float = setting(
+        0.2, "How wide the Gaussians start: each deviation is log(1 + exp(this))."
+    )
+    min_scale: float = setting(
+        1e-4, "The least deviation that a Gaussian can have along any axis.", minimum=0
+    )
     train_samples: int = setting(30, "Prototype sets per training step, N.", minimum=1)
     inference_samples: int = setting(30, "Prototype sets behind a prediction, N.", minimum=2)
     nll_weight: float = setting(1.0, "Weight of the cross-entropy.", minimum=0)
     rec_weight: float = setting(10.0, "Weight of the reconstruction error.", minimum=0)
-    int_weight: float = setting(0.05, "Weight of the interpretability loss, INT.", minimum=0)
-    distance: str = setting("squared", "The distance, phi.", choices=("squared", "euclidean"))
-    rec_reduction: str = setting("mean", "How REC treats pixels.", choices=("mean", "sum"))
-    int_floor: float | None = setting(None, "The least an example's INT can be, or none.")
-    variational: bool = setting(False, "Encode to a Gaussian, and report its uncertainty too.")
-    kl_weight: float = setting(0.05, "Weight of a `variational` encoder's KL term.", minimum=0)
+    int_weight: float = setting(
+        0.05,
+        "Weight of the interpretability loss, which keeps images inside their class's Gaussian.",
+        minimum=0,
+    )
+    distance: str = setting(
+        "squared",
+        "How the distance from an image to a prototype is measured.",
+        choices=("squared", "euclidean"),
+    )
+    rec_reduction: str = setting(
+        "mean",
+        "Whether the reconstruction error is the mean or the sum over the pixels.",
+        choices=("mean", "sum"),
+    )
+    int_floor: float | None = setting(
+        None, "The least that an example's interpretability loss can be, or none."
+    )
+    variational: bool = setting(
+        False, "Encode each image to a Gaussian, and report that uncertainty too."
+    )
+    kl_weight: float = setting(
+        0.05,
+        "How strongly a `variational` encoder's Gaussians are held to their class's.",
+        minimum=0,
+    )
     fit_mixtures: bool = setting(False, "Train one Gaussian a class, then fit `components` by EM.")
-    calibrate: bool = setting(False, "Then scale the latent space to the least validation NLL.")
-    redraw: bool = setting(False, "Then train the decoder on, with real images for prototypes.")
+    calibrate: bool = setting(
+        False,
+        "After training, scale the distances so that the probabilities fit the validation split.",
+    )
+    redraw: bool = setting(
+        False, "After training, teach the decoder to draw each prototype like a real image near it."
+    )
     class_shares: str | None = setting(
         None,
         "How common each class is among the inputs to come: training, equal, or as ill:0.01. With "
         "none, the paper's model is left as it trained.",
     )
-    point_prototypes: bool = setting(False, "Give a head on frozen features points, as PSENN has.")
+    point_prototypes: bool = setting(
+        False,
+        "For photos and embeddings, use fixed prototypes as PSENN does, and not sampled ones.",
+    )
     folds: int | None = setting(
-        None, "To cross-validate a head on frozen features in. Usually 5.", minimum=2
+        None,
+        "For photos and embeddings, how many folds to cross-validate in. Usually 5.",
+        minimum=2,
     )
     exemplars: int = setting(2000, "The most training examples kept for explanations.", minimum=0)
     thumbnails: bool = setting(True, "Keep those examples' pictures in the run folder.")

@@ -33,8 +33,13 @@ def embed(
         image_size: A side or (height, width) to stretch the images to. By default 224.
         precision: "float32", or "int8", which is about twice as fast for DINOv2 on a CPU.
 
-    Example:
-        features = embed(["cat.jpg", "dog.jpg"])
+    Returns:
+        A row of features for each image.
+
+    Examples:
+        >>> colours = keras.Sequential([keras.layers.AveragePooling2D(32)])
+        >>> pp.embed(["examples/three.png"], colours).shape
+        (1, 3)
     """
     if not (isinstance(images, LazyImages) and image_size is None):
         is_one = isinstance(images, str | os.PathLike | Image.Image)

@@ -66,9 +66,14 @@ def fit(
         **settings: `model`, and any field of its config, such as `seed` or `epochs`. Here
             `backbone` may also be a Keras model that takes 0-255 images.
 
-    Example:
-        model = fit("my_images", seed=0)
-        print(model.explain("new.jpg", abstain_rate=0.05))
+    Returns:
+        The trained model. With `model`, it is that baseline, and with one class, a model of what is
+        normal.
+
+    Examples:
+        >>> trained = pp.fit("digits", epochs=1, verbose=0)
+        >>> trained.assess(images).probabilities.shape
+        (8, 10)
     """
     if settings.get("class_shares", "") is None:
         del settings["class_shares"]

@@ -16,7 +16,22 @@ def assemble(
     validation: Split | None = None,
     test: Split | None = None,
 ) -> Dataset:
-    """Returns a dataset, whose missing splits are taken out of `train`. Groups stay whole."""
+    """Returns a dataset, whose missing splits are taken out of `train`. Groups stay whole.
+
+    Args:
+        class_names: One for each class index.
+        train: The training examples.
+        validation: By default, a tenth of those that are not for testing.
+        test: By default, a fifth of `train`.
+
+    Returns:
+        A dataset with all three splits.
+
+    Examples:
+        >>> data = pp.data.assemble("012", digits.train.take(digits.train.labels < 3))
+        >>> data.class_names, len(data.test) > 0
+        (('0', '1', '2'), True)
+    """
     splits = zip(SPLITS, (train, validation, test), strict=True)
     whole = divide(class_names, {name: split for name, split in splits if split is not None})
     return Dataset(whole["train"], whole["validation"], whole["test"], tuple(class_names))
