@@ -7,8 +7,9 @@ import numpy as np
 
 from prob_psenn_tf.explain.answer import Answer, Prototype
 from prob_psenn_tf.plots import style
-from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas, show
+from prob_psenn_tf.plots.canvas import Canvas, show
 from prob_psenn_tf.plots.explanations import Tile, draw_heading, draw_line, draw_titled
+from prob_psenn_tf.plots.sheet import MARGIN, WIDTH
 
 _MAX_CONCEPTS = 12
 

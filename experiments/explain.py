@@ -94,8 +94,7 @@ def _picture_of(path: Path) -> Path:
 def _explain(model: Explains, image: Any, output: Path) -> None:
     explanation = model.explain(image, **shared_flags.promise())
     print(explanation, flush=True)
-    quickly = {"pil_kwargs": {"compress_level": 1}} if output.suffix.lower() == ".png" else {}
-    explanation.plot().savefig(output, **quickly)
+    explanation.save(output)
     print(f"Drawn in {output}")
 
 

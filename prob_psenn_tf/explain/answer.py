@@ -1,7 +1,8 @@
 """What every model's explanation starts with."""
 
 import dataclasses
-from typing import TYPE_CHECKING
+import os
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -40,6 +41,9 @@ class Answer:
     class_names: tuple[str, ...]
     value_range: tuple[float, ...] | None
 
+    fits_a_sheet: ClassVar[bool] = False
+    """Whether `draw` asks no more of its canvas than a `Sheet` has."""
+
     @property
     def label(self) -> int:
         return int(self.probabilities.argmax())
@@ -63,6 +67,19 @@ class Answer:
         from prob_psenn_tf.plots.canvas import stacked  # matplotlib is slow to import.
 
         return stacked(self.draw)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the picture as a .png, a .pdf or an .svg, in the quickest way."""
+        if not os.fspath(path).lower().endswith(".png"):
+            self.plot().savefig(path)
+        elif not self.fits_a_sheet:
+            self.plot().savefig(path, pil_kwargs={"compress_level": 1})
+        else:
+            from prob_psenn_tf.plots.sheet import Raster  # matplotlib is slow to import.
+
+            raster: Any = Raster()
+            self.draw(raster)
+            raster.save(path)
 
     def _repr_png_(self) -> bytes:
         """The picture, in a notebook."""

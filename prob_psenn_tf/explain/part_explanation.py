@@ -91,6 +91,8 @@ class PartExplanation(Explanation):
     nearness: np.ndarray
     strangest: Box | None
 
+    fits_a_sheet = True
+
     @property
     def margin(self) -> float:
         """The runner-up's mean distance less the answer's."""

@@ -42,6 +42,8 @@ class StrangePlace(Answer):
     missing_examples: str | None
     layout: Callable[["Canvas", Any], None]
 
+    fits_a_sheet = True
+
     @property
     def novelty(self) -> float:
         return float(self.decision.novelty)

@@ -180,7 +180,8 @@ class PartPSENN(PrototypeClassifier):
         return self.explainer_with(lambda z, r: unit * distances.squared(z, r), None)
 
     def explanation(self, image: Inputs, promise: Promise) -> PartExplanation:
-        explainer, pixels = self.explainer(), self.kind.one(image)
+        self.check_reference()
+        explainer, pixels = self.graphs.once(self.explainer), self.kind.one(image)
         (size,) = self.kind.sizes(self.kind.listed(image))
         policy, x = self.policy(promise), np.asarray(self.kind.batch(pixels[None]))
         answers, closer = self.run(self._for_an_explanation, x)

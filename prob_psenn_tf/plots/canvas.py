@@ -15,8 +15,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation, TransformedBbox
 
 from prob_psenn_tf import files
 from prob_psenn_tf.plots import style
-
-WIDTH, MARGIN = 7.0, 0.1
+from prob_psenn_tf.plots.sheet import MARGIN, WIDTH, Place
 
 
 class Figure(matplotlib.figure.Figure):
@@ -76,15 +75,20 @@ class Canvas:
             spine.set(visible=True, **_edge(frame))
         return axes
 
-    def crop(self, x: float, y: float, side: float, image: np.ndarray, frame: str | None) -> None:
-        """As `picture`, for RGB bytes that nothing is drawn on. It spares the cost of axes."""
-        height, width = side * np.divide(image.shape[:2], max(image.shape[:2]))
-        left, bottom = x + (side - width) / 2, -self._top - y - (side + height) / 2
-        place = TransformedBbox(Bbox.from_bounds(left, bottom, width, height), self._corner)
-        self.figure.add_artist(BboxImage(place, data=np.uint8(image), interpolation="bicubic"))
-        edge = Rectangle((left, bottom), width, height, fill=False, transform=self._corner)
-        edge.set(**_edge(frame))
-        self.figure.add_artist(edge)
+    def image(self, place: Place, pixels: np.ndarray) -> None:
+        box = TransformedBbox(Bbox.from_bounds(*self._from_below(place)), self._corner)
+        self.figure.add_artist(BboxImage(box, data=np.uint8(pixels), interpolation="bicubic"))
+
+    def rectangle(self, place: Place, colour: str, line: float | None) -> None:
+        left, bottom, width, height = self._from_below(place)
+        look = {"color": colour, "fill": line is None, "linewidth": line or 0}
+        self.figure.add_artist(
+            Rectangle((left, bottom), width, height, transform=self._corner, **look)
+        )
+
+    def _from_below(self, place: Place) -> Place:
+        x, y, width, height = place
+        return x, -self._top - y - height, width, height
 
     def advance(self, height: float) -> None:
         """Ends a panel of this height."""

@@ -11,7 +11,8 @@ from scipy.special import softmax
 
 from prob_psenn_tf.method import density
 from prob_psenn_tf.plots import style
-from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas
+from prob_psenn_tf.plots.canvas import Canvas
+from prob_psenn_tf.plots.sheet import MARGIN, WIDTH, Sheet
 from prob_psenn_tf.text import printable
 
 COLUMNS = 9
@@ -33,7 +34,7 @@ def draw_heading(canvas: Canvas, model: str, name: str, probability: float, note
     canvas.heading(f"{model} predicts {style.short(name, 28)}, p = {probability:.2f}", note)
 
 
-def draw_line(canvas: Canvas, text: str, bold: bool = False) -> None:
+def draw_line(canvas: Sheet, text: str, bold: bool = False) -> None:
     for line in textwrap.wrap(text, 115 if bold else 130):
         canvas.text(MARGIN, 0, line, weight="bold" if bold else "normal", size=7)
         canvas.advance(0.15)

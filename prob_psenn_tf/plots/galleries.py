@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from prob_psenn_tf.plots import style
-from prob_psenn_tf.plots.canvas import MARGIN, WIDTH, Canvas, show
+from prob_psenn_tf.plots.canvas import Canvas, show
+from prob_psenn_tf.plots.sheet import MARGIN, WIDTH
 
 _ROWS_IN_ONE_BLOCK = 16
 

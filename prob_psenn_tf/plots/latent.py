@@ -7,7 +7,8 @@ from matplotlib import patheffects
 from matplotlib.axes import Axes
 
 from prob_psenn_tf.plots import style
-from prob_psenn_tf.plots.canvas import WIDTH, Canvas
+from prob_psenn_tf.plots.canvas import Canvas
+from prob_psenn_tf.plots.sheet import WIDTH
 
 
 def grid_around(codes: np.ndarray, points: int = 160) -> np.ndarray:

@@ -19,6 +19,7 @@ Options = dict[str, Any]
 """Keyword arguments for matplotlib."""
 
 INK, MUTED = "#222222", "#666666"
+FONT_SIZE = 8
 
 _OTHER_SCRIPTS = ["Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS"]
 _OTHER_SCRIPTS += ["Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Droid Sans Fallback"]
@@ -27,8 +28,8 @@ _OTHER_SCRIPTS += ["Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Droi
 def context() -> AbstractContextManager[None]:
     return matplotlib.rc_context(
         {
-            "font.family": _fonts(),
-            "font.size": 8,
+            "font.family": fonts(),
+            "font.size": FONT_SIZE,
             "text.color": INK,
             "text.parse_math": False,  # A "$" in a class name is a dollar sign.
             "text.usetex": False,
@@ -65,6 +66,6 @@ def short(name: str, length: int = 16) -> str:
 
 
 @functools.cache
-def _fonts() -> list[str]:
+def fonts() -> list[str]:
     installed = set(font_manager.get_font_names())
     return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]

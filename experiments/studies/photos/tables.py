@@ -30,7 +30,7 @@ _ROWS = {
 }
 
 _SUSPECTS = {
-    "suspects": ("Our suspicion", 1),
+    "suspects": ("Ours", 1),
     "cleanlab_self_confidence": ("cleanlab, self-confidence", 1),
     "cleanlab_normalized_margin": ("cleanlab, normalised margin", 1),
 }

@@ -9,7 +9,6 @@ from experiments.studies.photos.plain_classifiers import logistic
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.dataset import Uncorrected
 from prob_psenn_tf.data.splits import by_groups
-from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.training import folds
 from prob_psenn_tf.training.heads import posterior
@@ -26,8 +25,10 @@ def found(vectors: Split, seed: int) -> dict[str, float]:
     x = vectors.images
     examples = Uncorrected(Split(x, labels, groups=vectors.groups), labels)
     shares = ClassShares.of(None, list(map(str, range(classes))), labels)
-    p = posterior.fit(x, posterior.folds_for(examples), shares, 2, seed).tried().probabilities
-    scores = {"suspects": CalibrationSet.of(examples.split, p, np.zeros(len(p))).suspicion}
+    p = posterior.fit(x, posterior.folds_for(examples), shares, 2, seed).tried().unspread
+    scores = {
+        "suspects": -p[np.arange(len(p)), labels]
+    }  # The chance of a wrong label rises with it.
     if importlib.util.find_spec("cleanlab"):
         from cleanlab.rank import get_label_quality_scores
 

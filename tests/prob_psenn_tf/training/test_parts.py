@@ -120,6 +120,12 @@ def test_the_weights_add_up_to_the_margin_and_the_boxes_are_in_each_files_pixels
     texts = [text.get_text() for text in e.plot().findobj(Text)]
     assert part.matches[0].source.partition("/")[2] in texts
     assert e.how_sure() in " ".join(texts)
+    e.save(root / "quick.png")
+    e.plot().savefig(root / "slow.png")
+    quick, slow = (
+        Image.open(root / f"{x}.png").convert("RGB").resize((70, 70)) for x in ("quick", "slow")
+    )
+    assert np.abs(np.int16(quick) - slow).mean() < 2
 
 
 def test_a_part_that_is_not_there_has_no_box(spots):
