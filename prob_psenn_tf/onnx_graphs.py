@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 if TYPE_CHECKING:
     import onnx
     import onnxruntime
@@ -24,7 +26,19 @@ def converted(function: Callable[[Any], Any], spec: Any) -> "onnx.ModelProto":
 
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # Opening the result names any fault.
     graph = tf.function(function, autograph=False)
-    return tf2onnx.convert.from_function(graph, [spec], opset=OPSET)[0]
+    own = {"Erfc": (_erfc, [])}
+    return tf2onnx.convert.from_function(graph, [spec], opset=OPSET, custom_op_handlers=own)[0]
+
+
+def _erfc(graph: Any, node: Any, *_: Any) -> None:
+    """ONNX has only erf, and Keras's GELU uses one minus that."""
+    from onnx.helper import tensor_dtype_to_np_dtype
+
+    dtype = tensor_dtype_to_np_dtype(graph.get_dtype(node.input[0]))
+    one = graph.make_const(f"{node.name}/one", np.ones((), dtype))
+    erf = graph.make_node("Erf", node.input)
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], erf.output[0]])
 
 
 def in_int8(model: "onnx.ModelProto", within: str = "") -> "onnx.ModelProto":

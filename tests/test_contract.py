@@ -13,7 +13,8 @@ import tensorflow as tf
 
 import baselines
 import prob_psenn_tf as pp
-from prob_psenn_tf.extensions.patches import NearestPatches, PatchEncoder
+from prob_psenn_tf.extensions.part_encoder import PartEncoder
+from prob_psenn_tf.extensions.patches import NearestPatches
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.models.part_psenn import PartPSENN
 from prob_psenn_tf.models.variational import VariationalPSENN, with_gaussian_codes
@@ -33,14 +34,21 @@ def variational(**arguments):
     return VariationalPSENN(with_gaussian_codes(encoder), decoder, 3, **arguments)
 
 
+def patch_encoder():
+    layer = PartEncoder(3)
+    layer.build((None, 17, 3))
+    layer.kernel.assign(np.eye(3))
+    return layer
+
+
 def with_parts(**arguments):
     # Whole numbers, so that no rounding of a patch depends on how it was computed.
     network = keras.Sequential([keras.Input(SHAPE), keras.layers.MaxPooling2D()])
     return PartPSENN(
-        keras.Sequential([keras.Input((16, 3)), PatchEncoder(3)]),
+        keras.Sequential([keras.Input((17, 3)), patch_encoder()]),
         3,
         prototypes=GaussianPrototypes(),
-        distance=NearestPatches(2, (4, 4)),
+        distance=NearestPatches(2, (4, 4), pooled=2),
         backbone=backbones.load(network, SHAPE[:2]),
         **arguments,
     )

@@ -37,7 +37,7 @@ def test_every_public_function_names_its_arguments_and_has_an_example():
             assert ">>>" in inspect.getdoc(thing), name
         if inspect.isfunction(thing):
             for argument in set(inspect.signature(thing).parameters) - {"self"}:
-                assert re.search(rf"(?m)^    \**{argument}: ", inspect.getdoc(thing)), (
+                assert re.search(rf"(?m)^    \**{argument}: ", inspect.getdoc(thing) or ""), (
                     name,
                     argument,
                 )

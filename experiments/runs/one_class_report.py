@@ -22,8 +22,8 @@ def of_held_out(calibration: CalibrationSet) -> list[str]:
         groups < calibration.count
     )
     return [
-        f"Thresholds rest on {basis}, each scored by a model that had not seen it. The lowest rate "
-        f"of false alarms that they allow is {abstention.lowest_rate(groups):.2%}."
+        f"Thresholds rest on {basis} of the training and validation splits, each scored by a model "
+        f"that had not seen it. The lowest rate of false alarms that they allow is {abstention.lowest_rate(groups):.2%}."
     ]
 
 
@@ -62,7 +62,10 @@ def lines(
         if len(judged := on_defect[among & np.isfinite(on_defect)]):
             row["Box on the defect (%)"] = f"{100 * judged.mean():.0f}"
         rows.append(row)
-    return [*result, tabulate(rows, "keys", disable_numparse=True)]
+    note = ["Boxes are judged whether or not their photos are flagged."] * (
+        split.regions is not None
+    )
+    return [*result, tabulate(rows, "keys", disable_numparse=True), *note]
 
 
 def boxes_on_defects(model: "OneClass", split: Split, assessment: "Assessment") -> np.ndarray:

@@ -52,6 +52,11 @@ class Split:
         return self.keys is not None or len(np.unique(self.groups)) < len(self)
 
     def take(self, selection: np.ndarray | slice) -> "Split":
+        """Returns some of its examples.
+
+        Args:
+            selection: Indices, a boolean for each example, or a slice.
+        """
         columns: list[Any] = [None if x is None else x[selection] for x in vars(self).values()]
         return Split(*columns)
 

@@ -47,6 +47,10 @@ class Names:
             for ending in {*_endings(own), *_endings(posixpath.splitext(own)[0])}:
                 self.by_ending[ending].append(example)
 
+    def has(self, file: str) -> bool:
+        """Whether some example's name ends as `file` does."""
+        return any(ending in self.by_ending for ending in _endings(spelled(file)))
+
     def exactly(self, file: str, split: str = "") -> Named:
         """For a name as we wrote it. Raises `LookupError` unless it means one example."""
         found = self.by_spelling.get(spelled(file), [])

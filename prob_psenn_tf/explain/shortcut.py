@@ -44,8 +44,8 @@ class Shortcut:
     def remedy(self) -> str:
         if self.is_mark:
             return (
-                "If it does not belong to the class, press Ignore on it in a review, or draw about "
-                "five regions for each class, and train again."
+                "If it does not belong to the class, ignore it on the review page, or draw about "
+                "five regions for each class there, and train again."
             )
         same = "save all the photos at one size" if self.kind == SIZE else "edit them all alike"
         return (
@@ -76,8 +76,8 @@ def described(
 def _reason(finding: Finding, name: str) -> str:
     if finding.kind == SAME_PIXELS:
         return (
-            f'About {finding.strength:.0%} of the photos of "{name}" have the very same pixels, '
-            "as a tag or a watermark would, and the other classes' do not."
+            f'About {finding.strength:.0%} of the photos of "{name}" show one and the same mark, '
+            "such as a tag or a watermark, and the other classes' do not."
         )
     if finding.kind == SAME_PLACE:
         return (

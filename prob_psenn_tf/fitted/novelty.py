@@ -116,4 +116,6 @@ class Novelty:
         mahalanobis = tf.nn.relu(tf.reduce_min(to_each, axis=1))
         first, second = tf.unstack(tf.math.top_k(-tf.cast(mean_distances, tf.float32), 2)[0], 2, 1)
         raw = tf.stack([tf.math.log(1 + mahalanobis), second - first], axis=1)
-        return raw if strangest is None else tf.concat([raw, strangest], axis=1)
+        if strangest is None or not strangest.shape[1]:  # LiteRT fails on an empty tensor.
+            return raw
+        return tf.concat([raw, strangest], axis=1)

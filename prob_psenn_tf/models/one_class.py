@@ -155,7 +155,7 @@ class OneClass(DecidingClassifier):
         )
         rows = np.unique(np.linspace(0, len(split) - 1, max(at_most, 1)).astype(int))
         if boxes is None:
-            points = mixture.points(np.float32(x[rows]).reshape(len(rows), -1))[:, 0].numpy()
+            points = np.asarray(mixture.points(np.float32(x[rows]).reshape(len(rows), -1))[:, 0])
             return self.reference.add(Examples.of(points, split.labels[rows], split.ids[rows], ()))
 
         rows = rows[:: -(-len(rows) // _PHOTOS_SEARCHED)]

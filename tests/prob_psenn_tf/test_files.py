@@ -116,7 +116,7 @@ def test_what_a_killed_writer_left_goes_and_a_living_ones_stays(tmp_path):
 def test_the_suffix_picks_an_exports_format(trained, tmp_path):
     trained.export(tmp_path / "m.TFLite", verbose=False)
     assert (tmp_path / "m.TFLite").read_bytes()[4:8] == b"TFL3"
-    for name in ("m.onnx", "m.h5", "m.keras"):
+    for name in ("m.h5", "m.keras"):
         with pytest.raises(ValueError, match="no export to a"):
             trained.export(tmp_path / name)
     with pytest.raises(ValueError, match="End its name in .keras"):

@@ -6,9 +6,10 @@ marked, from 0 to 255, and an image without a region has zeros.
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,24 +18,27 @@ from prob_psenn_tf.data import account, naming
 from prob_psenn_tf.data.dataset import Dataset, Split
 from prob_psenn_tf.data.images import decode
 from prob_psenn_tf.data.regions import boxes, coverage
-from prob_psenn_tf.data.regions.coverage import SIDE, EmptyRegionError, Size
+from prob_psenn_tf.data.regions.coverage import SIDE, EmptyRegionError, MisfitError
 from prob_psenn_tf.data.request import NONE
 from prob_psenn_tf.data.sources import inventory, masks
 from prob_psenn_tf.errors import InputError
 from prob_psenn_tf.machine import cores
 from prob_psenn_tf.text import some_of
 
+_MISREAD = 0.2
+"""If more than this share of a table's boxes do not fit their images, none is trusted."""
+
 
 @dataclasses.dataclass(frozen=True)
 class _Region:
-    """What messages call it, its image, and its coverage given that image's own size.
+    """What messages call it, its image, and its coverage given that image's source.
 
     Either function raises `LookupError` with the reason why it cannot be used.
     """
 
     name: str
     image: Callable[[naming.Names], naming.Named]
-    coverage: Callable[[Size], np.ndarray]
+    coverage: Callable[[Any], np.ndarray]
 
 
 def attached(data: Dataset, source: str | None) -> Dataset:
@@ -43,33 +47,43 @@ def attached(data: Dataset, source: str | None) -> Dataset:
     `source` is a folder of masks, a table of boxes or "none". By default it is the masks that lie
     beside the images.
     """
-    given = list(_given(data, source))
+    if source in (None, NONE) and not (data.masks or data.corrections):
+        return data
+    whole = {name: data.uncorrected(name).split for name in data.splits}
+    names = naming.Names(whole)
+    given = list(_given(data, source, names))
     if not (every := [*given, *_corrections(data)]):
         return data
     if data.holds_vectors:
         raise InputError("Embeddings have no places, so they take no regions. Leave those out.")
-    whole = {name: data.uncorrected(name).split for name in data.splits}
-    names = naming.Names(whole)
 
     def read(region: _Region) -> tuple[naming.Named, np.ndarray] | LookupError:
         try:
             image = region.image(names)
             own = naming.source_of(data.root, whole[image.split], image.row)
-            return image, region.coverage(decode.peek(own).size)
+            return image, region.coverage(own)
         except LookupError as error:
             return error
 
     found: dict[tuple[str, str], np.ndarray] = {}
-    empty, unusable = [], []
+    empty, unusable, misfits = [], [], list[str]()
     with ThreadPoolExecutor(cores()) as pool:
         for region, result in zip(every, pool.map(read, every), strict=True):
             if isinstance(result, EmptyRegionError):
                 empty.append(region.name)
             elif isinstance(result, LookupError):
                 unusable.append(f"{region.name}, as {result}")
+                misfits += unusable[-1:] * isinstance(result, MisfitError)
             else:
                 (file, split, _), cells = result
                 found[split, file] = np.maximum(found.get((split, file), 0), cells)
+    if len(misfits) > max(2, _MISREAD * len(given)):
+        raise InputError(
+            f"{len(misfits):,} of the {len(given):,} boxes of {source} do not fit their images, so "
+            f"the others may be misread too. One is {misfits[0]}. If the boxes are a corner and a "
+            "size, title four columns x, y, width and height. If they were drawn on resized "
+            "images, give those sizes as image_width and image_height."
+        )
     if source not in (None, NONE) and not found:
         cause = f"One is {unusable[0]}" if unusable else "They are all empty"
         raise InputError(f"No region of {source} can be used. {cause}. Check `regions`.")
@@ -98,7 +112,7 @@ def _holding(data: Dataset, found: dict[tuple[str, str], np.ndarray]) -> Dataset
     )
 
 
-def _given(data: Dataset, source: str | None) -> Iterator[_Region]:
+def _given(data: Dataset, source: str | None, names: naming.Names) -> Iterator[_Region]:
     if source is None and data.root:
         for file, own in data.masks.items():
             yield from (_of_mask(data.root, mask, file) for mask in own)
@@ -109,18 +123,25 @@ def _given(data: Dataset, source: str | None) -> Iterator[_Region]:
         raise FileNotFoundError(f"There is no {source}. Give `regions` masks or a table of boxes.")
     if path.is_dir():
         if not (found := inventory.of(path).images):
-            raise InputError(f"{source} holds no masks. Give `regions` masks or a table of boxes.")
+            raise InputError(
+                f"{source} holds no masks, and a file of boxes for each image is not read. Give "
+                "`regions` masks, or one CSV with a row for each box."
+            )
         files = [str(file) for name in data.splits for file in data.uncorrected(name).split.ids]
         yield from (_of_mask(path, *pair) for pair in masks.images_of(found, files).items())
         return
-    for box in boxes.read(path):
+    for box in boxes.read(path, names.has):
         image = functools.partial(naming.Names.loosely, file=box.file, split=box.split)
         cells = functools.partial(_of_row, box)
         yield _Region(f"line {box.line} of {source}", image, cells)
 
 
-def _of_row(box: boxes.Row, size: Size) -> np.ndarray:
-    return coverage.of_box(box.corners(size), size)
+def _of_row(box: boxes.Row, image: Any) -> np.ndarray:
+    return coverage.of_box(box.corners(size := decode.peek(image).size), size)
+
+
+def _of_corners(corners: Sequence[float], image: Any) -> np.ndarray:
+    return coverage.of_box(corners, decode.peek(image).size)
 
 
 def _of_mask(folder: Path, mask: str, file: str | None) -> _Region:
@@ -135,5 +156,5 @@ def _of_mask(folder: Path, mask: str, file: str | None) -> _Region:
 def _corrections(data: Dataset) -> Iterator[_Region]:
     for mark in (mark for mark in data.corrections if mark.is_region):
         image = functools.partial(naming.Names.exactly, file=mark.file, split=mark.split)
-        cells = functools.partial(coverage.of_box, mark.box or ())
+        cells = functools.partial(_of_corners, mark.box or ())
         yield _Region(f"a correction of {mark.file}", image, cells)

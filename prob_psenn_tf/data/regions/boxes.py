@@ -1,7 +1,7 @@
 """Reads a table of boxes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,78 +22,98 @@ _LAYOUTS = (
 )
 """Corners come first, since beside them a width and a height are the image's."""
 
+_FRAME = "(image|img|original)?width", "(image|img|original)?height"
+
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE]-?\d+)?")
 
 
 class Row(NamedTuple):
-    """`numbers` are in pixels, or else, if `are_shares`, in shares of the image's sides."""
+    """`frame` is the width and the height that `numbers` count in, if that is not the image's."""
 
     line: int
     file: str
     split: str
     numbers: Sequence[float]
     layout: str
-    are_shares: bool
+    frame: Sequence[float]
 
     def corners(self, size: tuple[int, int]) -> np.ndarray:
         """Left, top, right and bottom, in the pixels of an image of `size`."""
         if len(self.numbers) != 4:
             raise LookupError("its box is not four numbers")
-        first, second = np.reshape(self.numbers, (2, 2)) * (size[::-1] if self.are_shares else 1)
+        scale = np.divide(size[::-1], self.frame or size[::-1])
+        first, second = np.reshape(self.numbers, (2, 2)) * scale
         if self.layout == _CENTRE_AND_SIZE:
             first = first - second / 2
         return np.concatenate([first, second if self.layout == _CORNERS else first + second])
 
 
-def read(path: Path) -> list[Row]:
+def read(path: Path, is_image: Callable[[str], bool]) -> list[Row]:
     """A row without numbers has no box. Of a corrections file, only the regions count."""
-    for sheet in sheets.read(path, str(path)):
+    for sheet in sheets.read(path, str(path)) if path.suffix.lower() != ".json" else ():
         own = sheet.under(sheet.first_row(_is_header)) if sheet.lacks_header else sheet
         if _is_header(own.titles):
-            rows = list(_rows(own))
-            are_shares = all(abs(number) <= 1 for row in rows for number in row.numbers)
-            return [row._replace(are_shares=are_shares) for row in rows]
+            rows = list(_rows(own, is_image))
+            unit = _unit(np.array([number for row in rows for number in row.numbers]))
+            return [row._replace(frame=(unit, unit)) for row in rows] if unit else rows
     raise InputError(
-        f"{path} is no table of boxes. Give it a column `file`, and either `box` or the four "
-        "columns left, top, right and bottom."
+        f"{path} is no table of boxes. Save a CSV with a row for each box, and with the columns "
+        "file, left, top, right and bottom, or file, x, y, width and height."
     )
 
 
-def _rows(sheet: sheets.Sheet) -> Iterator[Row]:
+def _unit(numbers: np.ndarray) -> int | None:
+    """1 for shares of an image's sides, and 100 for percentages, which are hardly ever whole."""
+    if np.abs(numbers).max(initial=0) <= 1:
+        return 1
+    return 100 if numbers.max() <= 100 and np.mean(2 * numbers % 1 != 0) > 0.5 else None
+
+
+def _rows(sheet: sheets.Sheet, is_image: Callable[[str], bool]) -> Iterator[Row]:
     def column(title: str, otherwise: str) -> list[str]:
         found = titles.named(sheet.titles, title)
         return sheet.words(found) if found else [otherwise] * len(sheet.frame)
 
+    def numbers(own: Sequence[str]) -> Iterator[list[float]]:
+        for _, *cells in zip(sheet.frame.index, *map(sheet.words, own), strict=True):
+            text = cells[0] if len(cells) == 1 else " ".join(cells).replace(",", ".")
+            yield list(map(float, _NUMBER.findall(text)))
+
     layout, box_titles = _box_titles(sheet.titles)
-    files, cells = sheet.words(_file_titles(sheet.titles)[0]), list(map(sheet.words, box_titles))
-    others = column("split", ""), column("action", "region")
-    for line, file, split, action, *box in zip(
-        sheet.frame.index, files, *others, *cells, strict=True
+    others = [title for title in sheet.titles if title not in box_titles]
+    usual = titles.usual(others, titles.FILE | titles.ID)
+    file_title = max([*usual, *others], key=lambda title: sum(map(is_image, sheet.words(title))))
+    for line, file, split, action, box, frame in zip(
+        sheet.frame.index,
+        sheet.words(file_title),
+        column("split", ""),
+        column("action", "region"),
+        numbers(box_titles),
+        numbers(_titled(others, _FRAME)),
+        strict=True,
     ):
-        text = box[0] if len(box) == 1 else " ".join(box).replace(",", ".")
-        if text.strip() and action.lower() == "region":
-            yield Row(line, file, split, list(map(float, _NUMBER.findall(text))), layout, False)
+        if box and action.lower() == "region":
+            yield Row(
+                line, file, split, box, layout, frame if len(frame) == 2 and all(frame) else ()
+            )
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return bool(_file_titles(cells) and _box_titles(cells)[1])
-
-
-def _file_titles(cells: Sequence[str]) -> list[str]:
-    return titles.usual(cells, titles.FILE) or titles.usual(cells, titles.ID)
+    return 0 < len(_box_titles(cells)[1]) < len(cells)
 
 
 def _box_titles(cells: Sequence[str]) -> tuple[str, list[str]]:
     """How the box is laid out, and its columns. A title such as bbox_x is preferred to x."""
     if box := titles.named(cells, "box"):
         return _CORNERS, [box]
-    plain = {titles.plain(cell): cell for cell in cells}
     for prefix in ("b?box", ""):
         for layout, patterns in _LAYOUTS:
-            found = [
-                [cell for name, cell in plain.items() if re.fullmatch(f"{prefix}({pattern})", name)]
-                for pattern in patterns
-            ]
-            if all(found):
-                return layout, [options[0] for options in found]
+            if found := _titled(cells, [f"{prefix}({pattern})" for pattern in patterns]):
+                return layout, found
     return _CORNERS, []
+
+
+def _titled(cells: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """The shortest title that fits each pattern, or none. Beside w, a width is the image's."""
+    found = [[x for x in cells if re.fullmatch(pattern, titles.plain(x))] for pattern in patterns]
+    return [min(options, key=len) for options in found] if all(found) else []

@@ -40,7 +40,7 @@ def check(labelling: Labelling, empty: Sequence[str]) -> None:
     if not (train or empty):
         raise InputError(
             "It has no class folders. Give it one folder of images for each class, or a table of "
-            "its files and their labels."
+            'its files and their labels. If all its images are normal, pass `normal="good"`.'
         )
     for name in empty:
         raise InputError(f"Class {name!r} has no images that we read. Add some, or remove it.")

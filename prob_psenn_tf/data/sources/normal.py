@@ -41,13 +41,20 @@ def warn(name: str) -> None:
     )
 
 
+def is_among(name: str, names: Sequence[str]) -> bool:
+    return labels.meaning(name).casefold() in (labels.meaning(own).casefold() for own in names)
+
+
 def _label_of(name: str, names: Sequence[str]) -> int:
-    meanings = [labels.meaning(own).casefold() for own in names]
     if name in names:
         return names.index(name)
-    if labels.meaning(name).casefold() in meanings:
-        return meanings.index(labels.meaning(name).casefold())
-    raise InputError(f"`normal` names {name!r}. Choose from {some_of(names)}.")
+    for label, own in enumerate(names):
+        if is_among(name, [own]):
+            return label
+    raise InputError(
+        f"`normal` names {name!r}. Choose from {some_of(names)}. If all of those are normal, give "
+        "it the name of the folder that holds them."
+    )
 
 
 def check_unlabelled(files: Sequence[str], unread: Sequence[str]) -> None:

@@ -154,6 +154,8 @@ def _choice(found: Inventory, its_masks: Masks, gathered: Gathered, request: Req
     wants_table = not wants_folders and (is_named or columns.label_column is not None)
     by_tables = [] if wants_folders else label_column.labellings(every, columns.label_column)
     by_folders, empty, obstacle = _by_folders(found, its_masks, columns)
+    if whole := _all_normal(found, its_masks, [*by_folders, *by_tables], columns):
+        return whole
     if not (every or obstacle or empty) and (flat := _flat(found, its_masks, gathered, request)):
         return flat
     if is_named and wants_folders:
@@ -190,6 +192,29 @@ def _choice(found: Inventory, its_masks: Masks, gathered: Gathered, request: Req
     return chosen
 
 
+def _all_normal(
+    found: Inventory, its_masks: Masks, others: Sequence[Labelling], columns: Columns
+) -> Labelling | None:
+    """If `normal` names no class: the images in any folder of that name, or those in no class's."""
+    name = columns.normal
+    if name is None or any(normal.is_among(name, one.classes) for one in others):
+        return None
+    images = [file for file in found.images if file not in its_masks.twins]
+    folders_of = {file: file.split("/")[:-1] for file in images}
+    homes = {
+        file: next(filter(None, (split_in(x, columns.split_names) for x in own)), "train")
+        for file, own in folders_of.items()
+    }
+    chosen = [x for x in images if normal.is_among(name, [found.root.name, *folders_of[x]])]
+    has_no_classes = all(split_in(x) for own in folders_of.values() for x in own)
+    if not chosen and has_no_classes and not any(len(one.classes) > 1 for one in others):
+        chosen = [file for file in images if homes[file] == "train"]
+    if not chosen:
+        return None
+    splits = {file: homes[file] for file in chosen}
+    return Labelling(dict.fromkeys(chosen, name), "`normal`", {}, splits, is_by_folders=True)
+
+
 def _flat(
     found: Inventory, its_masks: Masks, gathered: Gathered, request: Request
 ) -> Labelling | None:
@@ -200,12 +225,12 @@ def _flat(
     is_for_one_class = len(request.known_classes) == 1
     if request.known_classes and not is_for_one_class:
         return None
-    name = request.columns.normal or found.root.name
+    name = found.root.name
     splits = dict.fromkeys(images, "train")
     flat = Labelling(
         dict.fromkeys(images, name), "the folder's name", {}, splits, is_by_folders=True
     )
-    if not (request.columns.normal or is_for_one_class):
+    if not is_for_one_class:
         _check_one_class(flat, found, its_masks, gathered)
     return flat
 
@@ -312,7 +337,7 @@ def _no_labels(every: Sequence[Table]) -> InputError:
     fix = f"Name one of {some_of(free)} with `label_column`" if free else "Add a column of labels"
     return InputError(
         f"No column of {names} seems to hold classes. {fix}. If the folders are the classes, pass "
-        "`class_level=1`."
+        '`class_level=1`. If all its images are normal, pass `normal="good"`.'
     )
 
 

@@ -132,8 +132,8 @@ class DinoV2(Published):
 
 
 def _gelu(x: tf.Tensor) -> tf.Tensor:
-    """`tf.nn.gelu` is written with erfc, which ONNX lacks."""
-    return x * (tf.math.erf(x / math.sqrt(2)) + 1) * 0.5
+    """In the very steps that both ONNX Runtime and LiteRT fuse into one. LiteRT has no erf."""
+    return (x * 0.5) * (tf.math.erf(x / math.sqrt(2)) + 1)
 
 
 def _positions(published: np.ndarray, rows: int, columns: int) -> np.ndarray:

@@ -18,7 +18,7 @@ function markOn(crop, box) {
 export function ignoreButton(crop, box) {
   const mark = markOn(crop, box);
   const made = latestMark(markId(mark));
-  const toggle = () => (made ? withdraw(made) : setMark(mark, "A box is to be ignored"));
+  const toggle = () => (made ? withdraw(made) : setMark(mark, "The model will learn to ignore this"));
   const text = made ? "Ignored" : "Ignore this";
   const attributes = { "aria-pressed": String(made !== undefined) };
   return html("div", { class: "buttons" }, markButton(`ignore${crop}`, text, toggle, attributes));
@@ -29,7 +29,7 @@ export function adjustment(crop, box) {
   const index = itemIndexOf(content.pictureNames[crop]);
   if (index === undefined || !latestMark(markId(markOn(crop, box)))) return null;
   return [
-    note("Drag its corners until the box holds all of the mark."),
+    note("The box should hold a good piece of the mark. If it does not, drag it or its corners."),
     boxEditor(items[index], "ignore"),
   ];
 }

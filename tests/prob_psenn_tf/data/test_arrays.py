@@ -56,7 +56,6 @@ def test_medmnists_splits_and_label_values_are_kept(load):
         ({"x": X / 127.5 - 1}, "from -1 to 1"),
         ({"x": X.reshape(30, 1, 8, 8)}, r"x_train has shape \(30, 1, 8, 8\)"),
         ({"y": Y[:-1]}, "30 images"),
-        ({"y": 0 * Y}, "all training images are of class 0"),
         ({"y": np.ones((30, 3))}, "not one-hot"),
         ({"y": Y.astype(object)}, "plain arrays"),
         ({"keys": ("images", "labels")}, "neither x_train"),

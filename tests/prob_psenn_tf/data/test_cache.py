@@ -84,7 +84,8 @@ def test_it_stays_within_its_limit_and_keeps_what_is_used(tmp_path, monkeypatch)
     assert computed([paths[0], paths[-1]], None)[0].shape == (10**5,)
 
 
-def test_a_full_temporary_folder_is_named():
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    monkeypatch.setattr(spool, "_IN_MEMORY", 0)
     kept = spool.Spool()
     named = pytest.raises(OSError, match=f"{tempfile.gettempdir()}: No space.*TMPDIR")
     with open("/dev/full", "wb", buffering=0) as kept.file, named:

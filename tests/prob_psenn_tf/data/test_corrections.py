@@ -48,7 +48,7 @@ def test_what_a_spreadsheet_does_changes_nothing(text, tmp_path):
         ("X,test,drop,", "no 'X'"),
         ("05,train,drop,", "no '05'"),
         ("x,test,relabel,cow", "no class 'cow'"),
-        ("x,test,delete,", "relabel, keep, drop or ignore"),
+        ("x,test,delete,", "relabel, keep, drop, ignore or region"),
         ("5,,drop,", "several images"),
     ],
 )

@@ -67,7 +67,6 @@ def test_given_splits_are_kept_and_leaks_are_pointed_out(tmp_path):
     ("spoil", "message"),
     [
         (lambda root: (root / "owl").mkdir(), "'owl'.*no images"),
-        (lambda root: shutil.rmtree(root / "dog"), "only one class"),
         (lambda root: (root / "dog/0.png").unlink(), "'dog' has too few"),
         (lambda root: (root / "dog/0.png").write_text("no image"), "dog/0.png"),
         (shutil.rmtree, "no dataset"),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import prob_psenn_tf as pp
+from prob_psenn_tf.answers import Uncertainty
 from prob_psenn_tf.method import uncertainty
 from tests.helpers import autoencoder, batch
 
@@ -50,7 +51,7 @@ def test_u_a_holds_for_skewed_densities_of_very_different_widths(seed, samples, 
 
 def test_collapsed_and_distant_prototypes_give_numbers():
     d = np.array([[[1, 1]] * 5, [[0, 2]] * 5, [[1e12, 2e12]] * 5], np.float32)
-    u = uncertainty.Uncertainty(**uncertainty.all_five(d, [np.array([0.0, 1.0, 2.0, 3.0])] * 2))
+    u = Uncertainty(**uncertainty.all_five(d, [np.array([0.0, 1.0, 2.0, 3.0])] * 2))
     np.testing.assert_allclose(u.explanation_aleatoric, [1, 0, 0], atol=0.01)
     np.testing.assert_array_equal(u.explanation_epistemic, [0.5, 0.25, 1])
     np.testing.assert_allclose(u.total[::2], [1, 0])

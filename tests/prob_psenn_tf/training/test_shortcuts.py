@@ -85,12 +85,13 @@ def test_a_tag_is_named_with_an_example_and_five_boxes_mend_the_model(tmp_path):
         pp.fit(tmp_path / "scans", backbone=colour_backbone(), **SETTINGS, **more)
         for more in ({}, {"regions": tmp_path / "boxes.csv"})
     )
-    shortcut = misled.shortcuts[-1]  # These spots are all alike, so they may be flagged too.
+    # These spots are all alike, so they may be flagged too.
+    place, shortcut = [(i, x) for i, x in enumerate(misled.shortcuts) if x.is_mark][-1]
     assert (shortcut.class_name, shortcut.kind) == ("red", "same pixels")
     assert shortcut.source.startswith("red/")
     assert max(shortcut.box[:2]) < 8 < 24 < min(shortcut.box[2:]) < 70
     misled.save(tmp_path / "model.keras")
-    shared = pp.load(tmp_path).shortcuts[-1]
+    shared = pp.load(tmp_path).shortcuts[place]
     assert (shared.reason, shared.source) == (shortcut.reason, None)
 
     assert not [x for x in mended.shortcuts if x.is_mark and max(x.box[:2]) < 8]

@@ -81,7 +81,7 @@ def test_few_rows_give_the_distances_of_the_whole_covariance_matrix():
     within = residuals.T @ residuals / 27
     unit = (np.diag(within) + means.var(axis=0)) ** -0.5
     within *= unit * unit[:, None]
-    heads = posterior.candidates(x, labels, np.ones(30, bool))
+    heads = posterior.candidates(x, labels, np.ones(30, bool), 2)
     for shrinkage, head in zip(posterior.SHRINKAGES, heads, strict=True):
         shrunk = (1 - shrinkage) * within + shrinkage * (np.diag(within).mean() + 1e-6) * np.eye(
             200
