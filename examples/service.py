@@ -63,6 +63,10 @@ def make_app(path):
             "abstain": bool(out["abstain"]),
             "reason": about["reasons"][out["reason_index"]] if out["abstain"] else None,
         }
+        if "novelty" in out:
+            answer["novelty"] = float(out["novelty"])
+        if answer["abstain"] and len(about["class_names"]) == 1:
+            answer["label"] = None  # It is not normal.
         if "box" in out and np.isfinite(out["box"]).all():
             answer["box"] = np.round(
                 out["box"] * np.tile(np.divide(size, how["shape"][1::-1]), 2)

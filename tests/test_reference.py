@@ -33,7 +33,8 @@ def test_every_public_function_names_its_arguments_and_has_an_example():
         names
     )
     for name, thing in names.items():
-        if name.count(".") < 3:  # The others are results, which nobody makes.
+        # The others are results, which nobody makes, or are shown in their class's example.
+        if name.count(".") < 3 and not name.startswith("prob_psenn_tf.Classifier."):
             assert ">>>" in inspect.getdoc(thing), name
         if inspect.isfunction(thing):
             for argument in set(inspect.signature(thing).parameters) - {"self"}:

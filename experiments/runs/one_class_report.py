@@ -23,7 +23,8 @@ def of_held_out(calibration: CalibrationSet) -> list[str]:
     )
     return [
         f"Thresholds rest on {basis} of the training and validation splits, each scored by a model "
-        f"that had not seen it. The lowest rate of false alarms that they allow is {abstention.lowest_rate(groups):.2%}."
+        f"that had not seen it. The lowest rate of false alarms "
+        f"that they allow is {abstention.lowest_rate(groups):.2%}."
     ]
 
 

@@ -8,11 +8,12 @@ It is the sum of two terms, each standardised over the training images:
 
 The first finds inputs of another texture, which an encoder may still map onto a class. The second
 finds unknown shapes in a known texture. A model with parts has a third term, the strangeness of its
-strangest patches, which finds a small defect that moves no mean.
+strangest patches, which finds a small defect that hardly moves the whole photo's features.
 """
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -37,6 +38,22 @@ def encode_with_features(encoder: keras.Model, x: tf.Tensor) -> tuple[tf.Tensor,
         if activation is not keras.activations.linear or isinstance(layer, keras.layers.ReLU):
             features.append(tf.reduce_mean(x, axis=list(range(1, x.shape.rank - 1))))
     return x, tf.concat(features or [x], axis=1)[:, -MAX_FEATURES:]
+
+
+class Emphasis(NamedTuple):
+    """How much each standardised term counts, and the value from which it starts to."""
+
+    weights: Sequence[float] | float = 1.0
+    starts: Sequence[float] | float = -np.inf
+
+
+EVEN = Emphasis()
+
+FOR_DEFECTS = Emphasis((0.1, 0.1, 1.0))
+"""Where the evidence for a class is a small place, the strangest patches lead."""
+
+FOR_OBJECTS = Emphasis(starts=(-np.inf, -np.inf, 1.5))
+"""Most photos of objects have some strange patch, so that term counts only if it is exceptional."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -71,13 +88,15 @@ class Novelty:
         mean_distances: np.ndarray,
         of_inputs: bool = False,
         strangest: np.ndarray | None = None,
+        emphasis: Emphasis = EVEN,
     ) -> "Novelty":
         """Fits the score to training images' [n, F] features and [n, c] distances.
 
         Features `of_inputs` may be in any units. An encoder's count little if they hardly vary.
         """
         score = cls.unscaled(labels, features, 0 if of_inputs else 1e-3)
-        return score.scaled_to(np.asarray(score.raw(features, mean_distances, strangest), float))
+        raw = np.asarray(score.raw(features, mean_distances, strangest), float)
+        return score.scaled_to(raw, emphasis)
 
     @classmethod
     def unscaled(cls, labels: np.ndarray, features: np.ndarray, negligible: float = 0) -> "Novelty":
@@ -86,10 +105,12 @@ class Novelty:
             *whiten, means, counts / (counts + 1), np.zeros(2), np.ones(2), np.full(2, -np.inf)
         )
 
-    def scaled_to(self, raw: np.ndarray, weights: Sequence[float] | float = 1.0) -> "Novelty":
+    def scaled_to(self, raw: np.ndarray, emphasis: Emphasis) -> "Novelty":
         """Standardises each term over the values that `raw` gives, and then weights it."""
-        centre, spread = raw.mean(axis=0), (raw.std(axis=0) + 1e-6) / weights
-        least = (raw.min(axis=0) - centre) / spread
+        deviation = raw.std(axis=0) + 1e-6
+        lowest = np.maximum(raw.min(axis=0), raw.mean(axis=0) + deviation * emphasis.starts)
+        centre, spread = np.maximum(raw, lowest).mean(axis=0), deviation / emphasis.weights
+        least = (lowest - centre) / spread
         return dataclasses.replace(self, centre=centre, spread=spread, least=least)
 
     def terms(

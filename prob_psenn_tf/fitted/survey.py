@@ -10,7 +10,7 @@ from prob_psenn_tf.answers import Summary
 from prob_psenn_tf.data import Split
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.errors import InputError
-from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.novelty import EVEN, Emphasis, Novelty
 from prob_psenn_tf.inputs import Kind
 from prob_psenn_tf.inputs.batching import batches, joined
 from prob_psenn_tf.inputs.checking import class_indices, in_our_order, labels_from
@@ -28,9 +28,11 @@ class Survey(NamedTuple):
     features: np.ndarray
     strangest: np.ndarray
 
-    def novelty(self, of_inputs: bool) -> Novelty:
+    def novelty(self, of_inputs: bool, emphasis: Emphasis = EVEN) -> Novelty:
         labels, mean_distances = (x[self.is_sampled] for x in (self.labels, self.mean_distances))
-        return Novelty.fit(labels, self.features, mean_distances, of_inputs, self.strangest)
+        return Novelty.fit(
+            labels, self.features, mean_distances, of_inputs, self.strangest, emphasis
+        )
 
 
 def survey(

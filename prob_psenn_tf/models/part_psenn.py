@@ -22,6 +22,7 @@ from prob_psenn_tf.extensions import own_layers, patches
 from prob_psenn_tf.extensions.patch_mixture import PatchMixture
 from prob_psenn_tf.extensions.patches import Found, NearestPatches
 from prob_psenn_tf.fitted.examples import CROPPED_SIDE, Examples, choose
+from prob_psenn_tf.fitted.novelty import EVEN, FOR_DEFECTS, FOR_OBJECTS, Emphasis
 from prob_psenn_tf.fitted.part_statistics import PartLocations, PartStatistics
 from prob_psenn_tf.fitted.region_hits import RegionHits
 from prob_psenn_tf.fitted.shortcuts import Shortcuts
@@ -73,6 +74,7 @@ class PartPSENN(PrototypeClassifier):
         distance: Finds each part's nearest patches.
         familiar: The distribution of the training photos' patches, for the novelty score.
         whole_row: Whether the encoder takes the whole image's features after the patches.
+        seeks_defects: Whether the evidence for a class is a small place, and not an object.
         **kwargs: `backbone`, and others as for `ProbPSENN`.
     """
 
@@ -87,6 +89,7 @@ class PartPSENN(PrototypeClassifier):
         distance: NearestPatches,
         familiar: PatchMixture | None = None,
         whole_row: bool = True,
+        seeks_defects: bool = False,
         train_samples: int = 4,
         inference_samples: int = 30,
         nll_weight: float = 1.0,
@@ -105,12 +108,18 @@ class PartPSENN(PrototypeClassifier):
             **kwargs,
         )
         self.encoder, self.prototypes, self.distance = encoder, prototypes, distance
-        self.familiar, self.whole_row = familiar, whole_row
+        self.familiar, self.whole_row, self.seeks_defects = familiar, whole_row, seeks_defects
         self.build_like(encoder)
 
     @property
     def phi(self) -> NearestPatches:
         return self.distance
+
+    @property
+    def emphasis(self) -> Emphasis:
+        if self.familiar is None:
+            return EVEN
+        return FOR_DEFECTS if self.seeks_defects else FOR_OBJECTS
 
     @property
     def shortcuts(self) -> list[Shortcut]:
@@ -153,7 +162,9 @@ class PartPSENN(PrototypeClassifier):
         whole = terms[..., -1] if phi.whole else None
         return Comparison(
             codes=patches.as_prototype(tf.gather(found.codes, labels, batch_dims=1)),
-            features=patches.weighted_mean(x[:, : phi.patches]),
+            features=tf.nn.l2_normalize(x[:, -1], -1)
+            if self.whole_row
+            else patches.weighted_mean(x),
             distances=d,
             matches=PartMatches(terms[..., : phi.parts], found.places, found.gaps, whole),
             strange_patches=None if self.familiar is None else self.familiar(x),
@@ -256,4 +267,7 @@ class PartPSENN(PrototypeClassifier):
         ]
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"whole_row": self.whole_row}
+        return super().get_config() | {
+            "whole_row": self.whole_row,
+            "seeks_defects": self.seeks_defects,
+        }

@@ -23,7 +23,7 @@ from prob_psenn_tf.fitted import answering, fresh
 from prob_psenn_tf.fitted.answering import calibrated
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
-from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.novelty import EVEN, Emphasis, Novelty
 from prob_psenn_tf.fitted.seen import Seen
 from prob_psenn_tf.fitted.state import Fitted
 from prob_psenn_tf.fitted.survey import Survey, as_split, survey
@@ -298,6 +298,11 @@ class PrototypeClassifier(DecidingClassifier):
         self._check_held_out(held_out, images)
         self.reference.add(*self._novelty_entries(self.survey(images, labels), held_out))
 
+    @property
+    def emphasis(self) -> Emphasis:
+        """Of the novelty score's terms."""
+        return EVEN
+
     def check_novelty(self) -> None:
         self.reference.current(Novelty)
 
@@ -346,7 +351,7 @@ class PrototypeClassifier(DecidingClassifier):
         fresh.check(held_out, self.kind, seen)
 
     def _novelty_entries(self, found: Survey, held_out: Split | Inputs) -> list[Any]:
-        novelty = found.novelty(of_inputs=not self.kind.is_drawn)
+        novelty = found.novelty(not self.kind.is_drawn, self.emphasis)
         if isinstance(held_out, Split):
             labels = labels_from(self.class_names, held_out.labels)
             return [

@@ -35,6 +35,9 @@ chance that one is, and the most probability that so many are by chance."""
 _COMPARED, _VISIBLE, _ABOVE_NOISE = 16, 1.5, 2.5
 """Crops of a place to compare, the grey levels by which they must differ, and by how many times."""
 
+_BOLD = 6.0
+"""The grey levels that a blurred mark must have."""
+
 
 class _Mark(NamedTuple):
     """The photo that shows it, and the window there: top, left, height and width."""
@@ -125,17 +128,16 @@ def _same_place(
     boxes = patches.boxes(photos.grid, photos.images.shape[1:])
     left, top, right, bottom = boxes[part.places[rows[best]]].astype(int)
     others = photos.ranked(photos.labels != label, -part.gaps)
-    ours, theirs = (
-        np.stack(
-            [
-                detail(row).values[top:bottom, left:right]
-                for row in some[:: -(-len(some) // _COMPARED)]
-            ]
-        )
-        for some in (rows, others)
+    ours, theirs = (some[:: -(-len(some) // _COMPARED)] for some in (rows, others))
+
+    def crops(image: Callable[[int], np.ndarray]) -> list[np.ndarray]:
+        return [np.stack([image(x)[top:bottom, left:right] for x in own]) for own in (ours, theirs)]
+
+    is_visible = _differ(*crops(lambda row: detail(row).values)) or _share_a_shape(
+        *crops(lambda row: np.float32(photos.images[row]))
     )
     window = top, left, bottom - top, right - left
-    return _Mark(SAME_PLACE, rows[best], window) if _differ(ours, theirs) else None
+    return _Mark(SAME_PLACE, rows[best], window) if is_visible else None
 
 
 def _differ(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -146,3 +148,19 @@ def _differ(ours: np.ndarray, theirs: np.ndarray) -> bool:
     difference = np.square(ours.mean(axis=0) - theirs.mean(axis=0)).mean()
     noise = sum(crops.var(axis=0).mean() / len(crops) for crops in (ours, theirs))
     return bool(difference > max(_VISIBLE**2, _ABOVE_NOISE * noise))
+
+
+def _share_a_shape(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """For a blurred mark, such as a finger on the lens, which has no fine detail."""
+    ours, theirs = (
+        (crops - crops.mean(axis=(1, 2), keepdims=True)).reshape(len(crops), -1)
+        for crops in (ours, theirs)
+    )
+
+    def likeness(crops: np.ndarray, shapes: np.ndarray) -> float:
+        lengths = np.linalg.norm(crops, axis=-1) * np.linalg.norm(shapes, axis=-1)
+        return float(np.median((crops * shapes).sum(axis=-1) / (lengths + 1e-6)))
+
+    shape = ours.mean(axis=0)
+    inside, outside = likeness(ours, ours.sum(axis=0) - ours), likeness(theirs, shape)
+    return bool(shape.std() > _BOLD and inside > _SAME and outside < _SAME / 2)

@@ -186,7 +186,7 @@ def _choice(found: Inventory, its_masks: Masks, gathered: Gathered, request: Req
         if request.splits != UNSPLIT:
             if every and not (wants_folders or columns.normal or _has_classes(chosen)):
                 raise _no_labels(every)
-            if not (columns.normal or _has_classes(chosen) or empty):
+            if not (columns.normal or _has_classes(chosen) or empty) and chosen.labels:
                 _check_one_class(chosen, found, its_masks, gathered)
             folders.check(chosen, empty)
     return chosen

@@ -1,7 +1,6 @@
 """What heads on frozen features share: they are tried out of fold, and then train on everything."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from prob_psenn_tf.data.images.overlays import Pasted
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.fitted.distances import Distances
 from prob_psenn_tf.fitted.examples import choose
-from prob_psenn_tf.fitted.novelty import Novelty
+from prob_psenn_tf.fitted.novelty import EVEN, Emphasis, Novelty
 from prob_psenn_tf.inputs.embedding import Embedder
 from prob_psenn_tf.method.prototypes import GaussianPrototypes
 from prob_psenn_tf.training.folds import FOLDS
@@ -52,11 +51,11 @@ def reference(
     features: np.ndarray,
     result: OutOfFold,
     strangest: np.ndarray | None = None,
-    weights: Sequence[float] | float = 1.0,
+    emphasis: Emphasis = EVEN,
 ) -> tuple[Distances, Novelty, CalibrationSet]:
     """All that rests on the out-of-fold answers.
 
-    `strangest` is novelty's third term for each tried example, and `weights` are of its terms.
+    `strangest` is novelty's third term for each tried example.
     """
     folds = result.folds
 
@@ -71,9 +70,11 @@ def reference(
 
     raw = np.asarray(folds.answered(terms), np.float64)
     raw = raw if strangest is None else np.column_stack([raw, strangest])
-    novelty = unscaled(folds.is_kept).scaled_to(raw, weights)
+    novelty = unscaled(folds.is_kept).scaled_to(raw, emphasis)
     scores = np.zeros(len(features))
-    scores[folds.is_tried] = ((raw - novelty.centre) / novelty.spread).sum(axis=1)
+    scores[folds.is_tried] = np.maximum((raw - novelty.centre) / novelty.spread, novelty.least).sum(
+        1
+    )
     calibration = CalibrationSet.of(
         examples.split,
         result.probabilities,

@@ -44,3 +44,9 @@ def ignored(pasted: Pasted, directions: LazyImages, grid: Sequence[int]) -> np.n
     cosines = ((np.float32(directions[row]) @ looks.T).max(1, initial=0) for row in range(count))
     around = maximum_filter(under.reshape(count, *grid), (1, 3, 3)).reshape(count, -1)
     return around | (np.stack(list(cosines)) > _ALIKE)
+
+
+def are_small(covered: np.ndarray) -> bool:
+    """Whether most regions cover under a tenth of their photos, as defects do."""
+    shares = covered.mean(axis=1)
+    return bool(np.median(shares[shares > 0]) < 0.1)

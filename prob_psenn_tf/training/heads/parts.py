@@ -43,9 +43,6 @@ from prob_psenn_tf.training.schedule import Schedule
 _USUAL_PARTS, _MOST_POOLED = 3, 8
 _FAMILIAR = Familiar(components=128, rank=64, ridge=1.0)
 
-_FOR_DEFECTS, _FOR_OBJECTS = (0.4, 0.4, 1.4), (1.0, 1.0, 0.5)
-"""The weights of novelty's terms, where the evidence is a small place, and where it is not."""
-
 _FOR_A_TRIAL, _FOR_THE_LIMITS = 150, 400
 """Held-out examples that choose the background, and training ones that set a fold's limits."""
 
@@ -124,11 +121,11 @@ class Parts:
 
         familiar, strangest = _FAMILIAR.fitted(patches, folds)
         model = self._model(data, embed, space, trainer, familiar, whole, blend)
+        model.seeks_defects = guidance.are_small(covered) if is_guided else background is options[0]
         model.set_scaling(result.scaling)
         kept, kept_rows = examples.corrected(), np.flatnonzero(folds.is_kept)
-        weights = _FOR_DEFECTS if is_guided or background is options[0] else _FOR_OBJECTS
         entries = [
-            *cross_validated.reference(examples, real.means, result, strangest, weights),
+            *cross_validated.reference(examples, real.features, result, strangest, model.emphasis),
             PartStatistics.fit(kept.labels, final.gaps[kept_rows]),
         ]
         if is_guided:

@@ -9,18 +9,17 @@ import tensorflow as tf
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.storage.spool import Spool
 from prob_psenn_tf.extensions.part_encoder import PartEncoder
-from prob_psenn_tf.extensions.patches import spots, weighted_mean
-from prob_psenn_tf.inputs.batching import batches, copied, joined
+from prob_psenn_tf.extensions.patches import spots
+from prob_psenn_tf.inputs.batching import batches, copied
 
 _PHOTOS, _PATCHES = 96, 2**14
 _RIDGE = 0.01
 
 
 class Encoded(NamedTuple):
-    """Photos' lazy [n, P, l] directions, their [n, D] mean patches and their [n, D] features."""
+    """Photos' lazy [n, P, l] directions, and their [n, D] features."""
 
     directions: LazyImages
-    means: np.ndarray
     features: np.ndarray
 
 
@@ -77,17 +76,17 @@ class PatchSpace:
         @tf.function(
             input_signature=[tf.TensorSpec((None, *rows.shape[1:]), tf.int8)], autograph=False
         )
-        def encode(levels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        def encode(levels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             patches, features = (tf.cast(x, tf.float32) for x in (levels[:, :-1], levels[:, -1]))
             directions = tf.cast(layer.directions(patches), tf.float16)
-            return directions, weighted_mean(patches), tf.nn.l2_normalize(features, axis=-1)
+            return directions, tf.nn.l2_normalize(features, axis=-1)
 
-        numbers, summaries = list[int](), []
+        numbers, features = list[int](), []
         for batch, _ in batches(rows):
-            directions, *summary = map(copied, encode(batch))
+            directions, whole = map(copied, encode(batch))
             numbers += map(spool.put, directions)
-            summaries.append(summary)
-        return Encoded(LazyImages(numbers, spool.get, directions.shape[1:]), *joined(summaries))
+            features.append(whole)
+        return Encoded(LazyImages(numbers, spool.get, directions.shape[1:]), np.vstack(features))
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -65,6 +65,10 @@ def test_a_folder_of_masks(pets, tmp_path, name, image):
     "row",
     [
         {"file": "cat/0.png", "box": "16 16 48 48"},
+        {"source": "x", "scan": "cat/0", "x": 16, "y": 16, "width": 32, "height": 32},
+        {"file": "cat/0", "width": 64, "height": 32, "x": 8, "y": 8, "w": 16, "h": 16},
+        {"file": "cat/0", "img_width": 256, "img_height": 128, "box": "32 32 96 96"},
+        {"file": "cat/0", "x": 12.501, "y": 25.001, "width": 24.999, "height": 49.999},
         {"Image": "pets\\cat\\0.png", "box": "[16.0, 16.0, 48.0, 48.0]"},
         {
             "filename": "cat/0",
@@ -111,7 +115,7 @@ def test_what_cannot_be_used_is_named_before_training(pets, tmp_path):
     (folder := tmp_path / "masks/cat").mkdir(parents=True)
     mask(size=(64, 128)).save(folder / "1.png")
     mask().save(folder / "stranger.png")
-    with pytest.raises(InputError, match="it is 64x128, and its image is 128x64"):
+    with pytest.raises(InputError, match="64x128, which has other proportions"):
         loaded(pets, regions=folder.parent)
     mask().save(folder / "0.png")
     with pytest.warns(UserWarning, match="Left out 2 region.*stranger"):
@@ -121,3 +125,20 @@ def test_what_cannot_be_used_is_named_before_training(pets, tmp_path):
         loaded(pets, regions=table)
     with pytest.raises(InputError, match="guide a model with parts"):
         loaded(pets, regions=table, parts=0)
+
+
+def test_a_table_that_is_misread_is_refused_whole(pets, tmp_path):
+    boxes = ["4 4 30 30", "60 30 10 10", "70 40 20 20", "90 20 10 30"]  # Corners and sizes.
+    rows = pd.DataFrame({"file": [f"cat/{n}.png" for n in range(4)], "box": boxes})
+    rows.to_csv(tmp_path / "boxes.csv")
+    with pytest.raises(InputError, match="3 of the 4 boxes.*x, y, width and height"):
+        loaded(pets, regions=tmp_path / "boxes.csv")
+
+
+def test_paint_on_the_photo_itself_is_no_mask(pets, tmp_path):
+    photo = Image.open(pets / "cat/0.png")
+    photo.paste("red", mask=mask())
+    (tmp_path / "masks/cat").mkdir(parents=True)
+    photo.save(tmp_path / "masks/cat/0.png")
+    with pytest.raises(InputError, match="shows the photo itself"):
+        loaded(pets, regions=tmp_path / "masks")

@@ -40,6 +40,32 @@ def test_one_class_is_read_and_said_to_be_one(tmp_path, pattern):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "normal"),
+    [("good/batch{1}/{0}.png", "good"), ("day{1}/{0}.png", "line"), ("train/{0}.png", "good")],
+)
+def test_normal_may_name_a_folder_that_holds_others(tmp_path, pattern, normal):
+    root = flat(tmp_path / "line", [pattern.format(n, n % 3) for n in range(12)])
+    data = pp.load_dataset(root, crop=True, normal=normal)
+    assert (data.class_names, sum(map(len, data.splits.values()))) == ((normal,), 12)
+
+
+def test_a_misspelt_normal_class_does_not_take_in_the_others(tmp_path):
+    root = flat(tmp_path, [f"{kind}/{n}.png" for n, kind in enumerate(["good", "bad"] * 6)])
+    with pytest.raises(InputError, match="Choose from bad, good"):
+        pp.load_dataset(root, crop=True, normal="god")
+
+
+def test_good_photos_take_their_groups_from_a_table_without_labels(tmp_path):
+    root = flat(tmp_path, names := [f"{n}.png" for n in range(24)])
+    rows = (f"{name},tile{n // 2}" for n, name in enumerate(names))
+    (root / "about.csv").write_text("\n".join(["image,tile", *rows]))
+    with pytest.raises(InputError, match='normal="good"'):
+        pp.load_dataset(root / "about.csv", crop=True, label_column="none", group_column="tile")
+    data = pp.load_dataset(root, crop=True, normal="good", group_column="tile")
+    assert len(set(data.train.groups)) == len(data.train) / 2
+
+
+@pytest.mark.parametrize(
     ("names", "other", "cause"),
     [
         ([f"{kind}.{n}.png" for kind in ("cat", "dog") for n in range(6)], None, "cat, dog"),

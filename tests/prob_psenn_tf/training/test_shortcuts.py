@@ -8,8 +8,8 @@ from scipy import ndimage
 import prob_psenn_tf as pp
 from prob_psenn_tf.data.images.overlays import Overlay, Pasted
 from prob_psenn_tf.fitted.region_hits import RegionHits
-from prob_psenn_tf.shortcuts import measures
-from prob_psenn_tf.shortcuts.photos import Photos
+from prob_psenn_tf.shortcuts import marks, measures
+from prob_psenn_tf.shortcuts.photos import Photos, Sought
 from tests.prob_psenn_tf.training.test_parts import SETTINGS, colour_backbone
 
 TAG = np.where(np.random.default_rng(9).random((14, 40, 1)) < 0.5, 255, 0).astype(np.uint8)
@@ -49,6 +49,22 @@ def test_size_brightness_and_sharpness_are_flagged_only_where_they_tell():
     images[labels == 1] += 40
     images[labels == 2] = ndimage.gaussian_filter(np.float32(images[labels == 2]), 2, axes=(1, 2))
     assert flagged() == [(0, "size"), (1, "brightness"), (2, "sharpness")]
+
+
+def test_a_blurred_mark_at_an_edge_is_flagged_and_a_bare_corner_is_not():
+    images, labels, rng = textures(40), np.arange(40) % 2, np.random.default_rng(0)
+    images[1::2] = rng.integers(0, 255, images[1::2].shape)
+    part = Sought(np.full(40, 56), labels + rng.random(40) / 2)
+
+    def flagged():
+        photos = Photos(images, labels, np.arange(40), np.ones((40, 2)), np.arange(40), (8, 8))
+        return [x.kind for x in marks.of_class(photos, 0, [part], None)]
+
+    assert not flagged()
+    for image in images[::2]:
+        reach = np.hypot(*np.ogrid[-96:0, 0:96]) - rng.uniform(10, 18)
+        image += np.uint8(70 / (1 + np.exp(reach / 3)))[..., None]
+    assert flagged() == ["same place"]
 
 
 def test_hits_are_judged_against_the_share_of_patches_that_a_region_touches():
