@@ -55,9 +55,11 @@ def in_int8(model: "onnx.ModelProto", within: str = "") -> "onnx.ModelProto":
         quantization.quant_pre_process(
             model, path, skip_optimization=True, skip_symbolic_shape=True
         )
-        nodes = [x.name for x in model.graph.node if x.op_type == "MatMul" and within in x.name]
+        others = [node.name for node in model.graph.node if within not in node.name]
+        # The quantiser turns each Gemm into a MatMul with that suffix.
+        others += [f"{name}_MatMul" for name in others]
         quantization.quantize_dynamic(
-            path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=nodes
+            path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=others
         )
         return onnx.load(path)
 

@@ -23,6 +23,7 @@ class CalibrationSet:
         labels: Its class. Of a relabelled example's two, the one that the model found less likely.
         own: The probability that this class was given.
         by_looks: The same before any probability was spread for wrong labels.
+        top_by_looks: The largest of those probabilities.
         rivals: The likeliest other class.
         rival: That one's probability.
         cautious_own: `own`, or the final head's if that is less. Where many inputs are alike, as
@@ -43,6 +44,7 @@ class CalibrationSet:
     labels: np.ndarray
     own: np.ndarray
     by_looks: np.ndarray
+    top_by_looks: np.ndarray
     rivals: np.ndarray
     rival: np.ndarray
     cautious_own: np.ndarray
@@ -87,11 +89,13 @@ class CalibrationSet:
         if final is not None:
             cautious_own = np.minimum(own, _coarse(final[rows, labels], np.floor))
             cautious_rival = np.maximum(rival, _coarse(final[rows, rivals], np.ceil))
+        looks = p if unspread is None else np.asarray(unspread, np.float32)
         are_named = split.groups.dtype.kind == "U"
         return cls(
             labels=labels.astype(np.int32),
             own=own,
-            by_looks=own if unspread is None else (unspread * is_own).sum(axis=1, dtype=np.float32),
+            by_looks=np.sum(looks, axis=1, where=is_own),
+            top_by_looks=looks.max(axis=1, initial=0),
             rivals=rivals.astype(np.int32),
             rival=rival,
             cautious_own=cautious_own,

@@ -76,8 +76,8 @@ def described(
 def _reason(finding: Finding, name: str) -> str:
     if finding.kind == SAME_PIXELS:
         return (
-            f'About {finding.strength:.0%} of the photos of "{name}" show one and the same mark, '
-            "such as a tag or a watermark, and the other classes' do not."
+            f'At least {finding.strength:.0%} of the photos of "{name}" show one and the same '
+            "mark, such as a tag or a watermark, and the other classes' do not."
         )
     if finding.kind == SAME_PLACE:
         return (

@@ -83,7 +83,8 @@ def _from_format_2(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         # It did not know where its answers came from.
         count = len(renamed["calibration.labels"])
         renamed["calibration.probabilities"] = np.empty((count, 0), np.float32)
-        renamed["calibration.by_looks"] = renamed["calibration.own"]
+        own = renamed["calibration.by_looks"] = renamed["calibration.own"]
+        renamed["calibration.top_by_looks"] = np.maximum(own, renamed["calibration.rival"])
         for name in ("own", "rival"):
             renamed[f"calibration.cautious_{name}"] = renamed[f"calibration.{name}"]
         for name, kind in (("seen", "?"), ("corrected", "?"), ("ids", "S1"), ("group_names", "S1")):

@@ -119,11 +119,20 @@ class Classifier(TermModel):
         )
 
     def build_parts(self, blank: tf.Tensor) -> None:
-        """Creates the weights, given a batch of one blank example."""
+        """Creates the weights.
+
+        Args:
+            blank: A batch of one blank example, as the networks take it.
+        """
         raise NotImplementedError
 
     def probabilities(self, x: tf.Tensor, training: bool) -> tf.Tensor:
-        """Returns [B, c] class probabilities for inputs in the network's range."""
+        """Returns [B, c] class probabilities.
+
+        Args:
+            x: A batch of inputs, in the network's range.
+            training: Whether `fit` is calling.
+        """
         raise NotImplementedError
 
     def build(self, input_shape: Sequence[Any]) -> None:

@@ -33,7 +33,13 @@ class TermModel(keras.Model):
         raise NotImplementedError
 
     def forward(self, x: tf.Tensor, y: tf.Tensor, training: bool) -> tuple[tf.Tensor, Terms]:
-        """Returns the [B, c] probabilities and each unweighted loss term, per example: [B]."""
+        """Returns the [B, c] probabilities and each unweighted loss term, per example: [B].
+
+        Args:
+            x: A batch of inputs, in the network's range.
+            y: Their [B] class indices.
+            training: Whether `fit` is calling.
+        """
         raise NotImplementedError
 
     def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:

@@ -13,12 +13,11 @@ from prob_psenn_tf.decisions import temperature
 from prob_psenn_tf.decisions.calibration_set import CalibrationSet
 from prob_psenn_tf.decisions.shares import ClassShares
 from prob_psenn_tf.fitted import whitening
+from prob_psenn_tf.review import label_noise
 
 FOLDS = 5
 _USUAL_LEAD = 4
 """In nats: where the search for a temperature starts."""
-
-_ROUNDS = 200
 
 
 class Doubts(NamedTuple):
@@ -29,30 +28,27 @@ class Doubts(NamedTuple):
             disagrees. It is NaN where no head knew the label's class.
         suggested: That other class.
         by_looks: The label's probability, if all labels were right.
+        top_by_looks: The largest such probability of any class.
     """
 
     suspicion: np.ndarray
     suggested: np.ndarray
     by_looks: np.ndarray
+    top_by_looks: np.ndarray
 
     @classmethod
     def none(cls, answers: np.ndarray) -> "Doubts":
-        return cls(np.full(len(answers), np.nan), answers, np.full(len(answers), np.nan))
+        unknown = np.full(len(answers), np.nan)
+        return cls(unknown, answers, unknown, unknown)
 
     def chances_wrong(self, classes: int) -> np.ndarray:
-        """The probability that each label is wrong, rather than the head.
-
-        A label is taken to be right, or else, at one rate for all, another class at random. That
-        rate is fitted by expectation-maximisation. A head that errs only as often as its
-        probabilities say makes it 0, and then no mistake of the head counts against a label.
-        """
-        is_judged = np.isfinite(self.by_looks)
-        if_right = np.clip(self.by_looks[is_judged], 1e-12, 1)
-        if_wrong, rate = (1 - if_right) / max(classes - 1, 1), 0.05
-        result = np.full(len(is_judged), np.nan)
-        for _ in range(_ROUNDS if is_judged.any() else 0):
-            result[is_judged] = rate * if_wrong / (rate * if_wrong + (1 - rate) * if_right)
-            rate = result[is_judged].sum() / (is_judged.sum() + 1)
+        """The probability that each label is wrong, rather than the head."""
+        result, is_judged = np.full(len(self.by_looks), np.nan), np.isfinite(self.by_looks)
+        own, top = self.by_looks[is_judged], self.top_by_looks[is_judged]
+        if len(own):
+            result[is_judged] = np.maximum(
+                label_noise.if_scattered(own, classes), label_noise.if_systematic(own, top)
+            )
         return result
 
 
@@ -62,16 +58,21 @@ def from_calibration(
     """As `suspicions`: out of fold where the model trained on an example, and else its own."""
     split, p = Split(labels, labels), answers.probabilities
     own = CalibrationSet.of(split, p, np.zeros(len(labels)), unspread=answers.unspread)
-    suspicion, rivals, by_looks = own.suspicion, own.rivals, own.by_looks.astype(float)
     tried = {
         pair: row for row, pair in enumerate(zip(calibration.keys, calibration.labels, strict=True))
     }
     tried = {pair: row for pair, row in tried.items() if not calibration.seen[row]}
     rows = np.array([tried.get(pair, -1) for pair in zip(keys, labels, strict=True)])
-    suspicion[rows >= 0] = calibration.suspicion[rows[rows >= 0]]
-    rivals[rows >= 0] = calibration.rivals[rows[rows >= 0]]
-    by_looks[rows >= 0] = calibration.by_looks[rows[rows >= 0]]
-    return Doubts(suspicion, rivals, by_looks)
+    doubts = Doubts(own.suspicion, own.rivals, own.by_looks, own.top_by_looks)
+    theirs = (
+        calibration.suspicion,
+        calibration.rivals,
+        calibration.by_looks,
+        calibration.top_by_looks,
+    )
+    for column, out_of_fold in zip(doubts, theirs, strict=True):
+        column[rows >= 0] = out_of_fold[rows[rows >= 0]]
+    return doubts
 
 
 def suspicions(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Doubts:
@@ -86,7 +87,7 @@ def suspicions(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> 
     rows, finite = np.arange(len(labels)), np.isfinite(distances)
     judged = finite[rows, labels] & (finite.sum(axis=1) > 1)
     suspicion, rivals = np.full(len(labels), np.nan), (labels + 1) % distances.shape[1]
-    by_looks = suspicion.copy()
+    by_looks, top = suspicion.copy(), suspicion.copy()
     if judged.any():
         d, own = distances[judged], labels[judged]
         counted = np.maximum(np.bincount(labels), 0.5) / len(labels)
@@ -96,8 +97,9 @@ def suspicions(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> 
         others = np.where(np.arange(d.shape[1]) == own[:, None], np.inf, d)
         suspicion[judged] = special.expit(d[np.arange(len(d)), own] - others.min(axis=1))
         rivals[judged] = others.argmin(axis=1)
-        by_looks[judged] = special.softmax(-d, axis=1)[np.arange(len(d)), own]
-    return Doubts(suspicion, rivals, by_looks)
+        p = special.softmax(-d, axis=1)
+        by_looks[judged], top[judged] = p[np.arange(len(d)), own], p.max(axis=1)
+    return Doubts(suspicion, rivals, by_looks, top)
 
 
 def _held_out_distances(features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -226,7 +226,7 @@ def test_back_returns_to_the_place_the_split_and_the_focus(tab, address):
 def test_a_suspect_takes_one_key_and_test_images_are_kept_apart(tab, address, found):
     tab.goto(f"{address}#view=suspects")
     listed, own = cards(tab), found.collection
-    assert set(listed) == set(np.flatnonzero(found.suspicion[:100] > 0.5))
+    assert set(listed) == set(np.flatnonzero(found.are_suspect[:100]))
     assert len(listed) > 3
     for key in "d" + "du" + "akdau":  # The first key only chooses an image.
         tab.keyboard.press(key)
@@ -404,6 +404,8 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
     tab.goto(f"{address}#view=relies")
     for crop in (1, 4):
         tab.get_by_role("button", name="Ignore this").nth(crop).click()
+    photo, box = (tab.locator(x).first.bounding_box() for x in (".editor", ".editor span"))
+    assert photo["x"] <= box["x"] < box["x"] + box["width"] <= photo["x"] + photo["width"] + 4
     drag(tab, tab.locator(".editor i.bottom.right").first, -30, -30)
     tab.locator("#to-regions").click()
     for photo in (0, 1, 2):
@@ -447,9 +449,11 @@ def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser,
     call("review", "--checkpoint=run", cwd=tmp_path)
     tab = browser.new_context(has_touch=True, viewport={"width": 360, "height": 900}).new_page()
     tab.goto((tmp_path / "review.html").as_uri())
-    expect(tab.locator("#view section").first).to_contain_text('photos of "red" have the very same')
+    expect(tab.locator("#view section").first).to_contain_text(
+        'photos of "red" show one and the same'
+    )
     tab.locator("#to-relies").tap()
-    expect(tab.locator("article h2").first).to_have_text("red")
+    expect(tab.locator("article").first).to_contain_text("possible shortcut")
 
     tab.locator("#to-regions").tap()
     fingers = tab.context.new_cdp_session(tab)

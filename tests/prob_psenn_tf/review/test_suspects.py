@@ -40,3 +40,12 @@ def test_the_models_own_errors_are_counted_and_not_blamed_on_the_labels(apart, r
     assert np.sum((chances > 0.5) & ~is_wrong) <= np.sum((chances > 0.5) & is_wrong) + 3
     if apart > 2:
         assert np.mean(chances[is_wrong] > 0.5) > 0.95
+
+
+def test_wrong_labels_that_all_go_to_one_other_class_are_suspects_too():
+    rng, truth = np.random.default_rng(0), np.arange(1000) % 6
+    is_wrong = rng.random(1000) < 0.15
+    features = rng.normal(size=(1000, 6)) + 6 * np.eye(6)[truth]
+    chances = suspicions(features, (truth + is_wrong) % 6, np.arange(1000)).chances_wrong(6)
+    assert np.mean(chances[is_wrong] > 0.5) > 0.9
+    assert np.sum(chances[~is_wrong] > 0.5) < 3

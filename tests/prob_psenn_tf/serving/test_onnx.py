@@ -9,6 +9,7 @@ import sys
 import zipfile
 
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 from PIL import Image
@@ -67,6 +68,9 @@ def test_photographs_get_the_same_answers_and_boxes(pets, head, tmp_path):
     model = pp.fit(root / "pets", **settings, **head)
     promise = {"error_rate": 0.2, "coverage": 0.9, "sensitivity": {"cat": 0.6}}
     check_same(model, tmp_path / "m.onnx", files, **promise)
+    operations = [node.op_type for node in onnx.load(tmp_path / "m.onnx").graph.node]
+    products = 6 * model.backbone.depth  # Query, key, value, output and the MLP's two.
+    assert operations.count("MatMulInteger") == products * ("precision" in head)
     model.save(tmp_path / "model.keras")
     again = pp.load(tmp_path)
     assert again.backbone.precision == head.get("precision", "float32")

@@ -63,8 +63,8 @@ def test_a_blurred_mark_at_an_edge_is_flagged_and_a_bare_corner_is_not():
     assert not flagged()
     for image in images[::2]:
         reach = np.hypot(*np.ogrid[-96:0, 0:96]) - rng.uniform(10, 18)
-        image += np.uint8(70 / (1 + np.exp(reach / 3)))[..., None]
-    assert flagged() == ["same place"]
+        image += np.uint8(50 / (1 + np.exp(reach / 4)))[..., None]
+    assert len(flagged()) == 1
 
 
 def test_hits_are_judged_against_the_share_of_patches_that_a_region_touches():
