@@ -4,6 +4,7 @@ Each is a linear function of a patch alone, so an object stays foreground howeve
 it fills. They differ in what they are taught by, and out-of-fold answers choose among them.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ _NARROW, _WIDE = (0.04, 0.35), (0.3, 0.7)
 
 _INSIDE, _OUTSIDE = 1.0, 0.3
 """The same two limits for regions, as a patch's fitted chance of lying inside one."""
+
+_FITS = 3
 
 
 class Background(NamedTuple):
@@ -44,11 +47,22 @@ def _taught(directions: np.ndarray, ranks: np.ndarray, free: float, full: float)
     return Background(slope / (high - low + 1e-9), -low / (high - low + 1e-9))
 
 
-def outside_regions(directions: np.ndarray, is_inside: np.ndarray) -> Background:
-    """From [n, P, l] directions. In each photo, its inside counts as much as its outside."""
+def outside_regions(
+    directions: np.ndarray, is_inside: np.ndarray, grid: Sequence[int]
+) -> Background:
+    """From [n, P, l] directions. In each photo, its inside counts as much as its outside.
+
+    A tag is a few patches among hundreds, and as odd as a defect. So the fit is repeated, with more
+    weight on the patches that lie well outside and yet were taken for the inside.
+    """
+    from scipy.ndimage import maximum_filter  # Slow to import.
+
     weights = sum(x / np.maximum(x.sum(axis=1, keepdims=True), 1) for x in (is_inside, ~is_inside))
+    is_far = ~maximum_filter(is_inside.reshape(-1, *grid), (1, 3, 3)).reshape(is_inside.shape)
     flat = directions.reshape(-1, directions.shape[-1])
-    slope, offset = _ridge(flat, is_inside.ravel(), np.ravel(weights), 0.3)
+    for _ in range(_FITS):
+        slope, offset = _ridge(flat, is_inside.ravel(), np.ravel(weights), 0.3)
+        weights += is_far * np.maximum(directions @ slope + offset - _OUTSIDE / 2, 0) / 2
     return Background(slope / (_OUTSIDE - _INSIDE), (offset - _INSIDE) / (_OUTSIDE - _INSIDE))
 
 

@@ -198,7 +198,7 @@ class PartTrainer(TermModel):
         guides = guides[choose(labels[guides], _IN_REGIONS)]
         guided = _floats(lesson.directions[guides])
         if background is None and len(guides):
-            background = backgrounds.outside_regions(guided, lesson.is_inside[guides])
+            background = backgrounds.outside_regions(guided, lesson.is_inside[guides], phi.grid)
         self.background.set_weights(list(map(np.asarray, background or backgrounds.nothing(size))))
 
         most = min(_MINED_PER_CLASS * classes, _MINED_PATCHES // phi.patches)

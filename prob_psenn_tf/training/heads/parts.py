@@ -154,13 +154,8 @@ class Parts:
         kind = PointPrototypes if self.point_prototypes else GaussianPrototypes
         return kind(min_scale=self.objective.min_scale)
 
-    def _distance(self, grid: tuple[int, int], whole: bool = False) -> NearestPatches:
-        """A part pools a thirty-second of the patches."""
-        pooled = int(np.clip(grid[0] * grid[1] // 32, 1, _MOST_POOLED))
-        return NearestPatches(self.parts or _USUAL_PARTS, grid, pooled, whole)
-
     def _trainer(self, lesson: Lesson, classes: int, embed: Embedder) -> PartTrainer:
-        phi = self._distance(embed.grid)
+        phi = NearestPatches(self.parts or _USUAL_PARTS, embed.grid, _pooled(lesson))
         shape = self.inference_samples, classes, phi.parts * (lesson.directions.shape[-1] + 1)
         noise = posterior.paired_noise(shape, self.schedule.seed)
         return PartTrainer(lesson, self.objective, self.schedule, self._gaussians(), phi, noise)
@@ -209,10 +204,8 @@ class Parts:
         whole: posterior.Fit | None,
         blend: Blend,
     ) -> PartPSENN:
-        layer, phi = (
-            space.encoder(embed.shape, bool(whole)),
-            self._distance(embed.grid, bool(whole)),
-        )
+        layer = space.encoder(embed.shape, bool(whole))
+        phi = NearestPatches.from_config(trainer.distance.get_config() | {"whole": bool(whole)})
         layer.background.set_weights(trainer.background.get_weights())
         phi.scale.assign(SCALE * blend.parts)
         means, noise = trainer.prototypes.loc.numpy(), trainer.noise
@@ -251,6 +244,16 @@ class Parts:
         cross_validated.set_gaussians(model.prototypes, means, deviations)
         model.inference_noise.assign(noise)
         return model
+
+
+def _pooled(lesson: Lesson) -> int:
+    """A thirty-second of the patches, or as few as the smaller regions have.
+
+    A part that pooled more than its defect has would take the rest from a tag.
+    """
+    sizes = lesson.is_inside.sum(axis=1)[lesson.has_region]
+    most = np.quantile(sizes, 0.25) if len(sizes) else _MOST_POOLED
+    return int(np.clip(lesson.is_inside.shape[1] // 32, 1, min(most, _MOST_POOLED)))
 
 
 def _one_fold(
