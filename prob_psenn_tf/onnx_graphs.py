@@ -26,7 +26,7 @@ def converted(function: Callable[[Any], Any], spec: Any) -> "onnx.ModelProto":
 
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)  # Opening the result names any fault.
     graph = tf.function(function, autograph=False)
-    own = {"Erfc": (_erfc, [])}
+    own: dict[str, Any] = {"Erfc": (_erfc, [])}
     return tf2onnx.convert.from_function(graph, [spec], opset=OPSET, custom_op_handlers=own)[0]
 
 

@@ -98,4 +98,4 @@ class Threshold:
         falling = np.argsort(-held_out, kind="stable")
         allowed = rate * (len(sizes) + 1) - 1
         place = np.searchsorted(np.cumsum(1 / sizes[members[falling]]), allowed + 1e-9)
-        return cls(float(held_out[falling[min(place, len(falling) - 1)]]), rate)
+        return cls(float(held_out[falling[min(int(place), len(falling) - 1)]]), rate)

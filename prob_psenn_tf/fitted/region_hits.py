@@ -66,11 +66,12 @@ class RegionHits:
                 "Inside (%)": f"{100 * self.inside[label]:.0f}",
                 "By chance (%)": f"{100 * self.chance[label]:.0f}",
             }
-            for label in np.flatnonzero(self.counts)
+            for label in np.flatnonzero(self.counts).tolist()
         ]
 
     def warning(self, names: Sequence[str]) -> str | None:
-        if not (named := [printable(names[i]) for i in np.flatnonzero(self.are_by_chance)]):
+        labels = np.flatnonzero(self.are_by_chance).tolist()
+        if not (named := [printable(names[label]) for label in labels]):
             return None
         return (
             f"No better than chance, as far as these photos can tell: {some_of(named, most=8)}. "

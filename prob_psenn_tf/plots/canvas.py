@@ -81,7 +81,7 @@ class Canvas:
 
     def rectangle(self, place: Place, colour: str, line: float | None) -> None:
         left, bottom, width, height = self._from_below(place)
-        look = {"color": colour, "fill": line is None, "linewidth": line or 0}
+        look: dict[str, Any] = {"color": colour, "fill": line is None, "linewidth": line or 0}
         self.figure.add_artist(
             Rectangle((left, bottom), width, height, transform=self._corner, **look)
         )

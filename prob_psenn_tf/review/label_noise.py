@@ -24,7 +24,7 @@ class _Fit(NamedTuple):
 
 def if_scattered(own: np.ndarray, classes: int) -> np.ndarray:
     """If a wrong label is any other class at random. `own` is each label's probability."""
-    if_right = np.clip(np.float64(own), 1e-12, 1)
+    if_right = np.clip(own.astype(float), 1e-12, 1)
     return _fit(if_right, (1 - if_right) / max(classes - 1, 1)).chances
 
 
@@ -34,7 +34,7 @@ def if_systematic(own: np.ndarray, top: np.ndarray) -> np.ndarray:
     They still show: a head's own errors lie where its `top` probability is low, and wrong labels
     lie anywhere. So its doubt is tried sharper than it says, beside a rate of wrong labels.
     """
-    odds, agrees = special.logit(np.clip(np.float64(top), 1e-6, 1 - 1e-6)), own >= top
+    odds, agrees = special.logit(np.clip(top.astype(float), 1e-6, 1 - 1e-6)), own >= top
 
     def outcomes(sharpening: float) -> tuple[np.ndarray, np.ndarray]:
         sharper = np.where(odds > 0, sharpening * odds, odds)

@@ -134,7 +134,7 @@ def _same_place(
         return [np.stack([image(x)[top:bottom, left:right] for x in own]) for own in (ours, theirs)]
 
     is_visible = _differ(*crops(lambda row: detail(row).values)) or _share_a_shape(
-        *crops(lambda row: np.float32(photos.images[row]))
+        *crops(lambda row: photos.images[row].astype(float))
     )
     window = top, left, bottom - top, right - left
     return _Mark(SAME_PLACE, rows[best], window) if is_visible else None

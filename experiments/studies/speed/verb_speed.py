@@ -81,7 +81,7 @@ def _measure(backbone: str) -> Iterator[dict[str, str]]:
 def _methods(run: Path, files: list[Path]) -> Iterator[dict[str, str]]:
     import prob_psenn_tf as pp
 
-    model, exported, normal = map(pp.load, (run, f"{run}.onnx", f"{run}_normal"))
+    model, exported, normal = map(pp.load, (str(run), f"{run}.onnx", f"{run}_normal"))
     methods: dict[str, Any] = {
         "assess": model.assess,
         "assess from ONNX": exported.assess,
@@ -146,4 +146,4 @@ def _write_photos(root: Path, count: int, seed: int) -> None:
         (folder := root / str(index % 2)).mkdir(parents=True, exist_ok=True)
         (top, left), side = random.integers(0, (200, 400)), random.integers(160, 227)
         crop = photos[index % 2][top : top + side, left : left + side]
-        Image.fromarray(np.rot90(crop, random.integers(4))).save(folder / f"{index}.jpg")
+        Image.fromarray(np.rot90(crop, int(random.integers(4)))).save(folder / f"{index}.jpg")

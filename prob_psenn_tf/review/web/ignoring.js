@@ -18,7 +18,8 @@ function markOn(crop, box) {
 export function ignoreButton(crop, box) {
   const mark = markOn(crop, box);
   const made = latestMark(markId(mark));
-  const toggle = () => (made ? withdraw(made) : setMark(mark, "The model will learn to ignore this"));
+  const toggle = () =>
+    made ? withdraw(made) : setMark(mark, "The model will learn to ignore this");
   const text = made ? "Ignored" : "Ignore this";
   const attributes = { "aria-pressed": String(made !== undefined) };
   return html("div", { class: "buttons" }, markButton(`ignore${crop}`, text, toggle, attributes));
