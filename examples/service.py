@@ -49,12 +49,14 @@ def make_app(path):
             image = Image.open(
                 io.BytesIO(flask.request.get_data()), formats=("JPEG", "PNG", "WEBP")
             )
-            if image.width * image.height > MOST_PIXELS or image.mode.startswith(("I", "F")):
-                return {"error": "Send an 8-bit image of at most 60 megapixels."}, 413
+            if image.width * image.height > MOST_PIXELS:
+                return {"error": "Send an image of at most 60 megapixels."}, 413
+            if image.mode.startswith(("I", "F")):
+                return {"error": "Send an 8-bit image."}, 415
             is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) > 4
             size, pixels = image.size[:: -1 if is_turned else 1], pixels_of(image, how)
         except (OSError, ImageCms.PyCMSError, Image.DecompressionBombError):
-            return {"error": "Send a JPEG, PNG or WebP file as the body."}, 400
+            return {"error": "Send a whole JPEG, PNG or WebP file as the body."}, 400
         outputs = session.run(names, {"images": pixels[None]})
         out = {name: values[0] for name, values in zip(names, outputs, strict=True)}
         answer = {

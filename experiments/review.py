@@ -6,6 +6,7 @@
 The page opens offline, and holds thumbnails of the images. The CSV lies beside it.
 """
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from experiments.shell import cli, reviewing
 from experiments.shell import flags as shared_flags
 from experiments.shell.inputs import Inputs
 from experiments.studies.formats import count, csv_text
-from prob_psenn_tf import files
+from prob_psenn_tf import files, notices
 from prob_psenn_tf.data import NAMES, Dataset, Split
 from prob_psenn_tf.data.images.lazy import LazyImages
 from prob_psenn_tf.data.naming import SEEN
@@ -57,7 +58,10 @@ def main(arguments: list[str]) -> int:
             about = reviewing.short(name)
         heartbeat.doing("assessing")
         prepared = model.kind.prepared(images.images)
-        found = examine(model, images, prepared, model.assess(prepared, **shared_flags.promise()))
+        # It is no news that known defects are unlike the training data.
+        with contextlib.nullcontext() if images.kinds is None else notices.muted():
+            assessment = model.assess(prepared, **shared_flags.promise())
+        found = examine(model, images, prepared, assessment)
         _write_table(found, table)
         print(_summary(found), flush=True)
         reviewing.write_page(found, about, record, data)

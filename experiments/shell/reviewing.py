@@ -179,7 +179,9 @@ def collection(model: "Classifier", data: Dataset, wanted: dict[str, Split]) -> 
     names = list(map(str, every.ids))
     if not len(data.train) and model.num_classes > 1:
         splits = _own_splits(data, names)
-    return Collection(every.images, names, splits, label_of[every.labels], every.groups, every.keys)
+    labels = label_of[every.labels]
+    kinds = np.array(data.class_names)[every.labels] if model.num_classes == 1 else None
+    return Collection(every.images, names, splits, labels, every.groups, every.keys, kinds)
 
 
 def _by_kind(data: Dataset, wanted: dict[str, Split]) -> dict[str, Split]:

@@ -57,7 +57,8 @@ class Names:
         if len(found) > 1:
             found = [example for example in found if example.file == file] or found
         if len(found) > 1:  # An index counts within its own array.
-            found = [x for x in found if x.split == split.lower().replace(SEEN, "test")]
+            home = split.lower().replace(SEEN, "test").partition(":")[0]  # As in "test: crack".
+            found = [example for example in found if example.split == home]
             if len(found) != 1:
                 raise LookupError(f"several images are {file!r}, and its split does not tell")
         if not found:

@@ -64,6 +64,8 @@ class Reader:
 
     def listed(self, images: Any) -> Any:
         """Turns paths and PIL images, alone or in a list, into a batch. Arrays pass unchanged."""
+        if isinstance(images, str | os.PathLike) and os.path.isdir(images):
+            raise InputError(f"{images} is a folder. Pass a list of its image files.")
         images = [images] if isinstance(images, _FILES) else in_memory.examples(images)
         is_list = isinstance(images, list | tuple)
         if is_list and (not images or any(isinstance(one, _FILES) for one in images)):

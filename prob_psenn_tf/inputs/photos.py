@@ -47,6 +47,12 @@ class Photos(PhotoReader, Kind):
         """Embeds what it can now, which is faster than the backbone is within a model's graph."""
         images = self.listed(images)
         images = np.asarray(images) if isinstance(images, list | tuple) else images
+        is_one = isinstance(images, np.ndarray) and images.ndim == len(self.shape)
+        if is_one and images.shape[1:] != self.features_shape:
+            raise InputError(
+                f"Expected a batch of inputs of shape {self.shape}. Received shape {images.shape}. "
+                "For one image of any size, pass its file or a PIL image."
+            )
         if not isinstance(images, np.ndarray | LazyImages) or images.shape[1:] != self.shape:
             return images
         if isinstance(images, np.ndarray) and not np.isfinite(images).all():

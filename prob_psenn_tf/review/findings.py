@@ -29,6 +29,8 @@ class Collection:
     labels: np.ndarray | None = None
     groups: np.ndarray | None = None
     keys: np.ndarray | None = None
+    kinds: np.ndarray | None = None
+    """For a model of one class, the name of each image's class, which the model may not know."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -74,6 +76,12 @@ class Findings:
         labels = self.collection.labels
         return self.assessment.labels != (self.assessment.labels if labels is None else labels)
 
+    def label_name(self, index: int) -> str:
+        own = self.collection
+        if own.kinds is not None:
+            return str(own.kinds[index])
+        return "" if own.labels is None else self.model.class_names[own.labels[index]]
+
     def classes_to_show(self, index: int) -> list[int]:
         """Besides its likeliest: an image's label, and the class that it is suspected to be."""
         if self.collection.labels is None:
@@ -99,14 +107,14 @@ class Findings:
 
     def rows(self) -> Iterator[dict[str, str]]:
         """The lines of the CSV."""
-        own, assessment, classes = self.collection, self.assessment, self.model.class_names
+        own, assessment = self.collection, self.assessment
         columns = assessment.columns()
         columns.pop("box", None)  # Prepared inputs have lost their files' sizes.
         for i, (first, suspicion) in enumerate(zip(self.groups, self.suspicion, strict=True)):
             row = {
                 "file": own.names[i],
                 "split": str(own.splits[i]),
-                "label": "" if own.labels is None else classes[own.labels[i]],
+                "label": self.label_name(i),
                 "prediction": columns["label"][i],
                 "probability": columns["probability"][i] if "probability" in columns else "",
                 "suspicion": "" if np.isnan(suspicion) else f"{suspicion:.6f}",

@@ -136,6 +136,8 @@ def _item(
         ],
         "scores": [float(f"{values[index]:.6g}") for values in scores.values()],
     }
+    if own.kinds is not None:
+        item["kind"] = printable(found.label_name(index))
     if not np.isnan(suspicion := float(found.suspicion[index])):
         chance = round(float(found.chances_wrong[index]), 4)
         item["doubt"] = [int(found.suggested[index]), round(suspicion, 6), chance]

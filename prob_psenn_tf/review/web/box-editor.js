@@ -35,6 +35,11 @@ function moved(box, sides, shift) {
   return [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
 }
 
+/** Long and nearly upright, as to scroll. @param {number} across @param {number} down @param {number} height */
+function isSwipe(across, down, height) {
+  return Math.abs(down) > Math.max(3 * Math.abs(across), height / 4);
+}
+
 /**
  * Follows the pointer that has just gone down. Nothing is saved unless it is dragged and let go.
  * @param {PointerEvent} start @param {HTMLElement} photo @param {HTMLElement} outline
@@ -52,15 +57,23 @@ function drag(start, photo, outline, box, sides, save) {
       sides,
       shiftOf(event).map((step, axis) => step / [width, height][axis]),
     );
+  const isNew = box[0] === box[2];
+  const cancel = () => {
+    ended.abort();
+    if (isNew) outline.remove();
+    else outline.setAttribute("style", boxStyle(box));
+  };
   /** @param {PointerEvent} event */
   const finish = (event) => {
     ended.abort();
     const [left, top, right, bottom] = boxAt(event);
     const size = Math.min((right - left) * width, (bottom - top) * height);
-    const isMeant = Math.min(Math.hypot(...shiftOf(event)), size) >= LEAST_DRAG;
-    if (event.type === "pointerup" && isMeant) save(boxAt(event));
-    else if (box[0] === box[2]) outline.remove();
-    else outline.setAttribute("style", boxStyle(box));
+    const [across, down] = shiftOf(event);
+    const isScroll = isNew && event.pointerType === "touch" && isSwipe(across, down, height);
+    const isMeant = Math.min(Math.hypot(across, down), size) >= LEAST_DRAG && !isScroll;
+    if (isMeant) save(boxAt(event));
+    else cancel();
+    if (isScroll) scrollBy({ top: -down, behavior: "smooth" });
   };
   const { signal } = ended;
   photo.setPointerCapture(start.pointerId);
@@ -70,7 +83,8 @@ function drag(start, photo, outline, box, sides, save) {
     { signal },
   );
   photo.addEventListener("pointerup", finish, { signal });
-  photo.addEventListener("pointercancel", finish, { signal });
+  photo.addEventListener("pointercancel", cancel, { signal });
+  addEventListener("keydown", (event) => event.key === "Escape" && cancel(), { signal });
 }
 
 /** @param {Item} item @param {Mark["action"]} action */

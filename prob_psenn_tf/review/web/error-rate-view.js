@@ -106,7 +106,7 @@ function body() {
 /** @type {View} */
 export const errorRateView = {
   title: "Error rate",
-  available: content.labelled || content.rate !== null,
+  available: !content.oneClass && (content.labelled || content.rate !== null),
   controls: () => [splitMenu(), content.rates.length > 1 && rateSlider()],
   body,
 };

@@ -18,8 +18,11 @@ function markOn(crop, box) {
 export function ignoreButton(crop, box) {
   const mark = markOn(crop, box);
   const made = latestMark(markId(mark));
-  const toggle = () =>
-    made ? withdraw(made) : setMark(mark, "The model will learn to ignore this");
+  const toggle = () => {
+    if (made) return withdraw(made);
+    setMark(mark, "The model will learn to ignore this");
+    document.getElementById(`adjust${crop}`)?.scrollIntoView({ block: "nearest" });
+  };
   const text = made ? "Ignored" : "Ignore this";
   const attributes = { "aria-pressed": String(made !== undefined) };
   return html("div", { class: "buttons" }, markButton(`ignore${crop}`, text, toggle, attributes));
@@ -29,8 +32,10 @@ export function ignoreButton(crop, box) {
 export function adjustment(crop, box) {
   const index = itemIndexOf(content.pictureNames[crop]);
   if (index === undefined || !latestMark(markId(markOn(crop, box)))) return null;
-  return [
+  return html(
+    "div",
+    { id: `adjust${crop}` },
     note("The box should hold a good piece of the mark. If it does not, drag it or its corners."),
     boxEditor(items[index], "ignore"),
-  ];
+  );
 }

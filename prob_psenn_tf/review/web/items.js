@@ -24,7 +24,7 @@ export function secondOpinionOf(item) {
 
 /** @param {Item} item */
 export function labelNameOf(item) {
-  return classNames[item.label ?? 0];
+  return item.kind ?? classNames[item.label ?? 0];
 }
 
 /** The indices of its other copies. @param {Item} item */

@@ -43,6 +43,8 @@ export interface Item {
   name: string;
   split: string;
   label: number | null;
+  /** On the page of a model of one class, the name of its own class. */
+  kind?: string;
   trained: boolean;
   picture: number;
   /** The likeliest classes, the answer first. */

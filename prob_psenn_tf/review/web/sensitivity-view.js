@@ -18,7 +18,8 @@ function chosenClass() {
 }
 
 function chosenShare() {
-  return SHARES.includes(Number(setting("find"))) ? Number(setting("find")) : 90;
+  if (SHARES.includes(Number(setting("find")))) return Number(setting("find"));
+  return Math.min(90, Math.round(100 * (chosenClass().steps.at(-1)?.share ?? 1)));
 }
 
 function controls() {

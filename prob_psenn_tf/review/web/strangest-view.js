@@ -4,7 +4,7 @@ import { addressOfView } from "./address.js";
 import { answerCaption, card } from "./cards.js";
 import { classNames, content, items, splitNames } from "./content.js";
 import { html, lead, link, note, section, table } from "./elements.js";
-import { indicesWhere, isSetAside } from "./items.js";
+import { indicesWhere, isSetAside, labelNameOf } from "./items.js";
 import { markButtons } from "./mark-buttons.js";
 import { omittedImagesNote, pagedList } from "./paging.js";
 import { noveltyOf } from "./strange.js";
@@ -24,12 +24,18 @@ function strangest() {
 }
 
 function flaggedTable() {
-  const rows = splitNames.map((split) => {
+  const shown = splitNames.filter((split) => items.some((item) => item.split === split));
+  const rows = shown.map((split) => {
     const own = items.filter((item) => item.split === split);
     const all = link(addressOfView("images", { split, sort: "novelty" }), split);
-    return [all, withCommas(own.length), percent(own.filter(isSetAside).length / own.length)];
+    return [
+      all,
+      content.labelled ? labelNameOf(own[0]) : "",
+      withCommas(own.length),
+      percent(own.filter(isSetAside).length / own.length),
+    ];
   });
-  return table(["Images", "Count", "Flagged"], rows);
+  return table(["Images", "Class", "Count", "Flagged"], rows);
 }
 
 /** @param {number} index */
@@ -43,12 +49,13 @@ function body() {
   return [
     lead(
       `The model knows only “${classNames[0]}”. It flags an image whose novelty is above `,
-      `${content.oneClass?.threshold.toFixed(2)}, as at most ${percent(content.oneClass?.rate ?? 0)} of normal ones are.`,
+      `${content.oneClass?.threshold.toFixed(2)}. On average, that flags at most ${percent(content.oneClass?.rate ?? 0)} of new normal images.`,
     ),
     note(
       "Novelty says how unlike anything in the training images an image's strangest place is. Normal images average 0.",
     ),
     flaggedTable(),
+    note("A small set of normal images, or one of few groups, can lie well above that average."),
     omittedImagesNote(),
     section(
       hasTrained ? "The strangest training images" : "The strangest images",

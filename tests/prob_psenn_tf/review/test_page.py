@@ -471,10 +471,11 @@ def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser,
             )
 
     tab.locator(".editor").first.tap()
+    swipe((0.5, 0.1), (0.6, 0.9))
     expect(tab.locator(".editor span")).to_have_count(0)
     swipe((0.5, 0.75), (0.25, 0.25))
     swipe((0.375, 0.5), (0.625, 0.5))
-    swipe((0.75, 0.75), (0.875, 0.5))
+    swipe((0.78, 0.78), (0.905, 0.53))
     swipe((0.75, 0.375), (0.75, 0.9))
     tab.locator("#undo").tap()
     (row,) = rows_of(downloaded(tab))
@@ -496,7 +497,13 @@ def test_a_model_of_one_class_leads_with_its_strangest_training_photo(tab, tmp_p
     expect(tab.locator("table")).to_contain_text("test: stain")
     expect(tab.locator(".card").first).to_contain_text("7.png")
     tab.get_by_role("button", name="Drop").first.click()
-    shutil.copy(downloaded(tab), tmp_path / "corrections_1.csv")
+    tab.get_by_role("link", name="test: stain").click()
+    tab.locator(".card").first.click()
+    tab.locator("dialog").get_by_role("button", name="Keep").click()
+    tab.keyboard.press("Escape")
+    marks = rows_of(shutil.copy(downloaded(tab), tmp_path / "corrections_1.csv"))
+    assert {(row["action"], row["label"]) for row in marks} == {("drop", ""), ("keep", "stain")}
+    assert {row["label"] for row in rows_of(tmp_path / "review.csv")} == {"good", "stain"}
     call(*shlex.split(tab.locator("pre").first.inner_text())[1:], cwd=tmp_path)
     stained = tmp_path / "tiles/test/stain/51.png"
     before, after = (
