@@ -10,9 +10,9 @@ X, Y = load_digits(return_X_y=True)
 def test_changed_labels_come_out_on_top_with_their_true_classes():
     labels, changed = Y.copy(), np.arange(0, len(Y), 20)
     labels[changed] = (Y[changed] + 1 + np.arange(len(changed)) % 9) % 10
-    suspicion, suggested, _ = suspicions(X, labels, np.arange(len(Y)))
-    assert np.isin(changed, np.argsort(-suspicion)[: len(changed)]).mean() > 0.8
-    assert (suggested[changed] == Y[changed]).mean() > 0.85
+    doubts = suspicions(X, labels, np.arange(len(Y)))
+    assert np.isin(changed, np.argsort(-doubts.suspicion)[: len(changed)]).mean() > 0.8
+    assert (doubts.suggested[changed] == Y[changed]).mean() > 0.85
 
 
 def test_neither_an_image_nor_its_copy_vouches_for_its_label():
