@@ -111,6 +111,8 @@ export function boxEditor(item, action) {
   }
   const photo = photoWith(item, [...marksByOutline.keys()]);
   photo.classList.add("editor");
+  // Else Chromium takes a quick drag for a fling, and spends the next tap on stopping that.
+  photo.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   photo.addEventListener("pointerdown", (event) => {
     if (!event.isPrimary || event.button !== 0) return;
     event.preventDefault();
