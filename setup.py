@@ -40,6 +40,7 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tensorflow-probability[tf]>=0.25",
         "tf2onnx>=1.17",
+        "threadpoolctl>=3.5",
         "tifffile>=2026.3.3",
         "tqdm>=4.66",
         "wrapt>=1.16",

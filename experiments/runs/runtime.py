@@ -9,6 +9,8 @@ import signal
 import sys
 from collections.abc import Iterator
 
+import threadpoolctl
+
 from prob_psenn_tf import machine
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -24,6 +26,7 @@ def start(threads: int = 0) -> None:
     _started = True
     threads = threads or machine.cores()  # TensorFlow would count the host's, whatever the quota.
     os.environ["OMP_NUM_THREADS"] = str(threads)
+    threadpoolctl.threadpool_limits(threads)  # For NumPy, which has read that already.
     with quiet_start():
         import tensorflow as tf
 

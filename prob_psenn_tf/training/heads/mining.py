@@ -50,8 +50,7 @@ def mined(
 
     def closeness(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
         """[rows, P, points]"""
-        columns = np.float32(points.T)
-        return np.stack([unit[row] @ columns for row in rows]) - costs[rows, :, None]
+        return np.tensordot(unit[rows], np.float32(points.T), 1) - costs[rows, :, None]
 
     ranked = np.argsort(-closeness(own, directions), axis=1)
     ranks = np.square(random.random(_CANDIDATES)) * _SALIENT * ranked.shape[1]
