@@ -5,8 +5,12 @@ prob-psenn explain --checkpoint=my_run --output=explanations a.jpg more_photos/
 prob-psenn explain --checkpoint=my_run --dataset=digits --index=0
 """
 
+import functools
 import os
 import zlib
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +65,7 @@ def main(arguments: list[str]) -> int:
     if not isinstance(model, Explains):
         raise InputError(f"A {type(model).__name__} has no explanations. Train another --model.")
 
+    explain = functools.partial(model.explain, **shared_flags.promise())
     if FLAGS.dataset:
         test = reviewing.split_as_in_training(
             model, record_of(FLAGS.checkpoint), FLAGS.dataset
@@ -69,17 +74,28 @@ def main(arguments: list[str]) -> int:
             raise InputError(f"--index must be below {len(test)}, the number of test images.")
         is_file = isinstance(test.images, PhotoFiles)  # Then boxes are in the file's own pixels.
         image = test.images.sources[FLAGS.index] if is_file else test.images[FLAGS.index]
-        _explain(model, image if is_file else model.kind.from_pixels(image), output)
+        _show(explain(image if is_file else model.kind.from_pixels(image)), output)
     elif is_picture:
-        _explain(model, arguments[0], output)
+        _show(explain(arguments[0]), output)
     else:
         folders = (path if path.is_dir() else path.parent for path in inputs.paths)
         root = os.path.commonpath(list(map(os.path.abspath, folders)))
-        for file in inputs.files:
+        for file, explained in zip(inputs.files, _one_ahead(explain, inputs.files), strict=True):
             print(printable(file))
             with inputs.going_on():
-                _explain(model, file, _picture_of(output / os.path.relpath(file, root)))
+                _show(explained.result(), _picture_of(output / os.path.relpath(file, root)))
     return inputs.status
+
+
+def _one_ahead(work: Callable[[Path], Any], paths: Sequence[Path]) -> Iterator[Future]:
+    """Another thread works on the next file while the caller draws this one."""
+    with ThreadPoolExecutor(1) as pool:
+        started: deque[Future] = deque()
+        for path in paths:
+            started.append(pool.submit(work, path))
+            if len(started) > 1:
+                yield started.popleft()
+        yield from started
 
 
 def _picture_of(path: Path) -> Path:
@@ -91,8 +107,7 @@ def _picture_of(path: Path) -> Path:
     return path.with_name(f"{os.fsdecode(name)}.png")
 
 
-def _explain(model: Explains, image: Any, output: Path) -> None:
-    explanation = model.explain(image, **shared_flags.promise())
+def _show(explanation: Any, output: Path) -> None:
     print(explanation, flush=True)
     explanation.save(output)
     print(f"Drawn in {output}")
