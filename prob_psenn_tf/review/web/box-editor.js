@@ -10,6 +10,9 @@ import { baseName } from "./text.js";
 /** In screen pixels. A shorter drag was a click, and a smaller box a slip. */
 const LEAST_DRAG = 6;
 
+/** How many times its short side a photo's long one may be. A longer photo is squeezed to this. */
+const LONGEST = 2;
+
 /** The sides of a box that each of its corners moves. @type {Record<string, number[]>} */
 const CORNERS = {
   "top left": [0, 1],
@@ -111,6 +114,8 @@ export function boxEditor(item, action) {
   }
   const photo = photoWith(item, [...marksByOutline.keys()]);
   photo.classList.add("editor");
+  const [width, height] = item.size ?? [1, 1];
+  photo.style.setProperty("--shape", String(clamp(width / height, 1 / LONGEST, LONGEST)));
   // Else Chromium takes a quick drag for a fling, and spends the next tap on stopping that.
   photo.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   photo.addEventListener("pointerdown", (event) => {
@@ -124,8 +129,9 @@ export function boxEditor(item, action) {
       drag(event, photo, outline, inShares(item, mark.box), sides, saving(mark));
       return;
     }
-    const { left, top, width, height } = photo.getBoundingClientRect();
-    const [x, y] = [(event.clientX - left) / width, (event.clientY - top) / height];
+    const shown = photo.getBoundingClientRect();
+    const x = (event.clientX - shown.left) / shown.width;
+    const y = (event.clientY - shown.top) / shown.height;
     const id = `box ${Date.now()} ${Math.random()}`;
     const drawn = photo.appendChild(html("span", { style: boxStyle([x, y, x, y]) }));
     const newMark = { id, file: item.name, split: item.split, action, label: "", box: "" };

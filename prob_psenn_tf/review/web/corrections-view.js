@@ -5,15 +5,7 @@ import { content, items } from "./content.js";
 import { downloadCorrections } from "./corrections-file.js";
 import { button, commandLine, html, lead, markButton, note } from "./elements.js";
 import { itemLink } from "./links.js";
-import {
-  allMarks,
-  canStoreMarks,
-  describeMark,
-  isEarlier,
-  markId,
-  newCorrections,
-  withdraw,
-} from "./marks.js";
+import { allMarks, canStoreMarks, describeMark, isEarlier, markId, withdraw } from "./marks.js";
 import { pagedList } from "./paging.js";
 import { fileCaption, itemIndexOf, picture } from "./pictures.js";
 import { quantity } from "./text.js";
@@ -78,7 +70,7 @@ function body() {
 export const correctionsView = {
   title: "Corrections",
   available: content.labelled,
-  countInTitle: () => newCorrections().length,
+  countInTitle: () => allMarks().length,
   listedItems: markedItems,
   body,
 };

@@ -93,11 +93,6 @@ export function isEarlier(mark) {
   return earlierMarks.get(markId(mark)) === mark;
 }
 
-/** Those that were marked in this browser, and that change the dataset. */
-export function newCorrections() {
-  return allMarks().filter((mark) => !isEarlier(mark) && mark.action !== "keep");
-}
-
 /** Tells the user something that changes no mark. @param {string} text */
 export function say(text) {
   notice = text;

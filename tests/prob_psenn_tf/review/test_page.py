@@ -8,6 +8,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import prob_psenn_tf as pp
@@ -281,7 +282,7 @@ def test_two_tabs_undo_their_own_marks_and_never_drop_every_copy(tab, address):
     other.locator("#detail-k0").click()
     expect(tab.locator("#item0")).to_contain_text("kept as")
     tab.locator("#copy-d400").click()
-    expect(other.locator("#to-corrections")).to_have_text("Corrections (1)")
+    expect(other.locator("#to-corrections")).to_have_text("Corrections (2)")
     other.locator("#detail-undo").click()
     assert [row["action"] for row in rows_of(downloaded(tab))] == ["keep", "drop"]
 
@@ -440,7 +441,8 @@ def test_photographs_with_and_without_labels_and_after_corrections(tab, tmp_path
 def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser, tmp_path):
     for seed in range(40):
         name = ("blue", "red")[seed % 2]
-        scan(tmp_path / f"scans/{name}/{seed}.png", name, seed, is_tagged=seed % 2)
+        scan(path := tmp_path / f"scans/{name}/{seed}.png", name, seed, is_tagged=seed % 2)
+        Image.open(path).resize((256, 192), Image.Resampling.NEAREST).save(path)
     flags = f"--backbone={write_backbone(tmp_path / 'backbone')}", "--image_size=32", "--epochs=1"
     assert (
         "Possible shortcut"
@@ -470,6 +472,8 @@ def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser,
                 "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}
             )
 
+    shown = tab.locator(".editor").first.bounding_box()
+    assert shown["width"] / shown["height"] == pytest.approx(256 / 192, abs=0.01)
     tab.locator(".editor").first.tap()
     swipe((0.5, 0.1), (0.6, 0.9))
     expect(tab.locator(".editor span")).to_have_count(0)
@@ -480,7 +484,7 @@ def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser,
     tab.locator("#undo").tap()
     (row,) = rows_of(downloaded(tab))
     assert row["action"] == "region"
-    assert list(map(int, row["box"].split())) == pytest.approx([64, 32, 112, 64], abs=2)
+    assert list(map(int, row["box"].split())) == pytest.approx([128, 48, 224, 96], abs=4)
     tab.context.close()
 
 
