@@ -17,7 +17,10 @@ from PIL import Image
 from experiments.runs import runtime
 from experiments.studies.speed.timing import line, seconds
 
-_FEW, _EXPLAINED = 30, 20
+_FEW = 30
+_EXPLAINED = 100
+"""So many that start-up, which varies by a second, counts for little."""
+
 _OURS = (sys.executable, "-m", "experiments")
 
 
@@ -112,7 +115,7 @@ def against_earlier(program: str, dataset: Path) -> Iterator[dict[str, str]]:
             training = train(f"--workdir={folder}/run")
             explain = functools.partial(_verb, "explain", f"--checkpoint={folder}/run", program=own)
             one, all_ = (explain(f"--output={folder}/{n}", *files[:n]) for n in (1, len(files)))
-            found.append((training, (all_ - one) / _EXPLAINED))
+            found.append((training, (all_ - one) / (len(files) - 1)))
     works = (
         f"prob-psenn train on {dataset.name}, with a full cache",
         "prob-psenn explain of one more photo, drawn",
