@@ -484,7 +484,7 @@ def test_a_shortcut_leads_and_boxes_follow_a_finger_in_the_files_pixels(browser,
     tab.locator("#undo").tap()
     (row,) = rows_of(downloaded(tab))
     assert row["action"] == "region"
-    assert list(map(int, row["box"].split())) == pytest.approx([128, 48, 224, 96], abs=4)
+    assert list(map(int, row["box"].split())) == pytest.approx([128, 48, 224, 96], abs=3)
     tab.context.close()
 
 
